@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 DESCRIPTION "Supervised actors for Kafka consumers" LANGUAGES CXX)
+
+option(TROUPE_BUILD_APPS "Build the troupe command and the samples" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+# The public headers depend on nothing.
+add_library(troupe_api INTERFACE)
+target_include_directories(troupe_api INTERFACE runtime/include)
+target_compile_features(troupe_api INTERFACE cxx_std_20)
+
+# Dependencies point one way: a layer can include only the layers that it lists.
+troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::flat_hash_map absl::hash absl::strings ZLIB::ZLIB)
+troupe_layer(observe runtime/observe USES troupe_core PRIVATELY spdlog::spdlog)
+troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
+troupe_layer(kafka runtime/kafka USES troupe_core troupe_workers PRIVATELY troupe_rdkafka)
+troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
+troupe_layer(testing runtime/testing USES troupe_core troupe_observe)
+troupe_layer(actors actors USES troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
+             PRIVATELY troupe_caf)
+
+# One shared library holds every layer and hides what it links, so a user's project needs no other package.
+add_library(troupe SHARED)
+add_library(troupe::troupe ALIAS troupe)
+target_link_libraries(troupe PRIVATE troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
+                                     troupe_testing troupe_actors)
+target_include_directories(troupe PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
+                                         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(troupe PUBLIC cxx_std_20)
+target_link_options(troupe PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+set_target_properties(troupe PROPERTIES VERSION ${PROJECT_VERSION}
+                                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(TROUPE_BUILD_APPS)
+  add_subdirectory(apps)
+endif()
+if(TROUPE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+# Finds what the library is built on. `./dev` installs all of it.
+
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+
+# CAF 0.17 ships no CMake package, so every version is found by its files.
+find_path(TROUPE_CAF_INCLUDE_DIR caf/actor_system.hpp REQUIRED)
+find_library(TROUPE_CAF_LIBRARY caf_core REQUIRED)
+add_library(troupe_caf INTERFACE)
+target_include_directories(troupe_caf SYSTEM INTERFACE ${TROUPE_CAF_INCLUDE_DIR})
+target_link_libraries(troupe_caf INTERFACE ${TROUPE_CAF_LIBRARY})
+
+# A librdkafka that `./dev` put into .deps is linked statically, against the system's libraries: its shared library
+# would bring a second OpenSSL. Otherwise CMake takes the one that it finds.
+set(TROUPE_RDKAFKA_PREFIX ${PROJECT_SOURCE_DIR}/.deps/librdkafka CACHE PATH "A prefix whose librdkafka.a to link")
+add_library(troupe_rdkafka INTERFACE)
+if(EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
+  target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${TROUPE_RDKAFKA_PREFIX}/include)
+  target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a
+                                                 ssl crypto sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
+else()
+  find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
+  find_library(TROUPE_RDKAFKA_LIBRARY rdkafka REQUIRED)
+  target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${TROUPE_RDKAFKA_INCLUDE_DIR})
+  target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_LIBRARY})
+endif()

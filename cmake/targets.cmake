@@ -1,0 +1,44 @@
+# How Troupe's own targets are made.
+
+# Turns on the project's warnings for `target`.
+function(troupe_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${TROUPE_WARNINGS_AS_ERRORS})
+endfunction()
+
+# troupe_layer(<name> <directory> USES <targets>... [PRIVATELY <targets>...])
+# Compiles a directory as `troupe_<name>`. Its headers are visible, as "<name>/x.hpp", only to targets that use it.
+function(troupe_layer name directory)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;PRIVATELY")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*.cpp)
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${name})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${directory} ${include_root}/${name} SYMBOLIC)
+
+  add_library(troupe_${name} OBJECT ${sources})
+  target_include_directories(troupe_${name} PUBLIC ${include_root})
+  target_link_libraries(troupe_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATELY})
+  target_compile_options(troupe_${name} PRIVATE -fno-semantic-interposition)
+  set_target_properties(troupe_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  troupe_warnings(troupe_${name})
+
+  # The same headers without the objects, for programs that find those in the shared library.
+  add_library(troupe_${name}_headers INTERFACE)
+  target_include_directories(troupe_${name}_headers INTERFACE ${include_root})
+  foreach(used IN LISTS arg_USES)
+    target_link_libraries(troupe_${name}_headers INTERFACE $<IF:$<TARGET_EXISTS:${used}_headers>,${used}_headers,${used}>)
+  endforeach()
+endfunction()
+
+# troupe_program(<name> SOURCES <files>... [LAYERS <names>...] [USES <targets>...])
+# A program that links the library, as a user's would. LAYERS lets it include the private headers of those layers.
+function(troupe_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LAYERS;USES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE troupe::troupe ${arg_USES})
+  foreach(layer IN LISTS arg_LAYERS)
+    target_link_libraries(${name} PRIVATE troupe_${layer}_headers)
+  endforeach()
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  troupe_warnings(${name})
+endfunction()

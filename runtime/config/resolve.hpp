@@ -1,0 +1,28 @@
+// Turns what the user gave into what the consumer runs on.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <troupe/settings.hpp>
+#include <vector>
+
+#include "core/tuning.hpp"
+#include "kafka/properties.hpp"
+
+namespace troupe::config {
+
+/// Settings after translation, defaults and checks. Usable only if `problems` is empty.
+struct resolved {
+  kafka::properties consumer;              ///< Complete, with the properties that Troupe owns.
+  kafka::properties producer;              ///< Likewise.
+  core::tuning tuning;                     ///< Troupe's own.
+  std::shared_ptr<spdlog::logger> logger;  ///< The application's, or one for stderr. Never null.
+  std::vector<std::string> secrets;        ///< Values that must never be printed.
+  std::vector<std::string> notes;          ///< What was ignored or changed, to be logged once.
+  std::vector<std::string> problems;       ///< Every mistake, with its origin, key, value and fix.
+};
+
+/// Translates and checks `given`. Connects to nothing.
+resolved resolve(const settings& given);
+
+}  // namespace troupe::config

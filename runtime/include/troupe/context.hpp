@@ -1,0 +1,82 @@
+// What a handler can do during one attempt at one record.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <troupe/record.hpp>
+#include <type_traits>
+#include <utility>
+
+namespace troupe {
+
+namespace detail {
+struct sink_spec;
+}
+
+/// Names a sink that takes `Item`s. Cheap to copy; pass it to the handlers that send to it.
+template <class Item>
+class sink_ref {
+ private:
+  friend class context;
+  friend class supervision_tree;
+  explicit sink_ref(const detail::sink_spec& sink) noexcept : sink_{&sink} {}
+
+  const detail::sink_spec* sink_;
+};
+
+/// Thrown by `context::emit` for an output that could never be written: too large, or with an impossible destination.
+class invalid_output : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// How much a log line matters.
+enum class log_level : std::uint8_t { debug, info, warning, error };
+
+/// One attempt at one record. Outputs leave only if the attempt succeeds, and the record is not committed until they
+/// are acknowledged. Use it only during the handler's call, and from one thread at a time.
+class context {
+ public:
+  context(const context&) = delete;
+  context& operator=(const context&) = delete;
+  context(context&&) = delete;
+  context& operator=(context&&) = delete;
+
+  /// Which attempt this is, from 1.
+  [[nodiscard]] virtual int attempt() const noexcept = 0;
+
+  /// Is stopped when the call passes its deadline, its partition is taken away or its actor must stop.
+  [[nodiscard]] virtual std::stop_token stop_token() const noexcept = 0;
+
+  /// Writes a line to Troupe's log, with the record's topic, partition and offset.
+  virtual void log(log_level level, std::string_view text) const = 0;
+
+  /// Writes a record to Kafka. Never blocks. Throws `invalid_output` if it could never be written.
+  void emit(output record) { add_output(std::move(record)); }
+
+  /// Writes a record with this key and value to `topic`.
+  void emit(std::string_view topic, std::string_view key, std::string_view value) {
+    add_output({.topic = std::string{topic}, .key = std::string{key}, .value = std::string{value}});
+  }
+
+  /// Sends an item to a sink. Never blocks. The budget counts it as `sizeof(Item)` plus the size of the record.
+  template <class Item>
+  void send(sink_ref<Item> sink, std::type_identity_t<Item> item) {
+    add_item(*sink.sink_, std::make_shared<const Item>(std::move(item)), sizeof(Item));
+  }
+
+ protected:
+  context() = default;
+  virtual ~context() = default;
+
+ private:
+  virtual void add_output(output record) = 0;
+  virtual void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) = 0;
+};
+
+}  // namespace troupe

@@ -1,0 +1,197 @@
+// Adapts every kind of handler and sink to one way of calling it. Not part of the API.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <troupe/context.hpp>
+#include <troupe/outcome.hpp>
+#include <troupe/record.hpp>
+#include <troupe/spawn.hpp>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace troupe::detail {
+
+/// Says which records of a call may run, and takes an outcome for each.
+class completion : public context {
+ public:
+  /// The index of the next record to run, which this context then belongs to; nothing once the call must end.
+  virtual std::optional<std::size_t> claim() = 0;
+  /// Ends the claimed record's attempt. `answer` is null if the user's function returns nothing.
+  virtual void settle(const outcome* answer) = 0;
+};
+
+/// One object of the user's.
+class instance {
+ public:
+  instance() = default;
+  instance(const instance&) = delete;
+  instance& operator=(const instance&) = delete;
+  instance(instance&&) = delete;
+  instance& operator=(instance&&) = delete;
+  virtual ~instance() = default;
+
+  /// `served` is null unless the actor belongs to one partition.
+  virtual void start(const topic_partition* served) = 0;
+  virtual void stop() = 0;
+};
+
+/// An instance that takes records.
+class handler_instance : public instance {
+ public:
+  virtual void invoke(std::span<const record> records, completion& results) = 0;
+};
+
+/// An instance that takes batches of items.
+class sink_instance : public instance {
+ public:
+  /// Returns nothing if the user's function does.
+  virtual std::optional<outcome> write(std::span<const std::shared_ptr<const void>> items, std::stop_token stop) = 0;
+};
+
+/// Builds an instance.
+using instance_factory = std::function<std::unique_ptr<instance>()>;
+
+template <class Result>
+concept answer = std::is_void_v<Result> || std::same_as<std::remove_cvref_t<Result>, outcome>;
+
+/// Whether `Function` takes `Input`, with or without `Extra`, and returns an outcome or nothing.
+template <class Function, class Input, class Extra>
+concept answers = answer<std::invoke_result_t<Function&, Input, Extra>> ||
+                  (!std::invocable<Function&, Input, Extra> && answer<std::invoke_result_t<Function&, Input>>);
+
+template <class Actor>
+concept starts_with_partition = requires(Actor& actor, const topic_partition& served) { actor.on_start(served); };
+
+template <class Actor>
+concept starts_plainly = requires(Actor& actor) { actor.on_start(); };
+
+/// An actor's `handle` member as a function.
+template <class Actor>
+struct handle_member {
+  Actor& actor;
+
+  template <class... Args>
+  auto operator()(Args&&... args) const -> decltype(actor.handle(std::forward<Args>(args)...)) {
+    return actor.handle(std::forward<Args>(args)...);
+  }
+};
+
+/// An actor's `write` member as a function.
+template <class Actor>
+struct write_member {
+  Actor& actor;
+
+  template <class... Args>
+  auto operator()(Args&&... args) const -> decltype(actor.write(std::forward<Args>(args)...)) {
+    return actor.write(std::forward<Args>(args)...);
+  }
+};
+
+/// What the user passed for a handler or a sink: here a function, which is copied once per actor.
+template <class Function, template <class> class Member>
+struct source {
+  using actor = Function;
+  using entry = Function&;
+
+  static spawner<actor> to_spawner(Function function) { return spawn<Function>(std::move(function)); }
+};
+
+/// Here the result of `spawn`, whose instances are called through `Member`.
+template <class Actor, template <class> class Member>
+struct source<spawner<Actor>, Member> {
+  using actor = Actor;
+  using entry = Member<Actor>;
+
+  static spawner<actor> to_spawner(spawner<Actor> given) { return given; }
+};
+
+/// Calls `function`, with `extra` if it takes it.
+template <class Function, class Input, class Extra>
+decltype(auto) call_with(Function& function, const Input& input, Extra& extra) {
+  if constexpr (std::invocable<Function&, const Input&, Extra&>) {
+    return function(input, extra);
+  } else {
+    return function(input);
+  }
+}
+
+/// Owns the user's object and runs whichever hooks it has.
+template <class Base, class Actor>
+class hooked : public Base {
+ public:
+  explicit hooked(std::unique_ptr<Actor> actor) : actor_{std::move(actor)} {}
+
+  void start([[maybe_unused]] const topic_partition* served) final {
+    if constexpr (starts_with_partition<Actor>) {
+      if (served != nullptr) return static_cast<void>(actor_->on_start(*served));
+    }
+    if constexpr (starts_plainly<Actor>) actor_->on_start();
+  }
+
+  void stop() final {
+    if constexpr (requires { actor_->on_stop(); }) actor_->on_stop();
+  }
+
+ protected:
+  Actor& actor() { return *actor_; }
+
+ private:
+  std::unique_ptr<Actor> actor_;
+};
+
+/// Runs records one by one.
+template <class Source>
+class handler_adapter final : public hooked<handler_instance, typename Source::actor> {
+ public:
+  using hooked<handler_instance, typename Source::actor>::hooked;
+
+  void invoke(std::span<const record> records, completion& results) override {
+    typename Source::entry handle{this->actor()};
+    context& ctx = results;
+    while (const std::optional<std::size_t> index = results.claim()) {
+      if constexpr (std::is_void_v<decltype(call_with(handle, records[*index], ctx))>) {
+        call_with(handle, records[*index], ctx);
+        results.settle(nullptr);
+      } else {
+        const outcome result = call_with(handle, records[*index], ctx);
+        results.settle(&result);
+      }
+    }
+  }
+};
+
+/// Gives the sink a copy of the items, so that they can be written again after a call that never returns.
+template <class Source, class Item>
+class sink_adapter final : public hooked<sink_instance, typename Source::actor> {
+ public:
+  using hooked<sink_instance, typename Source::actor>::hooked;
+
+  std::optional<outcome> write(std::span<const std::shared_ptr<const void>> items, std::stop_token stop) override {
+    std::vector<Item> copies;
+    copies.reserve(items.size());
+    for (const auto& item : items) copies.push_back(*static_cast<const Item*>(item.get()));
+    const std::span<const Item> batch{copies};
+    typename Source::entry entry{this->actor()};
+    if constexpr (std::is_void_v<decltype(call_with(entry, batch, stop))>) {
+      call_with(entry, batch, stop);
+      return std::nullopt;
+    } else {
+      return call_with(entry, batch, stop);
+    }
+  }
+};
+
+/// A factory that wraps each new `Actor` in an `Adapter`.
+template <class Adapter, class Actor>
+instance_factory adapt(spawner<Actor> actors) {
+  return [build = std::move(actors.build)] { return std::make_unique<Adapter>(build()); };
+}
+
+}  // namespace troupe::detail

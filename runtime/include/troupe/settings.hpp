@@ -1,0 +1,77 @@
+// A consumer's settings: Kafka's properties and Troupe's own.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace spdlog {
+class logger;
+}
+
+namespace troupe {
+
+namespace detail {
+struct settings_access;
+
+/// One property as the user gave it, and where: `client.properties:3`, `-X`, `code`.
+struct setting {
+  std::string key;
+  std::string value;
+  std::string origin;
+};
+}  // namespace detail
+
+/// Every mistake in the settings and the routes, one per line of `what()`.
+class settings_error : public std::runtime_error {
+ public:
+  /// From the mistakes, each with its fix.
+  explicit settings_error(std::vector<std::string> problems);
+
+  /// The mistakes, each with its fix.
+  [[nodiscard]] const std::vector<std::string>& problems() const noexcept { return problems_; }
+
+ private:
+  std::vector<std::string> problems_;
+};
+
+/// A command-line flag of the application's own.
+struct flag {
+  std::string name;  ///< Such as `--archive`, or `-a,--archive`.
+  /// Gets the value. What it holds beforehand is the default. A `bool` makes a flag that takes no value.
+  std::variant<std::string*, int*, std::int64_t*, double*, bool*, std::vector<std::string>*> target;
+  std::string help{};  ///< Its line in `--help`.
+};
+
+/// Collects properties; a later one replaces an earlier one. Nothing is checked until the consumer starts, so that
+/// all mistakes are reported together.
+class settings {
+ public:
+  /// Reads `-F FILE`, then the environment, then `-b`, `-G`, `-X key=value` and `own_flags`. Exits after `--help`,
+  /// and with status 2 if the command line cannot be parsed.
+  static settings from_args(int argc, const char* const* argv, const std::vector<flag>& own_flags = {});
+
+  /// Sets one property: librdkafka's, a Java client's that Troupe translates, or `troupe.*`.
+  settings& set(std::string key, std::string value);
+  /// Sets one property unless it is set already.
+  settings& set_default(std::string key, std::string value);
+  /// Reads a properties file, as Java or kcat would.
+  settings& load(const std::filesystem::path& file);
+  /// Reads the environment: `TROUPE_GROUP_ID` sets `group.id`.
+  settings& load_environment();
+  /// Sends Troupe's and librdkafka's log to `logger` instead of stderr.
+  settings& log_to(std::shared_ptr<spdlog::logger> logger);
+
+ private:
+  friend struct detail::settings_access;
+
+  std::vector<detail::setting> entries_;
+  std::vector<std::string> problems_;
+  std::shared_ptr<spdlog::logger> logger_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,89 @@
+// Where routes, sinks and supervisors are declared.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <troupe/context.hpp>
+#include <troupe/detail/instance.hpp>
+#include <troupe/detail/specs.hpp>
+#include <troupe/options.hpp>
+#include <troupe/supervision.hpp>
+#include <utility>
+
+namespace troupe {
+
+/// A function, or `spawn` of a class with a `handle` member, that takes `(const record&)` or
+/// `(const record&, context&)` and returns an `outcome` or nothing.
+template <class Handler>
+concept handler =
+    std::copy_constructible<Handler> &&
+    detail::answers<typename detail::source<Handler, detail::handle_member>::entry, const record&, context&>;
+
+/// A function, or `spawn` of a class with a `write` member, that takes `(std::span<const Item>)`, optionally with a
+/// `std::stop_token`, and returns an `outcome` or nothing.
+template <class Sink, class Item>
+concept sink_of = std::copy_constructible<Sink> && std::copy_constructible<Item> &&
+                  detail::answers<typename detail::source<Sink, detail::write_member>::entry,
+                                  const std::span<const Item>&, std::stop_token&>;
+
+/// A supervisor and its children, in the order of their declaration. A `consumer` is one, and so is a test harness,
+/// so one function can declare the same tree for both. Declaring after the start throws `std::logic_error`.
+class supervision_tree {
+ public:
+  supervision_tree(const supervision_tree&) = delete;
+  supervision_tree& operator=(const supervision_tree&) = delete;
+  supervision_tree(supervision_tree&&) = delete;
+  supervision_tree& operator=(supervision_tree&&) = delete;
+  virtual ~supervision_tree() = default;
+
+  /// Runs `handle` on every record of `source`: a topic's name, `topics{...}` or `pattern{...}`.
+  template <class Handler>
+  void route(detail::subscription source, [[maybe_unused]] Handler handle, route_options options = {}) {
+    static_assert(handler<Handler>,
+                  "a handler is a copyable function, or troupe::spawn<T>() of a class with a public handle(), that "
+                  "takes (const troupe::record&) or (const troupe::record&, troupe::context&) and returns "
+                  "troupe::outcome or void");
+    if constexpr (handler<Handler>) {
+      using given = detail::source<Handler, detail::handle_member>;
+      using actor = typename given::actor;
+      add(std::make_shared<const detail::route_spec>(detail::route_spec{
+          std::move(source), detail::adapt<detail::handler_adapter<given>>(given::to_spawner(std::move(handle))),
+          std::move(options), detail::starts_with_partition<actor> && !detail::starts_plainly<actor>}));
+    }
+  }
+
+  /// Adds a sink actor, which writes in batches the items that handlers `send` to it.
+  template <class Item, class Sink>
+  [[nodiscard]] sink_ref<Item> sink(std::string name, [[maybe_unused]] Sink write, sink_options options = {}) {
+    static_assert(sink_of<Sink, Item>,
+                  "a sink is a copyable function, or troupe::spawn<T>() of a class with a public write(), that takes "
+                  "(std::span<const Item>) or (std::span<const Item>, std::stop_token) and returns troupe::outcome "
+                  "or void; Item must be copyable");
+    auto spec = std::make_shared<detail::sink_spec>(detail::sink_spec{std::move(name), {}, std::move(options)});
+    if constexpr (sink_of<Sink, Item>) {
+      using given = detail::source<Sink, detail::write_member>;
+      spec->build = detail::adapt<detail::sink_adapter<given, Item>>(given::to_spawner(std::move(write)));
+    }
+    add(spec);
+    return sink_ref<Item>{*spec};
+  }
+
+  /// Adds a supervisor below this one. The reference lasts as long as this tree.
+  supervision_tree& supervisor(std::string name, supervision policy = {});
+
+ protected:
+  /// An empty tree.
+  supervision_tree(std::string name, supervision policy);
+
+ private:
+  friend struct detail::tree_access;
+
+  void add(detail::child_spec child);
+
+  detail::supervisor_spec spec_;
+};
+
+}  // namespace troupe

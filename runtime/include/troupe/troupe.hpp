@@ -1,0 +1,13 @@
+// Everything that a consumer needs. Tests add <troupe/testing.hpp>.
+#pragma once
+
+#include <troupe/consumer.hpp>
+#include <troupe/context.hpp>
+#include <troupe/options.hpp>
+#include <troupe/outcome.hpp>
+#include <troupe/record.hpp>
+#include <troupe/settings.hpp>
+#include <troupe/snapshot.hpp>
+#include <troupe/spawn.hpp>
+#include <troupe/supervision.hpp>
+#include <troupe/supervision_tree.hpp>

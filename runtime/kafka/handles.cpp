@@ -1,0 +1,64 @@
+#include "kafka/handles.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <stdexcept>
+#include <tuple>
+
+namespace troupe::kafka {
+
+conf_ptr make_conf(const properties& settings) {
+  conf_ptr conf{rd_kafka_conf_new()};
+  std::array<char, 512> error{};
+  for (const auto& [key, value] : settings) {
+    if (rd_kafka_conf_set(conf.get(), key.c_str(), value.c_str(), error.data(), error.size()) != RD_KAFKA_CONF_OK) {
+      // librdkafka's own text may quote the value, which may be a secret.
+      throw std::runtime_error{fmt::format("librdkafka refuses the setting {}", key)};
+    }
+  }
+  return conf;
+}
+
+client_ptr make_client(rd_kafka_type_t type, conf_ptr conf) {
+  std::array<char, 512> error{};
+  client_ptr client{rd_kafka_new(type, conf.get(), error.data(), error.size())};
+  if (!client) throw std::runtime_error{error.data()};
+  std::ignore = conf.release();  // The client owns it now.
+  return client;
+}
+
+list_ptr make_list(std::span<const topic_partition> partitions) {
+  list_ptr list{rd_kafka_topic_partition_list_new(static_cast<int>(partitions.size()))};
+  for (const auto& each : partitions) rd_kafka_topic_partition_list_add(list.get(), each.topic.c_str(), each.partition);
+  return list;
+}
+
+std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t& list) {
+  std::vector<topic_partition> partitions;
+  for (const auto& each : elements(list)) partitions.push_back({each.topic, each.partition});
+  return partitions;
+}
+
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* opaque) {
+  using nullable = std::optional<std::string>;
+  const auto data = [](const nullable& bytes) { return bytes ? bytes->data() : nullptr; };
+  const auto size = [](const nullable& bytes) { return bytes ? bytes->size() : 0; };
+
+  headers_ptr headers{record.headers.empty() ? nullptr : rd_kafka_headers_new(record.headers.size())};
+  for (const auto& [name, value] : record.headers) {
+    rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), data(value), static_cast<ssize_t>(size(value)));
+  }
+  const std::int64_t time = record.timestamp ? record.timestamp->time_since_epoch().count() : 0;  // 0 means now.
+  const auto error = rd_kafka_producev(
+      &producer, RD_KAFKA_VTYPE_TOPIC, record.topic.c_str(),                      //
+      RD_KAFKA_VTYPE_PARTITION, record.partition.value_or(RD_KAFKA_PARTITION_UA),  //
+      RD_KAFKA_VTYPE_KEY, data(record.key), size(record.key),                     //
+      RD_KAFKA_VTYPE_VALUE, data(record.value), size(record.value),               //
+      RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,      //
+      RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_OPAQUE, opaque, RD_KAFKA_VTYPE_END);
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();  // The message owns them now.
+  return error;
+}
+
+}  // namespace troupe::kafka

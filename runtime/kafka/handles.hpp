@@ -1,0 +1,59 @@
+// Owners for librdkafka's C handles.
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <memory>
+#include <span>
+#include <troupe/record.hpp>
+#include <vector>
+
+#include "kafka/properties.hpp"
+
+namespace troupe::kafka {
+
+/// Calls `Destroy` on a handle.
+template <auto Destroy>
+struct destroyer {
+  template <class Handle>
+  void operator()(Handle* handle) const noexcept {
+    Destroy(handle);
+  }
+};
+
+/// Owns a `Handle`.
+template <class Handle, auto Destroy>
+using owned = std::unique_ptr<Handle, destroyer<Destroy>>;
+
+using client_ptr = owned<rd_kafka_t, rd_kafka_destroy>;
+using conf_ptr = owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
+using queue_ptr = owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using event_ptr = owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+using error_ptr = owned<rd_kafka_error_t, rd_kafka_error_destroy>;
+using message_ptr = owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using headers_ptr = owned<rd_kafka_headers_t, rd_kafka_headers_destroy>;
+using topic_ptr = owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
+using metadata_ptr = owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
+using list_ptr = owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+/// A configuration with these properties. Throws `std::runtime_error` if librdkafka refuses one.
+conf_ptr make_conf(const properties& settings);
+
+/// A client, which connects in the background. Throws `std::runtime_error` if librdkafka refuses `conf`.
+client_ptr make_client(rd_kafka_type_t type, conf_ptr conf);
+
+/// A list of these partitions, with no offsets.
+list_ptr make_list(std::span<const topic_partition> partitions);
+
+/// The elements of `list`.
+inline std::span<rd_kafka_topic_partition_t> elements(const rd_kafka_topic_partition_list_t& list) {
+  return {list.elems, static_cast<std::size_t>(list.cnt)};
+}
+
+/// The partitions that `list` names.
+std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t& list);
+
+/// Queues a copy of `record`; its delivery report carries `opaque`. Never blocks.
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* opaque);
+
+}  // namespace troupe::kafka
