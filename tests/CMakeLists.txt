@@ -1,0 +1,82 @@
+# Every test, benchmark and documentation example. Files are found by directory, so a new one needs no change here.
+
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(Catch)
+
+# What every program below can use.
+add_library(test_basics INTERFACE)
+target_include_directories(test_basics INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_basics INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads)
+target_compile_definitions(test_basics INTERFACE TROUPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+                                                 TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Catch2 with its main(). Test cases are not optimised: they take far longer to compile than to run.
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  add_library(test_catch INTERFACE)
+  target_link_libraries(test_catch INTERFACE Catch2::Catch2WithMain)
+else()
+  add_library(test_catch STATIC support/catch_main.cpp)
+  target_link_libraries(test_catch PUBLIC Catch2::Catch2 PRIVATE test_basics troupe_api)
+  target_compile_options(test_catch PRIVATE -O0)
+  set(catch_arguments --warn NoTests) # Otherwise a name that matches no case passes.
+endif()
+target_compile_options(test_catch INTERFACE -O0)
+
+set(all_layers core observe workers kafka config testing)
+
+# troupe_suite(<name> GLOBS <patterns>... LAYERS <names>... [USES <targets>...] [PROPERTIES <of each test>...])
+# The program `<name>_tests`. Each of its cases is a ctest test, named "<name>: <case>" and labelled <name>.
+function(troupe_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GLOBS;LAYERS;USES;PROPERTIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_GLOBS})
+  list(FILTER sources EXCLUDE REGEX "/catch_main\\.cpp$")
+  if(NOT sources)
+    return()
+  endif()
+  troupe_program(${name}_tests SOURCES ${sources} LAYERS ${arg_LAYERS} USES test_basics test_catch ${arg_USES})
+  target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <chrono> <filesystem> <thread>)
+  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " EXTRA_ARGS ${catch_arguments}
+                       PROPERTIES LABELS ${name} TIMEOUT 300 ${arg_PROPERTIES})
+endfunction()
+
+# troupe_programs(<result> <directory> <arguments of troupe_program>...)
+# One program for each source file in <directory>, named after it. Lists their targets in <result>.
+function(troupe_programs result directory)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  set(names "")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    troupe_program(${name} SOURCES ${source} ${ARGN})
+    list(APPEND names ${name})
+  endforeach()
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
+troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
+troupe_suite(integration GLOBS integration/*.cpp support/*.cpp LAYERS ${all_layers} PROPERTIES FIXTURES_REQUIRED kafka)
+
+# Programs that integration tests start as child processes, from TROUPE_BIN_DIR.
+troupe_programs(children programs LAYERS ${all_layers} USES test_basics)
+if(TARGET integration_tests AND children)
+  add_dependencies(integration_tests ${children})
+endif()
+
+# A benchmark may get its own copy of librdkafka, so it must not share a handle with the library.
+troupe_programs(benchmarks bench LAYERS ${all_layers} USES test_basics troupe_rdkafka CLI11::CLI11)
+add_custom_target(benchmarks DEPENDS ${benchmarks})
+
+# The manual's examples see only the public headers. One with no main() gets Catch2's.
+troupe_programs(examples ${PROJECT_SOURCE_DIR}/docs/examples USES test_basics test_catch)
+list(FILTER examples INCLUDE REGEX "_test$")
+foreach(example IN LISTS examples)
+  add_test(NAME "docs: ${example}" COMMAND ${example})
+  set_tests_properties("docs: ${example}" PROPERTIES LABELS docs TIMEOUT 300)
+endforeach()
+
+add_test(NAME "kafka: start" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka before-tests)
+add_test(NAME "kafka: stop" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka after-tests)
+set_tests_properties("kafka: start" PROPERTIES FIXTURES_SETUP kafka)
+set_tests_properties("kafka: stop" PROPERTIES FIXTURES_CLEANUP kafka)
