@@ -26,12 +26,23 @@ target_compile_options(test_catch INTERFACE -O0)
 
 set(all_layers core observe workers kafka config testing)
 
+# What integration tests and benchmarks share. It is an archive, so a program gets only the parts that it calls.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER support_sources EXCLUDE REGEX "/catch_main\\.cpp$")
+if(support_sources)
+  list(TRANSFORM all_layers REPLACE ".+" "troupe_\\0_headers" OUTPUT_VARIABLE layer_headers)
+  add_library(test_support STATIC ${support_sources})
+  target_link_libraries(test_support PRIVATE troupe::troupe ${layer_headers} test_basics test_catch)
+  troupe_warnings(test_support)
+else()
+  add_library(test_support INTERFACE)
+endif()
+
 # troupe_suite(<name> GLOBS <patterns>... LAYERS <names>... [USES <targets>...] [PROPERTIES <of each test>...])
 # The program `<name>_tests`. Each of its cases is a ctest test, named "<name>: <case>" and labelled <name>.
 function(troupe_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GLOBS;LAYERS;USES;PROPERTIES")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_GLOBS})
-  list(FILTER sources EXCLUDE REGEX "/catch_main\\.cpp$")
   if(NOT sources)
     return()
   endif()
@@ -56,7 +67,8 @@ endfunction()
 
 troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
 troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
-troupe_suite(integration GLOBS integration/*.cpp support/*.cpp LAYERS ${all_layers} PROPERTIES FIXTURES_REQUIRED kafka)
+troupe_suite(integration GLOBS integration/*.cpp LAYERS ${all_layers} USES test_support
+             PROPERTIES FIXTURES_REQUIRED kafka)
 
 # Programs that integration tests start as child processes, from TROUPE_BIN_DIR.
 troupe_programs(children programs LAYERS ${all_layers} USES test_basics)
@@ -65,7 +77,7 @@ if(TARGET integration_tests AND children)
 endif()
 
 # A benchmark may get its own copy of librdkafka, so it must not share a handle with the library.
-troupe_programs(benchmarks bench LAYERS ${all_layers} USES test_basics troupe_rdkafka CLI11::CLI11)
+troupe_programs(benchmarks bench LAYERS ${all_layers} USES test_basics test_support troupe_rdkafka CLI11::CLI11)
 add_custom_target(benchmarks DEPENDS ${benchmarks})
 
 # The manual's examples see only the public headers. One with no main() gets Catch2's.
