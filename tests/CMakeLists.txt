@@ -67,7 +67,7 @@ endfunction()
 
 troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
 troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
-troupe_suite(integration GLOBS integration/*.cpp LAYERS ${all_layers} USES test_support
+troupe_suite(integration GLOBS integration/*.cpp kafka/*.cpp LAYERS ${all_layers} USES test_support
              PROPERTIES FIXTURES_REQUIRED kafka)
 
 # Programs that integration tests start as child processes, from TROUPE_BIN_DIR.
