@@ -3,6 +3,7 @@ project(troupe VERSION 0.1.0 DESCRIPTION "Supervised actors for Kafka consumers"
 
 option(TROUPE_BUILD_APPS "Build the troupe command and the samples" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 include(GNUInstallDirs)
@@ -36,10 +37,16 @@ target_link_options(troupe PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-f
 set_target_properties(troupe PROPERTIES VERSION ${PROJECT_VERSION}
                                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
-if(TROUPE_BUILD_APPS)
+if(TROUPE_BUILD_TESTS)
+  enable_testing()
+endif()
+# Tests run the apps.
+if(TROUPE_BUILD_APPS OR TROUPE_BUILD_TESTS)
   add_subdirectory(apps)
 endif()
 if(TROUPE_BUILD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
+endif()
+if(TROUPE_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -1,0 +1,24 @@
+# Installs the library, its headers and the package that `find_package(troupe)` reads. The prefix can be moved.
+
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/troupe)
+
+# A dependency outside the system's directories must still be found once the library is installed.
+set_target_properties(troupe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS troupe EXPORT troupe_targets)
+install(DIRECTORY runtime/include/troupe TYPE INCLUDE)
+install(EXPORT troupe_targets NAMESPACE troupe:: FILE troupe-targets.cmake DESTINATION ${package_dir})
+
+# Before 1.0, a new minor version may break its users.
+write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
+configure_package_config_file(cmake/troupe-config.cmake.in troupe-config.cmake INSTALL_DESTINATION ${package_dir})
+install(FILES ${PROJECT_BINARY_DIR}/troupe-config.cmake ${PROJECT_BINARY_DIR}/troupe-config-version.cmake
+        DESTINATION ${package_dir})
+
+if(TARGET troupe_command)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
+             OUTPUT_VARIABLE from_bin_to_lib)
+  set_target_properties(troupe_command PROPERTIES INSTALL_RPATH $ORIGIN/${from_bin_to_lib}
+                                                  INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS troupe_command)
+endif()
