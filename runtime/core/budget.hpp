@@ -1,0 +1,49 @@
+// The credit that bounds the partitions' mailboxes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "core/load.hpp"
+#include "core/role.hpp"
+#include "core/tuning.hpp"
+
+namespace troupe::core {
+
+/// Shares the mailboxes' half of the budget equally among routes, and a route's part equally among its partitions.
+class budget {
+ public:
+  budget(const tuning& limits, std::size_t routes);
+
+  /// Gives a partition actor a share.
+  void open(actor_id partition, std::size_t route);
+  /// Takes back all that it held.
+  void close(actor_id partition);
+  /// Records a change in what it holds. One from a closed partition is ignored.
+  void charge(actor_id partition, const load& change);
+
+  /// What each partition of its route may hold.
+  [[nodiscard]] load share(actor_id partition) const;
+  /// How much more it may be sent: something in both measures, or nothing.
+  [[nodiscard]] load credit(actor_id partition) const;
+  /// What all partitions hold.
+  [[nodiscard]] load held() const;
+
+ private:
+  struct route_account {
+    std::int64_t partitions = 0;
+    load held;
+  };
+  struct partition_account {
+    std::size_t route = 0;
+    load held;
+  };
+
+  load route_limit_;
+  std::vector<route_account> routes_;
+  std::map<actor_id, partition_account> partitions_;
+};
+
+}  // namespace troupe::core

@@ -1,0 +1,108 @@
+// A partition's records, from arrival to finish.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "core/ledger.hpp"
+#include "core/metadata_room.hpp"
+#include "core/record_store.hpp"
+#include "core/time.hpp"
+
+namespace troupe::core {
+
+/// Decides which records may run, and when they are finished. A record goes queued, running, handled, finished.
+/// Handled frees its lane; finished, which also takes its outputs and the earlier records of its lane, moves the ledger.
+class mailbox {
+ public:
+  explicit mailbox(const std::optional<progress>& inherited) : ledger_{inherited} {}
+
+  /// Queues fetched records, except those that an earlier owner finished.
+  void receive(const std::shared_ptr<const chunk>& records);
+  /// The fetch has reached `next`.
+  void reach(std::int64_t next) { ledger_.reach(next); }
+
+  /// False if `take` would find nothing.
+  [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }
+  /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
+  [[nodiscard]] std::vector<slot> take(std::size_t most);
+
+  /// Queues a running record again.
+  void put_back(slot which);
+  /// Queues a running record again at `due`. Its lane waits.
+  void put_back(slot which, time_point due);
+  /// Queues the records whose time has come.
+  void wake(time_point now);
+  [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.top().first; }
+
+  /// A running record needs no further call.
+  void handled(slot which);
+  /// A running or handled record has one more output to wait for.
+  void expect_output(slot which) { ++states_[which].outputs; }
+  /// One of its outputs is written.
+  void acknowledge(slot which);
+
+  /// What has gone wrong with a record so far.
+  struct history {
+    int failures = 0;  ///< Attempts used.
+    int waits = 0;     ///< Times that it was `unavailable`.
+    bool diverted = false;
+  };
+  history& history_of(slot which) { return states_[which].past; }
+
+  /// Whether the record that had this slot and offset is still unfinished.
+  [[nodiscard]] bool holds(slot which, std::int64_t offset) const;
+  /// Whether some record has not been looked at for dispatch yet.
+  [[nodiscard]] bool has_backlog() const { return !unreached_.empty(); }
+  [[nodiscard]] std::uint64_t finished_count() const { return finished_count_; }
+  [[nodiscard]] const record_store& records() const { return store_; }
+  [[nodiscard]] const ledger& offsets() const { return ledger_; }
+  void compact(const load& limit) { store_.compact(limit); }
+
+ private:
+  enum class stage : std::uint8_t { queued, running, waiting, handled, finished };
+
+  struct state {
+    slot next_in_lane = slot::none;
+    std::uint32_t outputs = 0;
+    history past{};
+    stage now = stage::queued;
+  };
+
+  // The unfinished records of one lane that dispatch has reached.
+  struct lane {
+    slot oldest = slot::none;
+    slot first_unhandled = slot::none;
+    slot newest = slot::none;
+    std::uint64_t taken_whole_in = 0;  // The last `take` that got all of its unhandled records.
+  };
+  using lane_map = absl::flat_hash_map<std::uint64_t, lane>;
+
+  template <class Key>
+  using least_first = std::priority_queue<std::pair<Key, slot>, std::vector<std::pair<Key, slot>>, std::greater<>>;
+
+  void take_ready_lane(std::vector<slot>& taken, std::size_t most);
+  void reach_next_record(std::vector<slot>& taken);
+  void finish_from_oldest(lane_map::iterator found);
+
+  record_store store_;
+  ledger ledger_;
+  metadata_room room_;
+  slot_table<state> states_;
+  lane_map lanes_;
+  std::deque<slot> unreached_;       // In offset order. A record joins its lane only when dispatch reaches it.
+  least_first<std::int64_t> ready_;  // Queued records that are first in their lane, by offset.
+  least_first<time_point> waiting_;
+  std::uint64_t takes_ = 0;
+  std::uint64_t finished_count_ = 0;
+};
+
+}  // namespace troupe::core
