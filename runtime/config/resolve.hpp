@@ -8,6 +8,7 @@
 
 #include "core/tuning.hpp"
 #include "kafka/properties.hpp"
+#include "kafka/property_check.hpp"
 
 namespace troupe::config {
 
@@ -22,7 +23,8 @@ struct resolved {
   std::vector<std::string> problems;       ///< Every mistake, with its origin, key, value and fix.
 };
 
-/// Translates and checks `given`. Connects to nothing.
-resolved resolve(const settings& given);
+/// Translates and checks `given`. Connects to nothing. Properties with aliases come out under Java's name, such as
+/// `bootstrap.servers`, and choices in lower case.
+resolved resolve(const settings& given, kafka::library_version version = kafka::loaded_version());
 
 }  // namespace troupe::config

@@ -57,7 +57,7 @@ class settings {
 
   /// Sets one property: librdkafka's, a Java client's that Troupe translates, or `troupe.*`.
   settings& set(std::string key, std::string value);
-  /// Sets one property unless it is set already.
+  /// Sets one property unless it is set already, under any of its names.
   settings& set_default(std::string key, std::string value);
   /// Reads a properties file, as Java or kcat would.
   settings& load(const std::filesystem::path& file);
@@ -71,6 +71,7 @@ class settings {
 
   std::vector<detail::setting> entries_;
   std::vector<std::string> problems_;
+  std::vector<std::string> notes_;
   std::shared_ptr<spdlog::logger> logger_;
 };
 

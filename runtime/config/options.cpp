@@ -1,0 +1,96 @@
+#include "config/options.hpp"
+
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+namespace troupe::config {
+namespace {
+
+using core::tuning;
+using count_field = std::size_t tuning::*;
+using time_field = std::chrono::milliseconds tuning::*;
+
+constexpr std::int64_t mebibyte = 1'048'576;
+constexpr std::int64_t day_ms = std::chrono::milliseconds{std::chrono::days{1}}.count();
+constexpr std::array<std::string_view, 7> log_levels{"trace", "debug", "info", "warn", "error", "critical", "off"};
+
+constexpr std::array table{
+    option{"troupe.budget.records", &tuning::budget_records, 1, 1'000'000'000,
+           "Unfinished records that the consumer may hold."},
+    option{"troupe.budget.bytes", &tuning::budget_bytes, 65'536, 1'048'576 * mebibyte,
+           "Bytes that it may hold: half in mailboxes, half prefetched."},
+    option{"troupe.largest.handoff", &tuning::largest_handoff, 1, 2'147'483'647,
+           "Records given to a handler at once. Also max.poll.records."},
+    option{"troupe.largest.output", &tuning::largest_output, 1'000, 1'000'000'000,
+           "Bytes in one output or dead letter. Also message.max.bytes."},
+    option{"troupe.most.abandoned.threads", &tuning::most_abandoned_threads, 0, 100'000,
+           "More stuck threads than this stop the consumer."},
+    option{"troupe.commit.interval.ms", &tuning::commit_interval, 1, day_ms, "Time between commits."},
+    option{"troupe.drain.timeout.ms", &tuning::drain_timeout, 0, day_ms,
+           "How long a revoke waits for running calls and outputs."},
+    option{"troupe.shutdown.timeout.ms", &tuning::shutdown_timeout, 100, day_ms,
+           "From the stop request to the end, whatever happens."},
+    option{"troupe.lease.ms", &tuning::lease, 100, day_ms,
+           "How long work goes on with no proof of membership. Follows session.timeout.ms."},
+    option{"troupe.log.level", {}, 0, 0, "The least severe message that is written to stderr."},
+};
+
+bool is_number(const option& setting) { return !std::holds_alternative<std::monostate>(setting.field); }
+
+std::string allowed_by(const option& setting) {
+  if (is_number(setting)) return fmt::format("{} to {}", setting.least, setting.most);
+  return fmt::format("{}", fmt::join(log_levels, ", "));
+}
+
+}  // namespace
+
+std::span<const option> options() { return table; }
+
+const option* find_option(std::string_view name) {
+  const auto found = std::ranges::find(options(), name, &option::name);
+  return found == options().end() ? nullptr : &*found;
+}
+
+std::string default_of(const option& setting) {
+  const tuning defaults;
+  if (const auto* count = std::get_if<count_field>(&setting.field)) return std::to_string(defaults.**count);
+  if (const auto* time = std::get_if<time_field>(&setting.field)) return std::to_string((defaults.**time).count());
+  return "info";
+}
+
+std::optional<std::string> fault_in(const option& setting, const std::string& value) {
+  if (!is_number(setting)) {
+    if (std::ranges::find(log_levels, value) != log_levels.end()) return std::nullopt;
+    return "use one of " + allowed_by(setting);
+  }
+  std::int64_t number = 0;
+  if (absl::SimpleAtoi(value, &number) && setting.least <= number && number <= setting.most) return std::nullopt;
+  return fmt::format("use a whole number from {}, in digits only", allowed_by(setting));
+}
+
+void store(const option& setting, std::int64_t number, tuning& into) {
+  if (const auto* count = std::get_if<count_field>(&setting.field)) into.** count = static_cast<std::size_t>(number);
+  if (const auto* time = std::get_if<time_field>(&setting.field)) into.** time = std::chrono::milliseconds{number};
+}
+
+std::string options_as_help() {
+  std::string text = "Troupe's own settings, with their defaults:\n";
+  for (const auto& each : table) {
+    text += fmt::format("  {:<36}{}\n", fmt::format("{}={}", each.name, default_of(each)), each.help);
+  }
+  return text;
+}
+
+std::string options_as_markdown() {
+  std::string text = "| Setting | Default | Allowed | Meaning |\n|---|---|---|---|\n";
+  for (const auto& each : table) {
+    text += fmt::format("| `{}` | {} | {} | {} |\n", each.name, default_of(each), allowed_by(each), each.help);
+  }
+  return text;
+}
+
+}  // namespace troupe::config

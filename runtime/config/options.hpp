@@ -1,0 +1,51 @@
+// Troupe's own settings, declared once for parsing, validation, --help and the manual.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "core/tuning.hpp"
+
+namespace troupe::config {
+
+/// Where a `troupe.*` setting ends up. `std::monostate` is the log level, which is a word and belongs to the logger.
+using option_field =
+    std::variant<std::monostate, std::size_t core::tuning::*, std::chrono::milliseconds core::tuning::*>;
+
+/// One `troupe.*` setting. A number's default is its field's initialiser.
+struct option {
+  std::string_view name;   ///< Its key.
+  option_field field;      ///< What it sets.
+  std::int64_t least = 0;  ///< The smallest number allowed.
+  std::int64_t most = 0;   ///< The largest.
+  std::string_view help;   ///< A line for `--help` and the manual.
+};
+
+/// Every `troupe.*` setting.
+std::span<const option> options();
+
+/// The setting of this name, or null.
+const option* find_option(std::string_view name);
+
+/// Its default, as a user would write it.
+std::string default_of(const option& setting);
+
+/// What to write instead, if `value` is not allowed.
+std::optional<std::string> fault_in(const option& setting, const std::string& value);
+
+/// Stores an allowed number in its field.
+void store(const option& setting, std::int64_t number, core::tuning& into);
+
+/// The settings as a section of `--help`.
+std::string options_as_help();
+
+/// The settings as the manual's table.
+std::string options_as_markdown();
+
+}  // namespace troupe::config

@@ -1,0 +1,71 @@
+#include "config/resolve.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+
+#include <utility>
+
+#include "config/options.hpp"
+#include "config/source.hpp"
+#include "config/steps.hpp"
+
+namespace troupe::config {
+namespace {
+
+std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> applications, draft& all) {
+  const auto level = all.find("troupe.log.level");
+  if (applications) {
+    if (level && !level->written_key.empty()) all.ignore(*level, "the application's logger keeps its own level");
+    return applications;
+  }
+  // Not in spdlog's registry, where a second consumer's logger would clash with it.
+  auto logger = std::make_shared<spdlog::logger>("troupe", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  if (level) logger->set_level(spdlog::level::from_str(level->value));
+  return logger;
+}
+
+/// Gives each entry to those who read it.
+void distribute(const draft& all, resolved& into) {
+  for (const auto& each : all.entries()) {
+    if (const auto* own = find_option(each.key)) {
+      if (const auto number = all.number(each.key)) store(*own, *number, into.tuning);
+    } else if (const auto* info = kafka::find_property(each.key)) {
+      if (info->scope != kafka::property_scope::producer) into.consumer[each.key] = each.value;
+      if (info->scope != kafka::property_scope::consumer) into.producer[each.key] = each.value;
+    }
+  }
+  into.producer["message.max.bytes"] = std::to_string(into.tuning.largest_output);
+  // It limits only a consumer's requests, yet librdkafka refuses a `fetch.max.bytes` below it.
+  if (const auto fetch = all.number("fetch.max.bytes"); fetch && fetch < all.number("message.max.bytes")) {
+    into.consumer["message.max.bytes"] = std::to_string(*fetch);
+  }
+}
+
+std::vector<std::string> joined(std::vector<std::string> first, const std::vector<std::string>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+resolved resolve(const settings& given, kafka::library_version version) {
+  auto read = detail::settings_access::contents(given);
+  draft all = merge(read.entries);
+  translate_jaas(all);
+  translate_stores(all);
+  choose_rebalancing(all, version);
+  check_values(all);
+  apply_policy(all, version);
+  check_together(all);
+  check_security(all);
+
+  resolved result;
+  result.logger = choose_logger(detail::settings_access::logger(given), all);
+  distribute(all, result);
+  result.secrets = all.secrets();
+  result.notes = joined(std::move(read.notes), all.notes());
+  result.problems = joined(std::move(read.problems), all.problems());
+  return result;
+}
+
+}  // namespace troupe::config

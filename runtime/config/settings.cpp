@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <troupe/settings.hpp>
+#include <utility>
+
+#include "config/command_line.hpp"
+#include "config/environment.hpp"
+#include "config/properties_file.hpp"
+#include "config/source.hpp"
+
+namespace troupe {
+
+settings_error::settings_error(std::vector<std::string> problems)
+    : std::runtime_error{fmt::format("{}", fmt::join(problems, "\n"))}, problems_{std::move(problems)} {}
+
+settings settings::from_args(int argc, const char* const* argv, const std::vector<flag>& own_flags) {
+  const auto line = config::read_command_line({argv, static_cast<std::size_t>(argc)}, own_flags);
+  if (line.exit_status) {
+    fmt::print(*line.exit_status == 0 ? stdout : stderr, "{}", line.exit_message);
+    std::exit(*line.exit_status);  // NOLINT(concurrency-mt-unsafe): flags are read before any thread starts.
+  }
+  settings result;
+  for (const auto& file : line.files) result.load(file);
+  result.load_environment();
+  detail::settings_access::add(result, line.flags);
+  return result;
+}
+
+settings& settings::set(std::string key, std::string value) {
+  entries_.push_back({std::move(key), std::move(value), "code"});
+  return *this;
+}
+
+settings& settings::set_default(std::string key, std::string value) {
+  // The first entry loses to every other, whichever alias that one uses.
+  entries_.insert(entries_.begin(), {std::move(key), std::move(value), "code"});
+  return *this;
+}
+
+settings& settings::load(const std::filesystem::path& file) {
+  detail::settings_access::add(*this, config::read_properties_file(file));
+  return *this;
+}
+
+settings& settings::load_environment() {
+  std::vector<std::string> variables;
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-bounds-pointer-arithmetic): POSIX gives no other way to list them.
+  for (char** each = environ; each != nullptr && *each != nullptr; ++each) variables.emplace_back(*each);
+  detail::settings_access::add(*this, config::read_environment(std::move(variables)));
+  return *this;
+}
+
+settings& settings::log_to(std::shared_ptr<spdlog::logger> logger) {
+  logger_ = std::move(logger);
+  return *this;
+}
+
+}  // namespace troupe

@@ -1,0 +1,39 @@
+// The steps of `resolve`, in the order that it takes them. Each has a source file of its name.
+#pragma once
+
+#include <span>
+#include <troupe/settings.hpp>
+
+#include "config/draft.hpp"
+#include "kafka/property_check.hpp"
+
+namespace troupe::config {
+
+/// Before this librdkafka, a commit during a cooperative rebalance can lose the whole assignment.
+inline constexpr kafka::library_version first_cooperative{2, 10};
+
+/// Keeps the last value given for each key, refuses unknown keys, and collects the secrets of all.
+draft merge(std::span<const detail::setting> given);
+
+/// Turns a PLAIN or SCRAM `sasl.jaas.config` into a user name and a password.
+void translate_jaas(draft& all);
+
+/// Turns Java's PEM stores into librdkafka's settings, and refuses the stores that OpenSSL cannot read.
+void translate_stores(draft& all);
+
+/// Settles the group protocol and its assignors, which may be named as Java's classes.
+void choose_rebalancing(draft& all, kafka::library_version version);
+
+/// Checks each value by itself, and brings it to one spelling.
+void check_values(draft& all);
+
+/// Sets what Troupe owns, refusing other values, and fills in the defaults.
+void apply_policy(draft& all, kafka::library_version version);
+
+/// Checks that nothing required is missing, and that values agree with each other.
+void check_together(draft& all);
+
+/// Checks the SASL and TLS settings against the protocol, and has OpenSSL read the TLS files.
+void check_security(draft& all);
+
+}  // namespace troupe::config
