@@ -20,7 +20,8 @@
 namespace troupe::core {
 
 /// Decides which records may run, and when they are finished. A record goes queued, running, handled, finished.
-/// Handled frees its lane; finished, which also takes its outputs and the earlier records of its lane, moves the ledger.
+/// Handled frees its lane; finished, which also takes its outputs and the earlier records of its lane, moves the
+/// ledger.
 class mailbox {
  public:
   explicit mailbox(const std::optional<progress>& inherited) : ledger_{inherited} {}

@@ -34,7 +34,8 @@ void metadata_room::leave(slot which) {
 
 std::size_t metadata_room::charge(slot which) const {
   if (which == slot::none || unhandled_[which].older == slot::none) return 0;
-  const auto distance = static_cast<std::uint64_t>(unhandled_[which].offset - unhandled_[unhandled_[which].older].offset);
+  const auto distance =
+      static_cast<std::uint64_t>(unhandled_[which].offset - unhandled_[unhandled_[which].older].offset);
   return distance == 1 && deep_in_run_[which] != 0 ? 0 : 2 * std::size_t{std::bit_width(distance)};
 }
 

@@ -1,6 +1,7 @@
 // The settings that Troupe's own decisions depend on.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 
@@ -17,6 +18,18 @@ struct tuning {
   std::chrono::milliseconds drain_timeout{5'000};      ///< How long a revoke waits for running calls and outputs.
   std::chrono::milliseconds shutdown_timeout{25'000};  ///< From the stop request to the end, whatever happens.
   std::chrono::milliseconds lease{30'000};             ///< How long work goes on with no proof of membership.
+
+  /// How long a revoke tries to commit.
+  static constexpr std::chrono::milliseconds revoke_commit_timeout{5'000};
+
+  /// How long calls get to notice a stop request once a drain is over.
+  [[nodiscard]] constexpr std::chrono::milliseconds interrupt_grace() const {
+    return std::min({std::chrono::milliseconds{500}, drain_timeout / 5, shutdown_timeout / 20});
+  }
+  /// The rest of the shutdown timeout is for leaving the group.
+  [[nodiscard]] constexpr std::chrono::milliseconds time_for_actors_to_stop() const {
+    return shutdown_timeout * 9 / 10;
+  }
 };
 
 }  // namespace troupe::core

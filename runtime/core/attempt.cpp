@@ -1,0 +1,74 @@
+#include "core/attempt.hpp"
+
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <exception>
+#include <typeinfo>
+
+#include "core/time.hpp"
+
+namespace troupe::core {
+namespace {
+
+failure current_failure() {
+  const char* mangled = abi::__cxa_current_exception_type()->name();
+  const std::unique_ptr<char, void (*)(void*)> name{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
+  failure why{name ? name.get() : mangled};
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    why.text = cut_to(error.what(), longest_error_text);
+  } catch (...) {
+    why.text = "an exception that is not a std::exception";
+  }
+  return why;
+}
+
+}  // namespace
+
+std::string failure::describe() const { return fmt::format("{}: {}", type, text); }
+
+attempt judge_answer(const outcome* answer, bool asked_to_stop) {
+  if (answer == nullptr) return {asked_to_stop ? verdict::not_run : verdict::done};
+  if (answer->what == outcome::kind::done) return {};
+  if (asked_to_stop) return {verdict::not_run};
+
+  const auto failed = [&](verdict what, const char* type) {
+    return attempt{what, aftermath::goes_on, {type, cut_to(answer->why, longest_error_text)}, answer->after};
+  };
+  if (answer->what == outcome::kind::reject) return failed(verdict::reject, "troupe::reject");
+  if (answer->what == outcome::kind::unavailable) return failed(verdict::unavailable, "troupe::unavailable");
+  return failed(verdict::retry, "troupe::retry");
+}
+
+attempt judge_exception(const errors& rules, bool asked_to_stop) {
+  if (asked_to_stop) return {verdict::not_run};
+  switch (rules.classify(std::current_exception())) {
+    case directive::retry:
+      return {verdict::retry, aftermath::goes_on, current_failure()};
+    case directive::dead_letter:
+      return {verdict::reject, aftermath::goes_on, current_failure()};
+    case directive::wait:
+      return {verdict::unavailable, aftermath::goes_on, current_failure()};
+    case directive::escalate:
+      return {verdict::not_run, aftermath::escalates, current_failure()};
+    case directive::restart:
+      break;
+  }
+  return {verdict::retry, aftermath::replaced, current_failure()};
+}
+
+attempt judge_overdue(std::chrono::milliseconds deadline) {
+  return {
+      verdict::retry, aftermath::replaced, {"troupe::deadline", fmt::format("no end within {}", readable(deadline))}};
+}
+
+std::string cut_to(std::string text, std::size_t size) {
+  if (text.size() <= size) return text;
+  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) --size;
+  return text.substr(0, size);
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,89 @@
+// How one call into the user's code ended. Exceptions become values here and nowhere else.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <troupe/detail/specs.hpp>
+#include <vector>
+
+namespace troupe::core {
+
+/// One item for a sink of the user's.
+struct sink_item {
+  const detail::sink_spec* sink;
+  std::shared_ptr<const void> value;
+  std::size_t size;
+};
+
+/// What an attempt wants written. It is released only if the attempt counts.
+struct effects {
+  std::vector<output> outputs;
+  std::vector<sink_item> items;
+};
+
+/// What a call means for its record or batch.
+enum class verdict : std::uint8_t {
+  done,
+  retry,
+  reject,
+  unavailable,
+  not_run,  ///< It never started, or it was asked to stop: it runs again and uses no attempt.
+};
+
+/// What a call means for its actor.
+enum class aftermath : std::uint8_t { goes_on, replaced, escalates };
+
+/// Why a call failed.
+struct failure {
+  std::string type{};  ///< The exception's class, or the name of the outcome.
+  std::string text{};  ///< At most `longest_error_text` bytes.
+
+  /// Both, for a log line.
+  [[nodiscard]] std::string describe() const;
+};
+
+/// Longer error texts are cut.
+inline constexpr std::size_t longest_error_text = 1'024;
+
+/// The end of one call.
+struct attempt {
+  verdict what = verdict::done;
+  aftermath actor = aftermath::goes_on;
+  failure why{};
+  std::optional<std::chrono::milliseconds> after{};
+  effects made{};
+};
+
+/// For a call that returned; `answer` is null if it returns nothing. After a stop request only an explicit `done`
+/// counts.
+attempt judge_answer(const outcome* answer, bool asked_to_stop);
+
+/// For a call that threw. Call it in the `catch` block.
+attempt judge_exception(const errors& rules, bool asked_to_stop);
+
+/// For a call that passed its deadline.
+attempt judge_overdue(std::chrono::milliseconds deadline);
+
+/// At most `size` bytes of `text`, with no UTF-8 character cut in half.
+std::string cut_to(std::string text, std::size_t size);
+
+/// Work for an instance of the user's class.
+class call {
+ public:
+  call() = default;
+  call(const call&) = delete;
+  call& operator=(const call&) = delete;
+  call(call&&) = delete;
+  call& operator=(call&&) = delete;
+  virtual ~call() = default;
+
+  /// Runs on a thread of its own, once. What the user's code throws is in the result.
+  virtual attempt run(detail::instance& actor, const std::stop_token& stop) = 0;
+};
+
+}  // namespace troupe::core

@@ -1,0 +1,150 @@
+#include "core/blueprint.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <regex>
+#include <set>
+#include <stdexcept>
+
+#include "core/dead_letter.hpp"
+#include "core/option_checks.hpp"
+
+namespace troupe {
+
+struct detail::tree_access {
+  static supervisor_spec& spec(supervision_tree& tree) { return tree.spec_; }
+};
+
+supervision_tree::supervision_tree(std::string name, supervision policy) : spec_{std::move(name), policy, {}} {}
+
+supervision_tree& supervision_tree::supervisor(std::string name, supervision policy) {
+  const std::shared_ptr<supervision_tree> child{new supervision_tree{std::move(name), policy}};
+  add(child);
+  return *child;
+}
+
+void supervision_tree::add(detail::child_spec child) {
+  if (spec_.sealed) throw std::logic_error{"troupe: declare every route, sink and supervisor before the start"};
+  spec_.children.push_back(std::move(child));
+}
+
+namespace core {
+namespace {
+
+constexpr std::size_t deepest_nesting = 64;
+
+std::function<bool(const std::string&)> matcher(const std::string& pattern, const route_options& options) {
+  return [regex = std::regex{pattern, std::regex::extended},
+          named = options.dead_letter_topic](const std::string& topic) {
+    if (topic == named || !std::regex_match(topic, regex)) return false;
+    const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
+                                  std::regex_match(topic.substr(0, topic.size() - dead_letter_suffix.size()), regex);
+    return !own_dead_letters;
+  };
+}
+
+class draughtsman {
+ public:
+  explicit draughtsman(blueprint& plan) : plan_{plan} {}
+
+  std::vector<std::string> draw(supervision_tree& tree) && {
+    add_branch(tree, "", 1);
+    if (plan_.routes.empty()) problems_.emplace_back("there is no route: call route(topic, handler) before the start");
+    return std::move(problems_);
+  }
+
+ private:
+  using child = branch_plan::child;
+
+  // NOLINTNEXTLINE(misc-no-recursion): at most `deepest_nesting` deep.
+  child add_branch(supervision_tree& tree, const std::string& above, std::size_t depth) {
+    detail::supervisor_spec& spec = detail::tree_access::spec(tree);
+    spec.sealed = true;
+    const std::size_t index = plan_.branches.size();
+    const std::string name = claim_name(above, spec.name);
+    plan_.branches.push_back({name, spec.policy, {}});
+    report("supervisor", name, mistakes_in(spec.policy));
+    if (depth > deepest_nesting) {
+      report("supervisor", name, {fmt::format("it is more than {} levels deep; flatten the tree", deepest_nesting)});
+      return {child::kind::branch, index};
+    }
+    for (const detail::child_spec& each : spec.children) {
+      const auto* branch = std::get_if<std::shared_ptr<supervision_tree>>(&each);
+      const auto* route = std::get_if<std::shared_ptr<const detail::route_spec>>(&each);
+      const child added = branch != nullptr  ? add_branch(**branch, name, depth + 1)
+                          : route != nullptr ? add_route(*route, name)
+                                             : add_sink(std::get<std::shared_ptr<const detail::sink_spec>>(each), name);
+      plan_.branches[index].children.push_back(added);
+    }
+    return {child::kind::branch, index};
+  }
+
+  child add_route(const std::shared_ptr<const detail::route_spec>& spec, const std::string& above) {
+    const detail::subscription& topics = spec->topics;
+    const std::string name =
+        fmt::format("{}/{}", above, topics.regex.value_or(fmt::to_string(fmt::join(topics.names, ","))));
+    route_plan route{name, spec, {next_id()}, {next_id()}, {}};
+    std::vector<std::string> mistakes = mistakes_in(*spec);
+    for (const std::string& topic : topics.names) {
+      if (!routed_.insert(topic).second) mistakes.push_back(fmt::format("{} is routed twice; keep one route", topic));
+    }
+    if (topics.regex) {
+      try {
+        route.matches = matcher(*topics.regex, spec->options);
+      } catch (const std::regex_error& error) {
+        mistakes.push_back(fmt::format("the pattern is not a POSIX extended regular expression: {}", error.what()));
+      }
+    }
+    report("route", name, mistakes);
+    plan_.routes.push_back(std::move(route));
+    return {child::kind::route, plan_.routes.size() - 1};
+  }
+
+  child add_sink(const std::shared_ptr<const detail::sink_spec>& spec, const std::string& above) {
+    plan_.sinks.push_back({claim_name(above, spec->name), spec, {next_id()}});
+    report("sink", plan_.sinks.back().name, mistakes_in(spec->options));
+    return {child::kind::sink, plan_.sinks.size() - 1};
+  }
+
+  std::string claim_name(const std::string& above, const std::string& own) {
+    std::string name = above.empty() ? own : fmt::format("{}/{}", above, own);
+    if (!names_.insert(name).second) problems_.push_back(fmt::format("{} is declared twice; rename one", name));
+    return name;
+  }
+
+  void report(std::string_view kind, const std::string& name, const std::vector<std::string>& mistakes) {
+    for (const std::string& each : mistakes) problems_.push_back(fmt::format("{} {}: {}", kind, name, each));
+  }
+
+  actor_id next_id() { return actor_id{next_id_++}; }
+
+  blueprint& plan_;
+  std::vector<std::string> problems_;
+  std::set<std::string> names_;
+  std::set<std::string> routed_;
+  std::uint64_t next_id_ = cast::first_planned_id;
+};
+
+}  // namespace
+
+std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
+  auto found = std::ranges::find_if(
+      routes, [&](const route_plan& route) { return std::ranges::count(route.spec->topics.names, topic) > 0; });
+  if (found == routes.end()) {
+    found =
+        std::ranges::find_if(routes, [&](const route_plan& route) { return route.matches && route.matches(topic); });
+  }
+  if (found == routes.end()) return std::nullopt;
+  return found - routes.begin();
+}
+
+const sink_plan* blueprint::find_sink(const detail::sink_spec* spec) const {
+  const auto found = std::ranges::find(sinks, spec, [](const sink_plan& sink) { return sink.spec.get(); });
+  return found == sinks.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> draw_up(supervision_tree& tree, blueprint& plan) { return draughtsman{plan}.draw(tree); }
+
+}  // namespace core
+}  // namespace troupe

@@ -1,0 +1,71 @@
+// What the user declared, checked and given addresses.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <troupe/supervision_tree.hpp>
+#include <variant>
+#include <vector>
+
+#include "core/protocol.hpp"
+#include "core/tuning.hpp"
+
+namespace troupe::core {
+
+/// A route, and where its actors are.
+struct route_plan {
+  std::string name;  ///< The path of its supervisor, such as `app/payments/orders`.
+  std::shared_ptr<const detail::route_spec> spec;
+  address<dispatcher_message> dispatcher;
+  address<supervisor_message> pool;
+  std::function<bool(const std::string&)> matches;  ///< Whether its pattern, if it has one, takes a topic.
+
+  [[nodiscard]] const route_options& options() const { return spec->options; }
+};
+
+/// A sink of the user's, and where its queue is.
+struct sink_plan {
+  std::string name;
+  std::shared_ptr<const detail::sink_spec> spec;
+  address<sink_queue_message> queue;
+};
+
+/// A supervisor of the user's. Its children are indexes into the blueprint.
+struct branch_plan {
+  struct child {
+    enum class kind : std::uint8_t { route, sink, branch };
+    kind what;
+    std::size_t index;
+  };
+
+  std::string name;
+  supervision policy;
+  std::vector<child> children;
+};
+
+/// Everything that stays the same while a consumer runs. Actors and abandoned threads share it.
+struct blueprint {
+  std::string group;
+  core::tuning tuning;
+  std::function<void(log_level, std::string)> log;  ///< For `context::log`. Any thread may call it.
+  std::vector<route_plan> routes{};
+  std::vector<sink_plan> sinks{};
+  std::vector<branch_plan> branches{};  ///< The first is `app`.
+
+  /// The route that reads `topic`: the one that names it, else the first whose pattern takes it.
+  [[nodiscard]] std::optional<std::size_t> route_of(const std::string& topic) const;
+  /// Null for a sink of another consumer.
+  [[nodiscard]] const sink_plan* find_sink(const detail::sink_spec* spec) const;
+};
+
+using blueprint_ptr = std::shared_ptr<const blueprint>;
+
+/// Adds the declarations of `tree` to `plan`, and seals the tree. Returns every mistake in them, each with its fix.
+std::vector<std::string> draw_up(supervision_tree& tree, blueprint& plan);
+
+}  // namespace troupe::core

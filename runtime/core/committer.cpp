@@ -1,0 +1,131 @@
+#include "core/committer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/ports.hpp"
+
+namespace troupe::core {
+namespace {
+
+// The wait between tries of a commit that a handover is waiting for.
+constexpr duration urgent_retry = std::chrono::milliseconds{100};
+
+}  // namespace
+
+time_point committer::next_wake() const {
+  return std::min({phase_ == phase::resting ? next_round_ : never, demand_ ? demand_->deadline : never,
+                   lease_held_ ? lease_end() : never});
+}
+
+void committer::on_start(turn& t) {
+  proven_at_ = t.now;
+  announce_ready(t);
+}
+
+void committer::on_letter(const letter& mail, turn& t) {
+  open<committer_message>(mail, [&](auto message) { on(std::move(message), t); });
+}
+
+void committer::on_exit(const actor_exited& gone, turn& /*t*/) {
+  partitions_.erase({gone.who});
+  unreported_.erase({gone.who});
+}
+
+void committer::on(track_partition added, turn& t) {
+  partitions_[added.partition].source = std::move(added.source);
+  t.watch(added.partition.id);
+}
+
+void committer::on(progress_report report, turn& /*t*/) {
+  if (unreported_.erase(report.partition) > 0) partitions_.at(report.partition).state = std::move(report.state);
+}
+
+void committer::on(commit_now order, turn& t) {
+  demand_ = {order.deadline};
+  next_round_ = t.now;
+}
+
+void committer::on(const commit_answered& answer, turn& t) {
+  if (phase_ != phase::committing || answer.ticket != ticket_) return;
+  if (answer.proves_membership) proven_at_ = std::max(proven_at_, sent_at_);
+  last_error_ = answer.error;
+  if (answer.metadata_too_large && std::exchange(sends_metadata_, false)) {
+    t.send(ports::audience, log_line{log_level::warning,
+                                     "the brokers refuse the commit metadata, so a handover may now repeat records "
+                                     "that finished out of order; set offset.metadata.max.bytes to 4096 or more"});
+  }
+  if (!answer.error.empty()) {
+    t.send(ports::audience, log_line{log_level::info, "a commit will be sent again: " + answer.error, "commit"});
+  }
+  end_round(answer.error.empty(), t);
+}
+
+void committer::on(membership_proven proof, turn& /*t*/) { proven_at_ = std::max(proven_at_, proof.at); }
+
+void committer::advance(turn& t) {
+  if (demand_ && t.now >= demand_->deadline) {
+    demand_.reset();
+    const std::string text =
+        fmt::format("the last commit did not succeed in time ({}), so the next owner repeats records",
+                    last_error_.empty() ? "no answer" : last_error_);
+    t.send(ports::audience, log_line{log_level::warning, text});
+    t.send(cast::coordinator, commit_settled{});
+  }
+  if (phase_ == phase::resting && t.now >= next_round_) begin_round(t);
+  if (phase_ == phase::collecting && unreported_.empty()) commit(t);
+  review_lease(t);
+}
+
+void committer::begin_round(turn& t) {
+  phase_ = phase::collecting;
+  next_round_ = t.now + plan_->tuning.commit_interval;
+  if (demand_) demand_->in_this_round = true;
+  for (const auto& [partition, known] : partitions_) {
+    unreported_.insert(partition);
+    t.send(partition, progress_wanted{});
+  }
+}
+
+void committer::commit(turn& t) {
+  commit_order order{t.fresh_id(), {}};
+  for (auto& [partition, known] : partitions_) {
+    if (const std::optional<progress> state = std::exchange(known.state, std::nullopt)) {
+      order.entries.push_back({known.source, partition, state->next, sends_metadata_ ? to_metadata(*state) : ""});
+    }
+  }
+  if (order.entries.empty()) return end_round(true, t);
+  phase_ = phase::committing;
+  ticket_ = order.ticket;
+  sent_at_ = t.now;
+  t.send(ports::poller, std::move(order));
+}
+
+void committer::end_round(bool succeeded, turn& t) {
+  phase_ = phase::resting;
+  if (!demand_ || !demand_->in_this_round) return;
+  if (succeeded) {
+    demand_.reset();
+    t.send(cast::coordinator, commit_settled{});
+  } else {
+    next_round_ = std::min(next_round_, t.now + urgent_retry);
+  }
+}
+
+time_point committer::lease_end() const { return partitions_.empty() ? never : proven_at_ + plan_->tuning.lease; }
+
+void committer::review_lease(turn& t) {
+  const bool held = t.now < lease_end();
+  if (held == std::exchange(lease_held_, held)) return;
+  for (const route_plan& route : plan_->routes) t.send(route.dispatcher, lease_changed{held});
+  if (partitions_.empty()) return;
+  t.send(ports::audience,
+         held ? log_line{log_level::info, "the group answers again, so handlers go on"}
+              : log_line{log_level::warning,
+                         fmt::format("no commit has succeeded for {}, so another member may own these partitions; "
+                                     "handlers wait until the group answers",
+                                     readable(plan_->tuning.lease))});
+}
+
+}  // namespace troupe::core

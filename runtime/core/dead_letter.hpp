@@ -1,0 +1,33 @@
+// The copy of a record that is out of attempts. docs/supervision.md lists its headers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <troupe/options.hpp>
+
+#include "core/attempt.hpp"
+
+namespace troupe::core {
+
+/// What follows a topic's name in that of its default dead-letter topic.
+inline constexpr std::string_view dead_letter_suffix = "-dlt";
+
+/// Where the dead letters of `topic` go.
+std::string dead_letter_topic(std::string_view topic, const route_options& route);
+
+/// What a dead letter says about its record.
+struct obituary {
+  std::string_view group;
+  failure why;
+  int attempts;
+};
+
+/// The record's key, value and headers, then Spring Kafka's headers. The error text is cut to stay within `largest`.
+output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts,
+                        std::size_t largest);
+
+/// Empties the error text of a dead letter that a broker found too large.
+void drop_error_text(output& dead_letter);
+
+}  // namespace troupe::core

@@ -1,0 +1,40 @@
+#include "core/director.hpp"
+
+#include <fmt/core.h>
+
+#include "core/ports.hpp"
+#include "core/supervisor.hpp"
+#include "core/tree.hpp"
+
+namespace troupe::core {
+
+void director::on_start(turn& t) {
+  root_ = t.fresh_id();
+  spawn(root_, std::make_unique<supervisor>(plan_root(plan_)), t);
+}
+
+void director::on_letter(const letter& mail, turn& t) {
+  open<director_message>(mail, [&](auto message) { on(std::move(message), t); });
+}
+
+void director::on_exit(const actor_exited& gone, turn& t) {
+  if (!failure_ && gone.reason.kind != exit_kind::stopped) failure_ = gone.reason.why;
+  t.send(ports::audience, consumer_ended{failure_});
+  exit({}, t);
+}
+
+void director::on(shut_down request, turn& t) {
+  if (!failure_) failure_ = std::move(request.failure);
+  if (std::exchange(stopping_, true)) return;
+  t.send(ports::audience, log_line{log_level::info, failure_ ? "stopping: " + *failure_ : "stopping"});
+  t.signal(root_, stop_order{t.now + plan_->tuning.time_for_actors_to_stop(), true});
+}
+
+void director::on(thread_abandoned stuck, turn& t) {
+  abandoned_.push_back(std::move(stuck.hold));
+  std::erase_if(abandoned_, [](const auto& hold) { return hold.expired(); });
+  if (abandoned_.size() <= plan_->tuning.most_abandoned_threads) return;
+  on(shut_down{fmt::format("{} threads are stuck in calls that ignore their stop request", abandoned_.size())}, t);
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,33 @@
+// The first actor of a consumer, and the last.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/blueprint.hpp"
+
+namespace troupe::core {
+
+/// Builds the supervision tree, starts its root, stops it when asked, and tells the audience how it ended.
+class director final : public role {
+ public:
+  explicit director(blueprint_ptr plan) : plan_{std::move(plan)} {}
+
+ private:
+  void on_start(turn& t) override;
+  void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
+
+  void on(shut_down request, turn& t);
+  void on(thread_abandoned stuck, turn& t);
+
+  blueprint_ptr plan_;
+  actor_id root_ = actor_id::nobody;
+  bool stopping_ = false;
+  std::optional<std::string> failure_;
+  std::vector<std::weak_ptr<const void>> abandoned_;
+};
+
+}  // namespace troupe::core

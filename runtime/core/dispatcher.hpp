@@ -1,0 +1,78 @@
+// Matches a route's idle handler actors with its partitions' ready records.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/blueprint.hpp"
+#include "core/handoff.hpp"
+#include "core/pacing.hpp"
+
+namespace troupe::core {
+
+/// Serves partitions in turn. It asks for records only when a handler is free, so none waits behind a busy one, and it
+/// sees to it that every record handed out is reported back, whatever becomes of the handler.
+class dispatcher final : public role {
+ public:
+  dispatcher(blueprint_ptr plan, const route_plan& route);
+
+  [[nodiscard]] time_point next_wake() const override;
+
+ private:
+  struct source {
+    std::shared_ptr<const topic_partition> name;
+    bool has_work = false;
+    bool in_line = false;
+    bool retiring = false;
+    std::optional<host_address> asked_for{};  // The handler that waits for its answer.
+    std::vector<host_address> idle{};         // Its own, under `scope::per_partition`.
+  };
+  struct running_call {
+    partition_address partition;
+    std::shared_ptr<handoff> work;
+    admission::era began;
+    time_point close_at;
+    std::optional<std::size_t> claimed{};  // Known once the hand-off is closed.
+  };
+
+  void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
+  void advance(turn& t) override;
+
+  void on(partition_opened opened, turn& t);
+  void on(work_offered offer, turn& t);
+  void on(work_granted grant, turn& t);
+  void on(interrupt_partition order, turn& t);
+  void on(retire_handler order, turn& t);
+  void on(lease_changed lease, turn& t);
+  void on(pool_started /*unused*/, turn& t);
+  static void on(child_removed removed, turn& t);
+  void on(host_news news, turn& t);
+  void on(host_ready ready, turn& t);
+  void on(call_ended ended, turn& t);
+
+  [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
+  void add_handler(partition_address partition, turn& t);
+  void free_host(host_address host);
+  void line_up(partition_address partition);
+  static void interrupt(host_address host, running_call& call, turn& t);
+  static void close(running_call& call, turn& t);
+  void drop_partition(partition_address partition, turn& t);
+
+  blueprint_ptr plan_;
+  const route_plan& route_;
+  admission gate_;
+  handoff_sizer sizer_;
+  std::map<partition_address, source> partitions_;
+  std::deque<partition_address> line_;
+  std::map<host_address, partition_address> hosts_;  // Each with the partition that it belongs to, if any.
+  std::vector<host_address> idle_;
+  std::map<host_address, running_call> calls_;
+  std::deque<std::pair<time_point, host_address>> closings_;
+};
+
+}  // namespace troupe::core

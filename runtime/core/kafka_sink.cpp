@@ -1,0 +1,153 @@
+#include "core/kafka_sink.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
+
+#include "core/dead_letter.hpp"
+
+namespace troupe::core {
+namespace {
+
+constexpr backoff resend_backoff{std::chrono::milliseconds{100}, std::chrono::seconds{5}};
+
+template <class Key>
+partition_address source_of(const Key& stream) {
+  return std::get<partition_address>(stream);
+}
+
+}  // namespace
+
+void kafka_sink::on_letter(const letter& mail, turn& t) {
+  open<kafka_sink_message>(mail, [&](auto message) { on(std::move(message), t); });
+}
+
+// The next owner of the partition makes these outputs again.
+void kafka_sink::on_exit(const actor_exited& gone, turn& /*t*/) {
+  const partition_address source{gone.who};
+  sources_.erase(source);
+  absl::erase_if(in_flight_, [&](const auto& sent) { return source_of(sent.second.first->first) == source; });
+  std::erase_if(streams_, [&](const auto& lane) { return source_of(lane.first) == source; });
+}
+
+void kafka_sink::on(outputs_emitted emitted, turn& t) {
+  if (sources_.emplace(emitted.source, emitted.name).second) t.watch(emitted.source.id);
+  for (pending_output& each : emitted.outputs) {
+    const auto lane = streams_.try_emplace({emitted.source, each.origin.lane, each.record.topic}).first;
+    stream& own = lane->second;
+    own.entries.push_back({each.origin, std::make_shared<const output>(std::move(each.record)), each.is_dead_letter});
+    if (own.failures == 0) send(lane, own.entries.back(), t);
+  }
+}
+
+void kafka_sink::on(const deliveries& batch, turn& t) {
+  for (const delivery_report& report : batch.reports) {
+    const auto sent = in_flight_.extract(report.ticket);
+    if (!sent) continue;
+    const auto [lane, reported] = sent.mapped();
+    --lane->second.in_flight;
+    reported->written = report.error.empty();
+    if (!reported->written) refuse(lane, *reported, report, t);
+    settle(lane, t);
+  }
+}
+
+void kafka_sink::on(const topic_prepared& prepared, turn& t) {
+  destination& topic = dead_letter_topics_[prepared.topic];
+  if (prepared.error.empty()) topic.partitions = prepared.partitions;
+  for (const stream_key& key : std::exchange(topic.waiting, {})) {
+    const auto lane = streams_.find(key);
+    if (lane == streams_.end()) continue;
+    if (prepared.error.empty()) {
+      resume(lane, t);
+    } else {
+      const std::string why = fmt::format("its dead letter cannot be written: {}", prepared.error);
+      t.send(source_of(key), output_delayed{lane->second.entries.front().origin, why});
+      retry_later(lane, t);
+    }
+  }
+}
+
+void kafka_sink::advance(turn& t) {
+  while (next_wake() <= t.now) {
+    const auto lane = streams_.find(due_.extract(due_.begin()).value().second);
+    if (lane != streams_.end()) resume(lane, t);
+  }
+  if (!unsent_.records.empty()) t.send(ports::producer, std::exchange(unsent_, {}));
+  for (auto& [source, written] : std::exchange(unacknowledged_, {})) t.send(source, std::move(written));
+}
+
+void kafka_sink::send(stream_iterator lane, entry& next, turn& t) {
+  stream& own = lane->second;
+  if (own.halted) return;
+  std::shared_ptr<const output> record = next.record;
+  if (next.is_dead_letter) {
+    destination& topic = dead_letter_topics_[record->topic];
+    if (!topic.partitions) {
+      own.halted = true;
+      if (own.in_flight > 0) return;  // `settle` takes it from there.
+      if (topic.waiting.empty()) {
+        t.send(ports::producer, prepare_topic{record->topic, sources_.at(source_of(lane->first))->topic});
+      }
+      topic.waiting.insert(lane->first);
+      return;
+    }
+    if (record->partition >= topic.partitions) {
+      auto anywhere = std::make_shared<output>(*record);
+      anywhere->partition.reset();
+      record = std::move(anywhere);
+    }
+  }
+  const auto ticket = static_cast<std::uint64_t>(t.fresh_id());
+  in_flight_[ticket] = {lane, &next};
+  ++own.in_flight;
+  unsent_.records.emplace_back(ticket, std::move(record));
+}
+
+// Entries that were written after the failed one are sent again too, so that the last copy of each is in order.
+void kafka_sink::resume(stream_iterator lane, turn& t) {
+  stream& own = lane->second;
+  own.halted = false;
+  for (entry& each : own.entries) each.written = false;
+  for (entry& each : own.entries) {
+    send(lane, each, t);
+    if (own.failures > 0) break;
+  }
+}
+
+void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_report& report, turn& t) {
+  stream& own = lane->second;
+  if (refused.is_dead_letter && !report.too_large) dead_letter_topics_[refused.record->topic].partitions.reset();
+  // The first refusal may be the fault of another record in the same batch.
+  if (refused.is_dead_letter && report.too_large && own.failures > 0) {
+    auto shorter = std::make_shared<output>(*refused.record);
+    drop_error_text(*shorter);
+    refused.record = std::move(shorter);
+  }
+  if (std::exchange(own.halted, true)) return;
+  const std::string why =
+      fmt::format("its {} cannot be written to {}: {}", refused.is_dead_letter ? "dead letter" : "output",
+                  refused.record->topic, report.error);
+  t.send(source_of(lane->first), output_delayed{refused.origin, why});
+}
+
+void kafka_sink::settle(stream_iterator lane, turn& t) {
+  stream& own = lane->second;
+  for (; !own.entries.empty() && own.entries.front().written; own.entries.pop_front()) {
+    unacknowledged_[source_of(lane->first)].receipts.push_back(own.entries.front().origin);
+  }
+  if (own.in_flight > 0) return;
+  if (own.entries.empty()) {
+    streams_.erase(lane);
+  } else if (own.halted) {
+    retry_later(lane, t);
+  } else {  // The one that was tried alone went through.
+    own.failures = 0;
+    resume(lane, t);
+  }
+}
+
+void kafka_sink::retry_later(stream_iterator lane, turn& t) {
+  due_.emplace(later(t.now, backoff_after(++lane->second.failures, resend_backoff, t.chance())), lane->first);
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,72 @@
+// The actor through which outputs and dead letters reach Kafka.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+
+#include "core/ports.hpp"
+
+namespace troupe::core {
+
+/// Keeps each output until it is acknowledged. When one is refused, its lane's outputs to that topic are sent again
+/// from that one onward, for as long as it takes; other lanes and topics go on.
+class kafka_sink final : public role {
+ public:
+  [[nodiscard]] time_point next_wake() const override { return due_.empty() ? never : due_.begin()->first; }
+
+ private:
+  struct entry {
+    receipt origin;
+    std::shared_ptr<const output> record;
+    bool is_dead_letter;
+    bool written = false;
+  };
+  // One lane's unacknowledged outputs to one topic.
+  struct stream {
+    std::list<entry> entries;
+    std::size_t in_flight = 0;
+    int failures = 0;     // In a row. While there are any, only the first entry is sent.
+    bool halted = false;  // Nothing is sent until it is resumed.
+  };
+  using stream_key = std::tuple<partition_address, std::uint64_t, std::string>;
+  using stream_iterator = std::map<stream_key, stream>::iterator;
+
+  // What is known of a dead-letter topic.
+  struct destination {
+    std::optional<std::int32_t> partitions;
+    std::set<stream_key> waiting;  // Not empty while the producer is asked.
+  };
+
+  void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
+  void advance(turn& t) override;
+
+  void on(outputs_emitted emitted, turn& t);
+  void on(const deliveries& batch, turn& t);
+  void on(const topic_prepared& prepared, turn& t);
+
+  void send(stream_iterator lane, entry& next, turn& t);
+  void resume(stream_iterator lane, turn& t);
+  void refuse(stream_iterator lane, entry& refused, const delivery_report& report, turn& t);
+  void settle(stream_iterator lane, turn& t);
+  void retry_later(stream_iterator lane, turn& t);
+
+  std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
+  std::map<stream_key, stream> streams_;
+  absl::flat_hash_map<std::uint64_t, std::pair<stream_iterator, entry*>> in_flight_;
+  std::set<std::pair<time_point, stream_key>> due_;
+  std::map<std::string, destination> dead_letter_topics_;
+  produce_order unsent_;
+  std::map<partition_address, outputs_written> unacknowledged_;
+};
+
+}  // namespace troupe::core

@@ -1,0 +1,14 @@
+// The rules for options given in code. Each mistake names the field, its value and the fix.
+#pragma once
+
+#include <string>
+#include <troupe/detail/specs.hpp>
+#include <vector>
+
+namespace troupe::core {
+
+std::vector<std::string> mistakes_in(const detail::route_spec& route);
+std::vector<std::string> mistakes_in(const sink_options& sink);
+std::vector<std::string> mistakes_in(const supervision& policy);
+
+}  // namespace troupe::core

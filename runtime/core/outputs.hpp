@@ -1,0 +1,26 @@
+// What Kafka accepts as a record.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <troupe/record.hpp>
+
+namespace troupe::core {
+
+/// The rule that `is_topic_name` checks, for error messages.
+inline constexpr std::string_view topic_name_rule = "use 1 to 249 letters, digits, '.', '_' or '-'";
+
+/// Whether a broker would accept `name`.
+bool is_topic_name(std::string_view name);
+
+/// The most bytes that a batch with only this record takes.
+std::size_t wire_size(const output& record);
+
+/// What the budget charges until the record is acknowledged. The sink and librdkafka each hold a copy.
+inline std::int64_t cost_of(const output& record) { return static_cast<std::int64_t>(2 * wire_size(record)) + 512; }
+
+/// Throws `invalid_output` if the record could never be written.
+void check_output(const output& record, std::size_t largest);
+
+}  // namespace troupe::core

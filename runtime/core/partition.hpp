@@ -1,0 +1,93 @@
+// The actor that owns one assigned partition's records.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <troupe/snapshot.hpp>
+
+#include "core/blueprint.hpp"
+#include "core/mailbox.hpp"
+
+namespace troupe::core {
+
+/// Offers ready records, applies the route's policy to their results, passes their outputs to the sinks and returns
+/// credit. Its exit fences the assignment: whatever is sent to it afterwards is dropped.
+class partition final : public role {
+ public:
+  partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source,
+            const std::optional<progress>& inherited);
+
+  [[nodiscard]] time_point next_wake() const override;
+
+ private:
+  enum class phase : std::uint8_t {
+    running,
+    draining,      // Waits for calls and outputs.
+    interrupting,  // The drain time is over, and calls have a moment to stop.
+    retiring,      // Waits for its own handler's `on_stop`.
+    drained,
+  };
+
+  // The oldest record known to be in trouble.
+  struct trouble {
+    slot record;
+    std::int64_t offset;
+    std::string why;
+  };
+
+  void on_start(turn& t) override;
+  void on_letter(const letter& mail, turn& t) override;
+  void advance(turn& t) override;
+
+  void on(const records_fetched& fetched, turn& t);
+  void on(work_wanted request, turn& t);
+  void on(handoff_report report, turn& t);
+  void on(const outputs_written& written, turn& t);
+  void on(const output_delayed& delayed, turn& t);
+  void on(const item_refused& refused, turn& t);
+  void on(progress_wanted /*unused*/, turn& t);
+  void on(drain_order order, turn& t);
+  void on(handler_retired /*unused*/, turn& t);
+
+  void settle(slot which, attempt result, turn& t);
+  void fail(slot which, const attempt& result, turn& t);
+  void divert(slot which, const failure& why, int attempts, turn& t);
+  void report_trouble(slot which, log_level level, const std::string& why, turn& t);
+  [[nodiscard]] receipt expect_output(slot which, std::int64_t cost);
+  void acknowledge(const receipt& written);
+
+  [[nodiscard]] load held() const { return mailbox_.records().held() + load{0, output_bytes_}; }
+  [[nodiscard]] bool overdrawn() const { return output_bytes_ > 0 && output_bytes_ >= share_.bytes / 2; }
+  [[nodiscard]] bool can_offer() const { return phase_ == phase::running && !overdrawn() && mailbox_.may_have_work(); }
+  void release_outputs(turn& t);
+  void return_credit(turn& t);
+  void advance_drain(turn& t);
+  void publish(turn& t);
+
+  blueprint_ptr plan_;
+  const route_plan& route_;
+  std::shared_ptr<const topic_partition> source_;
+  mailbox mailbox_;
+  phase phase_ = phase::running;
+  time_point drain_deadline_ = never;
+  bool offered_ = false;
+  std::size_t running_ = 0;
+
+  load share_;
+  load charged_;  // What the poller believes that this partition holds.
+  std::int64_t output_bytes_ = 0;
+  std::vector<pending_output> unsent_outputs_;
+  std::map<address<sink_queue_message>, items_sent> unsent_items_;
+  std::set<address<sink_queue_message>> lingering_sinks_;
+
+  std::optional<trouble> trouble_;
+  std::uint64_t retries_ = 0;
+  std::uint64_t dead_letters_ = 0;
+  time_point next_publication_{};
+};
+
+}  // namespace troupe::core

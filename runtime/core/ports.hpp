@@ -1,0 +1,142 @@
+// The messages that leave the actors. A consumer serves each port with threads and Kafka; the test kit, in memory.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <troupe/context.hpp>
+#include <troupe/snapshot.hpp>
+#include <variant>
+#include <vector>
+
+#include "core/protocol.hpp"
+
+namespace troupe::core {
+
+// poller
+
+/// A coordinator has started: join the group, or announce anew whatever is assigned.
+struct join_group {};
+/// Send an announced partition's records to this actor.
+struct fetch_for {
+  topic_partition source;
+  partition_address partition;
+};
+/// A partition holds this much more, or less.
+struct load_changed {
+  partition_address partition;
+  load change;
+};
+/// The answer to `partitions_revoked`.
+struct release_partitions {};
+/// One partition's part of a commit. It is left out if `partition` is no longer the owner.
+struct commit_entry {
+  topic_partition source;
+  partition_address partition;
+  std::int64_t next;
+  std::string metadata;
+};
+/// Is always answered with `commit_answered`.
+struct commit_order {
+  actor_id ticket;
+  std::vector<commit_entry> entries;
+};
+/// Nothing more will be committed.
+struct leave_group {};
+
+struct poller_message
+    : std::variant<join_group, fetch_for, load_changed, release_partitions, commit_order, leave_group> {
+  using variant::variant;
+};
+
+// producer
+
+/// Produce these in order, and report each under its ticket.
+struct produce_order {
+  std::vector<std::pair<std::uint64_t, std::shared_ptr<const output>>> records;
+};
+/// Find a dead-letter topic, or create it after the model of another.
+struct prepare_topic {
+  std::string topic;
+  std::string model;
+};
+
+struct producer_message : std::variant<produce_order, prepare_topic> {
+  using variant::variant;
+};
+
+// threads
+
+/// Runs `work` at once on a thread that does nothing else, destroys it there, and then answers `job_done`.
+struct job {
+  std::function<attempt()> work;
+  host_address reply_to{};  ///< Nobody, if no answer is wanted.
+};
+
+// audience: whoever watches the consumer
+
+/// A line for the log.
+struct log_line {
+  log_level level;
+  std::string text;
+  std::string kind{};  ///< Lines of one kind are rate-limited together. Empty for no limit.
+  int burst = 1;       ///< How many of the kind pass in one period.
+};
+/// For the application's observers.
+struct ownership_changed {
+  enum class kind : std::uint8_t { assigned, revoked, lost };
+  kind how;
+  std::vector<topic_partition> partitions;
+};
+struct partition_published {
+  partition_address partition;
+  std::optional<partition_snapshot> state;  ///< Nothing once the actor is gone.
+};
+struct supervisor_published {
+  std::string name;
+  std::optional<std::string> child_failure;  ///< Nothing when it starts.
+};
+/// Every actor has exited.
+struct consumer_ended {
+  std::optional<std::string> failure;
+};
+
+struct audience_message
+    : std::variant<log_line, ownership_changed, partition_published, supervisor_published, consumer_ended> {
+  using variant::variant;
+};
+
+/// The ports' addresses.
+namespace ports {
+inline constexpr address<poller_message> poller{actor_id{1}};
+inline constexpr address<producer_message> producer{actor_id{2}};
+inline constexpr address<job> threads{actor_id{3}};
+inline constexpr address<audience_message> audience{actor_id{4}};
+}  // namespace ports
+
+/// How the world outside reaches the actors. Any thread may use it, even after they have ended.
+class post_office {
+ public:
+  using deliverer = std::function<void(actor_id, event)>;
+
+  explicit post_office(deliverer deliver) : deliver_{std::move(deliver)} {}
+
+  template <class Message>
+  void send(address<Message> to, std::type_identity_t<Message> message) const {
+    deliver_(to.id, letter::of(std::move(message)));
+  }
+
+ private:
+  deliverer deliver_;
+};
+
+/// Such as `orders[3]`.
+std::string to_string(const topic_partition& source);
+/// Such as `orders[3]@17`.
+std::string to_string(const topic_partition& source, std::int64_t offset);
+/// Such as `orders[0,1] refunds[4]`.
+std::string to_string(std::vector<topic_partition> partitions);
+
+}  // namespace troupe::core

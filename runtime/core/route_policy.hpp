@@ -1,0 +1,28 @@
+// What becomes of a record, or of a sink's item, after a call that did not succeed.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <troupe/options.hpp>
+
+#include "core/attempt.hpp"
+
+namespace troupe::core {
+
+/// The route's answer to a failure.
+struct ruling {
+  enum class kind : std::uint8_t {
+    retry,   ///< Try again after `wait`.
+    hold,    ///< The same, though it is out of attempts.
+    divert,  ///< Write a dead letter in its place.
+    stop,    ///< Leave it unfinished, and stop the consumer.
+  };
+
+  kind what;
+  std::chrono::milliseconds wait{};
+};
+
+/// For a `retry` or a `reject`. `failures` counts this one; `chance` is any random number.
+ruling rule_on(const attempt& failed, int failures, const route_options& route, std::uint64_t chance);
+
+}  // namespace troupe::core

@@ -1,0 +1,71 @@
+// The items that wait for one sink of the user's.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/blueprint.hpp"
+
+namespace troupe::core {
+
+/// Makes batches, gives them to the sink's host, and acknowledges their items. A batch that fails is halved until the
+/// guilty item stands alone. That item is then tried as its route's records are, and only its lane waits.
+class sink_queue final : public role {
+ public:
+  sink_queue(blueprint_ptr plan, const sink_plan& sink) : plan_{std::move(plan)}, sink_{sink} {}
+
+  [[nodiscard]] time_point next_wake() const override;
+
+ private:
+  struct item {
+    partition_address source;
+    receipt origin;
+    std::shared_ptr<const void> value;
+    time_point queued_at;
+    int failures = 0;
+  };
+  using batch = std::vector<item>;
+  using lane_key = std::pair<partition_address, std::uint64_t>;
+
+  void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
+  void advance(turn& t) override;
+
+  void on(items_sent sent, turn& t);
+  void on(flush_items /*unused*/, turn& t);
+  void on(host_news news, turn& t);
+  void on(host_ready ready, turn& t);
+  void on(const call_ended& ended, turn& t);
+
+  void charge(item guilty, const attempt& result, turn& t);
+  void resume_due_lanes(time_point now);
+  [[nodiscard]] time_point batch_due() const;
+  [[nodiscard]] batch next_batch(time_point now);
+  void add_unless_held(item next, batch& to);
+  [[nodiscard]] std::size_t batch_size() const { return static_cast<std::size_t>(sink_.spec->options.batch); }
+
+  blueprint_ptr plan_;
+  const sink_plan& sink_;
+  std::map<partition_address, const route_options*> sources_;
+  host_address host_;
+  bool host_idle_ = false;
+
+  // A lane's items are older in each of these than in the next.
+  batch writing_;
+  std::map<lane_key, batch> held_;  // A lane's failed item, and the later ones that have caught up with it.
+  std::deque<batch> again_;
+  std::deque<item> queued_;
+
+  std::set<std::pair<time_point, lane_key>> due_;
+  bool flushing_ = false;
+  int outages_ = 0;
+  time_point paused_until_{};
+};
+
+}  // namespace troupe::core
