@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <set>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -277,21 +276,36 @@ void cluster_client::produce(std::span<const output> records) {
 }
 
 void cluster_client::for_each_record(const std::string& topic, const std::function<void(stored_record)>& visit) {
+  std::stop_source at_once;
+  at_once.request_stop();
+  follow(topic, visit, at_once.get_token());
+}
+
+void cluster_client::follow(const std::string& topic, const std::function<void(stored_record)>& visit,
+                            const std::stop_token& stop) {
   const auto action = fmt::format("read the topic {}", topic);
   const auto partitions = state_->partitions_of(topic, action);
   const auto group = state_->settings_or({{"group.id", "troupe-reader"}}).at("group.id");  // Assigning needs one.
   const connection reader{RD_KAFKA_CONSUMER, state_->outsider_of(group)};
   check(rd_kafka_assign(reader.client.get(), partitions.get()), action);
 
-  for (std::set<std::int32_t> ended; std::ssize(ended) < partitions->cnt;) {
-    const message_ptr message{rd_kafka_consumer_poll(reader.client.get(), in_ms(state_->timeout))};
-    if (!message) fail(action, "timed out");
-    if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
-      ended.insert(message->partition);
-      continue;
-    }
-    check(message->err, action);
-    visit(copy_of(*message));
+  std::vector<std::int64_t> reached(elements(*partitions).size());
+  const auto read_one = [&](std::chrono::milliseconds wait) {
+    const message_ptr message{rd_kafka_consumer_poll(reader.client.get(), in_ms(wait))};
+    if (!message) return false;
+    // Only the end's own event moves past a trailing gap or transaction marker.
+    const bool is_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (!is_end) check(message->err, action);
+    reached.at(static_cast<std::size_t>(message->partition)) = message->offset + (is_end ? 0 : 1);
+    if (!is_end) visit(copy_of(*message));
+    return true;
+  };
+
+  while (!stop.stop_requested()) read_one(poll_interval);
+  auto ends = end_offsets(topic);
+  ends.resize(reached.size());  // Partitions that were added meanwhile are not read.
+  while (!std::ranges::equal(reached, ends, std::greater_equal{})) {
+    if (!read_one(state_->timeout)) fail(action, "timed out");
   }
 }
 

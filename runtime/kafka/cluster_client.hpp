@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <stop_token>
 #include <string>
 #include <troupe/record.hpp>
 #include <vector>
@@ -78,8 +79,10 @@ class cluster_client {
   /// Writes `records` in order and waits until all are acknowledged. Keys land where Java's do.
   void produce(std::span<const output> records);
 
-  /// Visits a topic's records until each partition has reached its end, each partition in offset order.
+  /// Visits a topic's records up to its present end, each partition in offset order.
   void for_each_record(const std::string& topic, const std::function<void(stored_record)>& visit);
+  /// Likewise, but goes on with new records, up to where the topic ends once `stop` is requested.
+  void follow(const std::string& topic, const std::function<void(stored_record)>& visit, const std::stop_token& stop);
   /// All of a topic's records, by partition and then by offset.
   [[nodiscard]] std::vector<stored_record> read_topic(const std::string& topic);
   /// The offset after the last record of each partition, indexed by partition.
