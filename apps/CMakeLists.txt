@@ -1,3 +1,19 @@
-# The troupe command and the samples. Samples use only the public headers, as a user's program would.
+# The troupe command, the samples and the demo. Their tests are in apps/tests.
 
+find_package(nlohmann_json REQUIRED)
+include_directories(.)
+
+# Samples use only the public headers, as a user's program would.
 troupe_program(hello SOURCES hello/hello.cpp)
+troupe_program(orders USES fmt::fmt nlohmann_json::nlohmann_json
+               SOURCES orders/archiver.cpp orders/gateway.cpp orders/main.cpp orders/order.cpp orders/pipeline.cpp)
+
+troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11
+               SOURCES command/broker.cpp command/check.cpp command/main.cpp)
+target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
+set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
+
+troupe_program(demo LAYERS kafka config USES CLI11::CLI11 nlohmann_json::nlohmann_json
+               SOURCES demo/audit.cpp demo/display.cpp demo/feeder.cpp demo/input.cpp demo/main.cpp demo/member.cpp
+                       demo/show.cpp demo/venue.cpp)
+add_dependencies(demo orders)

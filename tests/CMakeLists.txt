@@ -47,7 +47,10 @@ function(troupe_suite name)
     return()
   endif()
   troupe_program(${name}_tests SOURCES ${sources} LAYERS ${arg_LAYERS} USES test_basics test_catch ${arg_USES})
-  target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <chrono> <filesystem> <thread>)
+  list(LENGTH sources count)
+  if(count GREATER 3)
+    target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <filesystem> <thread>)
+  endif()
   catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " EXTRA_ARGS ${catch_arguments}
                        PROPERTIES LABELS ${name} TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()
@@ -92,3 +95,30 @@ add_test(NAME "kafka: start" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka bef
 add_test(NAME "kafka: stop" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka after-tests)
 set_tests_properties("kafka: start" PROPERTIES FIXTURES_SETUP kafka)
 set_tests_properties("kafka: stop" PROPERTIES FIXTURES_CLEANUP kafka)
+
+# The apps' tests are scripts that find the programs on the PATH. Each function named test_* is a case, and gets
+# Kafka if its name ends in on_kafka.
+set(on_path ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+foreach(app IN ITEMS command orders demo)
+  set(script ${PROJECT_SOURCE_DIR}/apps/tests/${app})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} cases REGEX "^test_[a-z_]+\\(\\)")
+  list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
+  foreach(case IN LISTS cases)
+    string(REPLACE "_" " " name "${app}: ${case}")
+    add_test(NAME ${name} COMMAND ${script} test_${case})
+    set_tests_properties(${name} PROPERTIES LABELS apps TIMEOUT 300 ${on_path})
+    if(case MATCHES "on_kafka$")
+      set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED kafka)
+    endif()
+  endforeach()
+endforeach()
+
+troupe_suite(apps GLOBS ../apps/tests/*.cpp ../apps/demo/audit.cpp LAYERS kafka)
+target_include_directories(apps_tests PRIVATE ../apps)
+
+set(name "packaging: hello runs through FetchContent, add_subdirectory and find_package")
+add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run
+         -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
+         -DTROUPE_RDKAFKA_PREFIX=${TROUPE_RDKAFKA_PREFIX})
+set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 1800 RUN_SERIAL ON ${on_path})

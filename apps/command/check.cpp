@@ -1,0 +1,106 @@
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <troupe/settings.hpp>
+#include <vector>
+
+#include "command/commands.hpp"
+#include "config/resolve.hpp"
+#include "kafka/cluster_client.hpp"
+
+namespace troupe::command {
+namespace {
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Prints findings, one a line, without secrets or control characters.
+class report {
+ public:
+  explicit report(std::vector<std::string> secrets) : secrets_{std::move(secrets)} {}
+
+  void line(std::string_view verdict, std::string text) const {
+    for (const auto& secret : secrets_) absl::StrReplaceAll({{secret, "[hidden]"}}, &text);
+    std::ranges::replace_if(
+        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+    fmt::print("{:<7}{}\n", verdict, text);
+    std::fflush(stdout);
+  }
+
+ private:
+  std::vector<std::string> secrets_;
+};
+
+/// How far `group` has got in `topic`. Throws if either cannot be read.
+std::string describe_progress(kafka::cluster_client& cluster, const std::string& group, const std::string& topic) {
+  const auto commits = cluster.committed(group, topic);
+  const auto ends = cluster.end_offsets(topic);
+  std::int64_t lag = 0;
+  std::size_t started = 0;
+  for (std::size_t partition = 0; partition < std::min(commits.size(), ends.size()); ++partition) {
+    if (!commits[partition]) continue;
+    ++started;
+    lag += std::max<std::int64_t>(0, ends[partition] - commits[partition]->offset);
+  }
+  const auto progress = started == 0 ? "no commits yet" : fmt::format("commits in {}, with lag {}", started, lag);
+  return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(ends.size(), "partition"), group,
+                     progress);
+}
+
+/// Reports on the cluster and each topic. Returns whether all is well.
+bool reach(kafka::cluster_client& cluster, const std::string& group, const std::vector<std::string>& topics,
+           const report& out) {
+  try {
+    const auto found = cluster.describe();
+    out.line("ok", fmt::format("the cluster has {} and shows this user {}", counted(found.brokers.size(), "broker"),
+                               counted(found.topics.size(), "topic")));
+  } catch (const kafka::cluster_error& error) {
+    out.line("error", error.what());
+    out.line("hint", "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings");
+    return false;
+  }
+
+  bool well = true;
+  for (const auto& topic : topics) {
+    try {
+      out.line("ok", describe_progress(cluster, group, topic));
+    } catch (const kafka::cluster_error& error) {
+      out.line("error", error.what());
+      well = false;
+    }
+  }
+  return well;
+}
+
+}  // namespace
+
+int check(int argc, const char* const* argv) {
+  std::vector<std::string> topics;
+  int timeout_seconds = 10;
+  bool offline = false;
+  auto given = settings::from_args(
+      argc, argv,
+      {{"-t,--topic", &topics, "A topic that must exist; shows the group's lag in it. May be repeated"},
+       {"--timeout", &timeout_seconds, "Seconds to wait for each answer of the cluster"},
+       {"--offline", &offline, "Check only the settings, and connect to nothing"}});
+
+  auto checked = config::resolve(given);
+  if (timeout_seconds < 1 || timeout_seconds > 3'600) {
+    checked.problems.push_back(fmt::format("--timeout must be from 1 to 3600 seconds, not {}", timeout_seconds));
+  }
+  const report out{checked.secrets};
+  for (const auto& note : checked.notes) out.line("note", note);
+  for (const auto& problem : checked.problems) out.line("error", problem);
+  if (!checked.problems.empty()) return 2;
+  out.line("ok", "the settings are valid");
+  if (offline) return 0;
+
+  kafka::cluster_client cluster{checked.consumer, std::chrono::seconds{timeout_seconds}};
+  return reach(cluster, checked.consumer.at("group.id"), topics, out) ? 0 : 1;
+}
+
+}  // namespace troupe::command

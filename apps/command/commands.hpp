@@ -1,0 +1,13 @@
+// The subcommands of `troupe`. Each takes a command line as `main` does, and returns the exit status: 0, 1 after a
+// failure, or 2 for a mistake of the user's.
+#pragma once
+
+namespace troupe::command {
+
+/// Runs the embedded broker until SIGINT or SIGTERM.
+int broker(int argc, const char* const* argv);
+
+/// Checks a consumer's settings, then reaches the cluster with them.
+int check(int argc, const char* const* argv);
+
+}  // namespace troupe::command

@@ -1,0 +1,34 @@
+#include "orders/archiver.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace orders {
+namespace {
+
+/// Whether an earlier write was cut short, by a full disk or a kill.
+bool ends_in_mid_line(std::FILE* file) {
+  const bool cut = std::fseek(file, -1, SEEK_END) == 0 && std::fgetc(file) != '\n';
+  return std::fseek(file, 0, SEEK_END) == 0 && cut;
+}
+
+}  // namespace
+
+archiver::archiver(std::filesystem::path file) : path_{std::move(file)}, file_{std::fopen(path_.c_str(), "a+")} {
+  if (!file_) throw std::system_error{errno, std::generic_category(), "cannot open the archive " + path_.string()};
+}
+
+void archiver::write(std::span<const invoice> batch) {
+  std::string lines = ends_in_mid_line(file_.get()) ? "\n" : "";
+  for (const invoice& each : batch) lines += to_json(each) + '\n';
+  if (std::fwrite(lines.data(), 1, lines.size(), file_.get()) != lines.size() || std::fflush(file_.get()) != 0 ||
+      ::fsync(::fileno(file_.get())) != 0) {
+    throw std::system_error{errno, std::generic_category(), "cannot write to the archive " + path_.string()};
+  }
+}
+
+}  // namespace orders
