@@ -1,14 +1,17 @@
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <troupe/settings.hpp>
 #include <vector>
 
 #include "command/commands.hpp"
 #include "config/resolve.hpp"
+#include "config/text.hpp"
 #include "kafka/cluster_client.hpp"
 
 namespace troupe::command {
@@ -18,22 +21,17 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-/// Prints findings, one a line, without secrets or control characters.
-class report {
- public:
-  explicit report(std::vector<std::string> secrets) : secrets_{std::move(secrets)} {}
+void say(std::string_view verdict, std::string_view text) {
+  fmt::print("{:<7}{}\n", verdict, text);
+  std::fflush(stdout);
+}
 
-  void line(std::string_view verdict, std::string text) const {
-    for (const auto& secret : secrets_) absl::StrReplaceAll({{secret, "[hidden]"}}, &text);
-    std::ranges::replace_if(
-        text, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
-    fmt::print("{:<7}{}\n", verdict, text);
-    std::fflush(stdout);
-  }
-
- private:
-  std::vector<std::string> secrets_;
-};
+/// The text may come from a broker or from librdkafka, so it is trusted with neither secrets nor a terminal.
+void say_error(const std::exception& error, const config::resolved& checked) {
+  std::string text = error.what();
+  for (const auto& secret : checked.secrets) absl::StrReplaceAll({{secret, config::hidden}}, &text);
+  say("error", absl::CHexEscape(text));
+}
 
 /// How far `group` has got in `topic`. Throws if either cannot be read.
 std::string describe_progress(kafka::cluster_client& cluster, const std::string& group, const std::string& topic) {
@@ -47,29 +45,29 @@ std::string describe_progress(kafka::cluster_client& cluster, const std::string&
     lag += std::max<std::int64_t>(0, ends[partition] - commits[partition]->offset);
   }
   const auto progress = started == 0 ? "no commits yet" : fmt::format("commits in {}, with lag {}", started, lag);
-  return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(ends.size(), "partition"), group,
-                     progress);
+  return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(ends.size(), "partition"),
+                     config::printable(group), progress);
 }
 
 /// Reports on the cluster and each topic. Returns whether all is well.
-bool reach(kafka::cluster_client& cluster, const std::string& group, const std::vector<std::string>& topics,
-           const report& out) {
+bool reach(const config::resolved& checked, const std::vector<std::string>& topics, std::chrono::seconds timeout) {
+  std::optional<kafka::cluster_client> cluster;
   try {
-    const auto found = cluster.describe();
-    out.line("ok", fmt::format("the cluster has {} and shows this user {}", counted(found.brokers.size(), "broker"),
-                               counted(found.topics.size(), "topic")));
-  } catch (const kafka::cluster_error& error) {
-    out.line("error", error.what());
-    out.line("hint", "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings");
+    const auto found = cluster.emplace(checked.consumer, timeout).describe();
+    say("ok", fmt::format("the cluster has {} and shows this user {}", counted(found.brokers.size(), "broker"),
+                          counted(found.topics.size(), "topic")));
+  } catch (const std::runtime_error& error) {
+    say_error(error, checked);
+    say("hint", "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings");
     return false;
   }
 
   bool well = true;
   for (const auto& topic : topics) {
     try {
-      out.line("ok", describe_progress(cluster, group, topic));
-    } catch (const kafka::cluster_error& error) {
-      out.line("error", error.what());
+      say("ok", describe_progress(*cluster, checked.consumer.at("group.id"), topic));
+    } catch (const std::runtime_error& error) {
+      say_error(error, checked);
       well = false;
     }
   }
@@ -92,15 +90,11 @@ int check(int argc, const char* const* argv) {
   if (timeout_seconds < 1 || timeout_seconds > 3'600) {
     checked.problems.push_back(fmt::format("--timeout must be from 1 to 3600 seconds, not {}", timeout_seconds));
   }
-  const report out{checked.secrets};
-  for (const auto& note : checked.notes) out.line("note", note);
-  for (const auto& problem : checked.problems) out.line("error", problem);
+  for (const auto& note : checked.notes) say("note", note);
+  for (const auto& problem : checked.problems) say("error", problem);
   if (!checked.problems.empty()) return 2;
-  out.line("ok", "the settings are valid");
-  if (offline) return 0;
-
-  kafka::cluster_client cluster{checked.consumer, std::chrono::seconds{timeout_seconds}};
-  return reach(cluster, checked.consumer.at("group.id"), topics, out) ? 0 : 1;
+  say("ok", "the settings are valid");
+  return offline || reach(checked, topics, std::chrono::seconds{timeout_seconds}) ? 0 : 1;
 }
 
 }  // namespace troupe::command
