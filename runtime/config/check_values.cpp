@@ -43,9 +43,14 @@ constexpr std::array respellings{
     respelling{"acks", "-1", "all"},
 };
 
-/// A value that is a number or a word, with no comment and in librdkafka's spelling.
+bool is_quoted(std::string_view text) {
+  return text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
+}
+
+/// A value that is a number or a word, with no comment or quotes and in librdkafka's spelling.
 std::string plain_word(const entry& given) {
   auto word = absl::AsciiStrToLower(without_comment(given.value));
+  if (is_quoted(word)) word = word.substr(1, word.size() - 2);
   for (const auto& each : respellings) {
     if (each.key == given.key && each.written == word) return std::string{each.meant};
   }
@@ -135,11 +140,11 @@ fault check_property(const kafka::property_info& info, entry& given) {
 
 /// Java and kcat keep quotes and comments in free text, so Troupe must too: it has to join the same group.
 void note_likely_slip(draft& all, const entry& given) {
-  const auto& text = given.value;
-  const bool quoted = text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
-  if (given.secret || !(quoted || absl::StrContains(text, " #") || absl::StrContains(text, "\t#"))) return;
-  all.note(fmt::format("{}: {} part of the value, as in Java", given.shown,
-                       quoted ? "the quotes are" : "the # and what follows it are"));
+  if (is_quoted(given.value)) {
+    all.note(given.shown + ": the quotes are part of the value, as in Java");
+  } else if (!given.secret && (absl::StrContains(given.value, " #") || absl::StrContains(given.value, "\t#"))) {
+    all.note(given.shown + ": the # and what follows it are part of the value, as in Java");
+  }
 }
 
 void check_value(draft& all, entry given) {

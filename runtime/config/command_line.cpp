@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <type_traits>
 #include <variant>
 
 #include "config/names.hpp"
@@ -59,7 +60,7 @@ void add_property(const std::string& assignment, reading& into) {
 
 /// Names a flag, but gives only the place of a bare word: that may be the rest of an unquoted password.
 std::string unexpected(const std::string& extra, std::span<const char* const> arguments) {
-  if (extra.starts_with('-')) return "unknown flag " + printable(extra.substr(0, extra.find('=')));
+  if (extra.starts_with('-') && extra != "--") return "unknown flag " + printable(extra.substr(0, extra.find('=')));
   const auto place = std::ranges::find(arguments.subspan(1), extra) - arguments.begin();
   return fmt::format("argument {} belongs to no flag; put quotes around a value with spaces", place);
 }

@@ -60,8 +60,8 @@ std::string canonical_name(std::string_view key) {
   // librdkafka also takes `topic.acks` for `acks`.
   constexpr std::string_view topic = "topic.";
   const auto& documented = kafka::documented_properties();
-  if (key.starts_with(topic) && !documented.contains(key) &&
-      kafka::find_property(key.substr(topic.size())) != nullptr) {
+  while (key.starts_with(topic) && !documented.contains(key) &&
+         kafka::find_property(key.substr(topic.size())) != nullptr) {
     key.remove_prefix(topic.size());
   }
   const auto* const found = std::ranges::find(aliases, key, &alias::name);

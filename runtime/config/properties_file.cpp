@@ -22,6 +22,7 @@ namespace {
 
 constexpr std::string_view blanks = " \t\f";
 constexpr const char* byte_order_mark = "\xEF\xBB\xBF";
+constexpr const char* no_break_space = "\xC2\xA0";  // Comes with text copied from a web page.
 
 std::string_view skip_blanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
@@ -29,7 +30,8 @@ std::string_view skip_blanks(std::string_view text) {
 
 /// The lines of `text`, with no spaces at their ends. Files that were joined have a byte-order mark in the middle.
 std::vector<std::string> lines_of(std::string_view text) {
-  const auto plain = absl::StrReplaceAll(std::string{text}, {{byte_order_mark, ""}, {"\r\n", "\n"}, {"\r", "\n"}});
+  const auto plain = absl::StrReplaceAll(std::string{text},
+                                         {{byte_order_mark, ""}, {no_break_space, " "}, {"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<std::string> lines = absl::StrSplit(plain, '\n');
   for (auto& line : lines) absl::StripTrailingAsciiWhitespace(&line);
   return lines;

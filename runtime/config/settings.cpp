@@ -48,7 +48,6 @@ settings& settings::load(const std::filesystem::path& file) {
 
 settings& settings::load_environment() {
   std::vector<std::string> variables;
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-bounds-pointer-arithmetic): POSIX gives no other way to list them.
   for (char** each = environ; each != nullptr && *each != nullptr; ++each) variables.emplace_back(*each);
   detail::settings_access::add(*this, config::read_environment(std::move(variables)));
   return *this;

@@ -59,7 +59,7 @@ class settings {
   settings& set(std::string key, std::string value);
   /// Sets one property unless it is set already, under any of its names.
   settings& set_default(std::string key, std::string value);
-  /// Reads a properties file, as Java or kcat would.
+  /// Reads a properties file of up to 1 MiB, as Java or kcat would.
   settings& load(const std::filesystem::path& file);
   /// Reads the environment: `TROUPE_GROUP_ID` sets `group.id`.
   settings& load_environment();
