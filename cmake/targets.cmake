@@ -3,6 +3,8 @@
 # Turns on the project's warnings for `target`.
 function(troupe_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor)
+  # When it optimises, GCC warns about the inactive members of a std::variant that is moved.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF COMPILE_WARNING_AS_ERROR ${TROUPE_WARNINGS_AS_ERRORS})
 endfunction()
 
