@@ -22,6 +22,8 @@ if(EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
   target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${TROUPE_RDKAFKA_PREFIX}/include)
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a
                                                  ssl crypto sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
+  # A newer assembler built it. GNU ld 2.40 "relaxes" its pushes of a function's address into calls, which crash.
+  target_link_options(troupe_rdkafka INTERFACE LINKER:--no-relax)
 else()
   find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
   find_library(TROUPE_RDKAFKA_LIBRARY rdkafka REQUIRED)
