@@ -43,14 +43,9 @@ constexpr std::array respellings{
     respelling{"acks", "-1", "all"},
 };
 
-bool is_quoted(std::string_view text) {
-  return text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
-}
-
 /// A value that is a number or a word, with no comment or quotes and in librdkafka's spelling.
 std::string plain_word(const entry& given) {
-  auto word = absl::AsciiStrToLower(without_comment(given.value));
-  if (is_quoted(word)) word = word.substr(1, word.size() - 2);
+  auto word = absl::AsciiStrToLower(bare_word(given.value));
   for (const auto& each : respellings) {
     if (each.key == given.key && each.written == word) return std::string{each.meant};
   }
@@ -106,13 +101,13 @@ fault check_brokers(std::string& value) {
 
 fault check_mechanism(std::string& value) {
   constexpr std::array<std::string_view, 5> known{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "GSSAPI", "OAUTHBEARER"};
-  value = absl::AsciiStrToUpper(without_comment(value));
+  value = absl::AsciiStrToUpper(bare_word(value));
   if (value.empty() || std::ranges::count(known, value) > 0) return std::nullopt;
   return "use one of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, GSSAPI, OAUTHBEARER";
 }
 
 fault check_partitioner(std::string& value) {
-  value = without_comment(value);
+  value = bare_word(value);
   if (value.empty() || !kafka::refusal_of("partitioner", value)) return std::nullopt;
   return "use one of murmur2_random (as Java does), murmur2, consistent_random, consistent, fnv1a_random, fnv1a, "
          "random";

@@ -45,8 +45,7 @@ std::string too_old(kafka::library_version version) {
 }
 
 void translate_assignors(draft& all, const entry& given, kafka::library_version version) {
-  std::vector<std::string> names =
-      absl::StrSplit(without_comment(given.value), absl::ByAnyChar(", \t"), absl::SkipEmpty{});
+  std::vector<std::string> names = absl::StrSplit(bare_word(given.value), absl::ByAnyChar(", \t"), absl::SkipEmpty{});
   std::ranges::transform(names, names.begin(), assignor_named);
   const auto cooperatives = std::ranges::count(names, cooperative);
   if (names.empty() || std::ranges::count(names, "") > 0) {
@@ -89,7 +88,7 @@ void refuse_classic_settings(draft& all, const entry& protocol) {
 
 void choose_rebalancing(draft& all, kafka::library_version version) {
   if (const auto protocol = all.find("group.protocol")) {
-    const auto name = absl::AsciiStrToLower(without_comment(protocol->value));
+    const auto name = absl::AsciiStrToLower(bare_word(protocol->value));
     if (name == "classic") {
       all.drop(protocol->key);  // It is the default, and an old librdkafka does not know the key.
     } else if (name != "consumer") {
@@ -97,6 +96,7 @@ void choose_rebalancing(draft& all, kafka::library_version version) {
     } else if (version < first_cooperative) {
       all.refuse(*protocol, fmt::format("this protocol {}; upgrade it, or use classic", too_old(version)));
     } else {
+      all.rewrite(protocol->key, name);
       refuse_classic_settings(all, *protocol);
       return;
     }

@@ -60,9 +60,9 @@ std::string take_joined(std::span<const std::string>& lines) {
 std::optional<std::string> take_unicode(std::string_view& text) {
   std::u16string units;
   for (; text.starts_with("\\u"); text.remove_prefix(6)) {
-    const auto digits = text.substr(2, 4);
+    const std::string digits{text.substr(2, 4)};
     std::uint16_t unit = 0;
-    const auto* end = std::from_chars(digits.data(), std::to_address(digits.end()), unit, 16).ptr;
+    const auto* end = std::from_chars(digits.data(), digits.data() + digits.size(), unit, 16).ptr;
     if (end - digits.data() != 4) return std::nullopt;
     units += static_cast<char16_t>(unit);
   }

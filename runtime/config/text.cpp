@@ -63,6 +63,15 @@ std::string without_comment(std::string_view value) {
   return kept;
 }
 
+bool is_quoted(std::string_view text) {
+  return text.size() > 1 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front();
+}
+
+std::string bare_word(std::string_view value) {
+  const auto word = without_comment(value);
+  return is_quoted(word) ? word.substr(1, word.size() - 2) : word;
+}
+
 std::optional<std::string> nearest(std::string_view typed, std::span<const std::string> names) {
   const auto plain = dotted(typed);
   std::size_t too_many = std::min<std::size_t>(plain.size() / 4, 3) + 1;

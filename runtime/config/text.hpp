@@ -23,6 +23,12 @@ bool contains_a_secret(std::string_view value);
 /// `value` up to a `#` comment, for values that cannot contain one. Spaces before the comment go too.
 std::string without_comment(std::string_view value);
 
+/// Whether `text` is in single or double quotes.
+bool is_quoted(std::string_view text);
+
+/// A number or a word from a fixed list, without a comment or quotes.
+std::string bare_word(std::string_view value);
+
 /// The name that `typed` most likely misspells, if one is close. Case and separators do not count.
 std::optional<std::string> nearest(std::string_view typed, std::span<const std::string> names);
 

@@ -57,6 +57,7 @@ TEST_CASE("Java's names and values are translated") {
 TEST_CASE("Java's assignor classes become librdkafka's assignors") {
   const std::string package = "org.apache.kafka.clients.consumer.";
   CHECK(assignors_for(package + "CooperativeStickyAssignor") == "cooperative-sticky");
+  CHECK(assignors_for("'range' # for now") == "range");
   CHECK(assignors_for(package + "RoundRobinAssignor, range") == "roundrobin,range");
   CHECK(assignors_for(package + "RangeAssignor," + package + "CooperativeStickyAssignor") == "range");
   CHECK_THAT(mistake_in("partition.assignment.strategy=" + package + "StickyAssignor"),

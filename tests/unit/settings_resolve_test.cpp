@@ -18,7 +18,8 @@ using namespace std::chrono_literals;
 void check_librdkafka_is_content(const resolved& result) {
   for (const auto& trial : {kafka::try_client(kafka::property_scope::consumer, result.consumer),
                             kafka::try_client(kafka::property_scope::producer, result.producer)}) {
-    CHECK(trial.refusal.value_or(joined(trial.warnings)) == std::string{});
+    CAPTURE(trial.refusal.value_or(""), trial.warnings);
+    CHECK((!trial.refusal && trial.warnings.empty()));
   }
 }
 

@@ -49,7 +49,8 @@ TEST_CASE("flags override the environment, which overrides the file, under any a
   // NOLINTEND(concurrency-mt-unsafe)
   std::filesystem::remove(file);
 
-  CHECK(result.problems == std::vector<std::string>{});
+  CAPTURE(result.problems);
+  CHECK(result.problems.empty());
   CHECK(result.consumer.at("client.id") == "file");
   CHECK(result.consumer.at("group.id") == "environment");
   CHECK(result.consumer.at("fetch.wait.max.ms") == "2");
