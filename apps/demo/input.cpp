@@ -64,7 +64,7 @@ std::vector<input_line> read_input(const std::filesystem::path& file, const std:
   if (std::ranges::none_of(lines, is_object)) {
     refuse(file,
            "has no line that is a JSON object; it must be uncompressed JSON Lines in UTF-8, with one whole "
-           "object on each line");
+           "object on each line, and lines that end in LF or CRLF");
   }
   for (const auto& line : lines) {
     const std::size_t size = line.text.size() + line.key.value_or("").size();
