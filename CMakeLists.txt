@@ -17,8 +17,8 @@ target_compile_features(troupe_api INTERFACE cxx_std_20)
 
 # Dependencies point one way: a layer can include only the layers that it lists.
 troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::flat_hash_map absl::hash absl::strings ZLIB::ZLIB)
-troupe_layer(observe runtime/observe USES troupe_core PRIVATELY spdlog::spdlog)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
+troupe_layer(observe runtime/observe USES troupe_core troupe_workers PRIVATELY spdlog::spdlog)
 troupe_layer(kafka runtime/kafka USES troupe_core troupe_workers PRIVATELY troupe_rdkafka)
 troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
 troupe_layer(testing runtime/testing USES troupe_core troupe_observe)

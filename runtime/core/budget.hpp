@@ -28,6 +28,7 @@ class budget {
   [[nodiscard]] load share(actor_id partition) const;
   /// How much more it may be sent: something in both measures, or nothing.
   [[nodiscard]] load credit(actor_id partition) const;
+  [[nodiscard]] load held_by(actor_id partition) const { return partitions_.at(partition).held; }
   /// What all partitions hold.
   [[nodiscard]] load held() const;
 

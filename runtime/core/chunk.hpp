@@ -29,10 +29,11 @@ struct chunk {
 };
 
 /// What the budget charges for a record: its bytes and the bookkeeping around it.
-constexpr load cost_of(const record_data& record) {
+constexpr load cost_of_record(std::size_t size) {
   constexpr std::int64_t bookkeeping = 192;
-  return {1, bookkeeping + record.key_size + record.value_size + record.headers_size};
+  return {1, bookkeeping + static_cast<std::int64_t>(size)};
 }
+inline load cost_of(const record_data& record) { return cost_of_record(record.size()); }
 
 /// Fills chunks, one after another.
 class chunk_builder {

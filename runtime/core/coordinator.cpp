@@ -50,7 +50,7 @@ void coordinator::on(partitions_revoked revoked, turn& t) {
     const auto found = members_.find(source);
     if (found != members_.end()) drain(found->second, t.now + plan_->tuning.drain_timeout, t);
   }
-  revoking_ = std::move(revoked.partitions);
+  revoking_ = std::move(revoked);
 }
 
 void coordinator::on(const partitions_lost& lost, turn& t) {
@@ -82,9 +82,10 @@ void coordinator::advance(turn& t) {
     commit_pending_ = true;
     t.send(cast::committer, commit_now{commit_by_ != never ? commit_by_ : t.now + plan_->tuning.revoke_commit_timeout});
   }
-  if (revoking_ && std::ranges::none_of(*revoking_, [&](const auto& source) { return members_.contains(source); })) {
+  if (revoking_ &&
+      std::ranges::none_of(revoking_->partitions, [&](const auto& source) { return members_.contains(source); })) {
+    t.send(ports::poller, release_partitions{revoking_->ticket});
     revoking_.reset();
-    t.send(ports::poller, release_partitions{});
   }
   if (commit_by_ != never && members_.empty()) {
     if (leaving_) t.send(ports::poller, leave_group{});
@@ -107,7 +108,7 @@ void coordinator::start_partition(const assignment& given, turn& t) {
   members_[given.source] = {actor};
   spawn(actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, inherited), t);
   t.send(cast::committer, track_partition{actor, given.source});
-  t.send(ports::poller, fetch_for{given.source, actor});
+  t.send(ports::poller, fetch_for{given.source, given.ticket, actor});
 }
 
 void coordinator::drain(member& leaving, time_point deadline, turn& t) {

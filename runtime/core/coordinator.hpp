@@ -45,7 +45,7 @@ class coordinator final : public role {
 
   blueprint_ptr plan_;
   std::map<topic_partition, member> members_;
-  std::optional<std::vector<topic_partition>> revoking_;
+  std::optional<partitions_revoked> revoking_;
   bool commit_pending_ = false;
   time_point commit_by_ = never;  // Set once the coordinator is stopping.
   bool leaving_ = false;

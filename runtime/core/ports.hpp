@@ -22,6 +22,7 @@ struct join_group {};
 /// Send an announced partition's records to this actor.
 struct fetch_for {
   topic_partition source;
+  std::uint64_t ticket;
   partition_address partition;
 };
 /// A partition holds this much more, or less.
@@ -30,7 +31,9 @@ struct load_changed {
   load change;
 };
 /// The answer to `partitions_revoked`.
-struct release_partitions {};
+struct release_partitions {
+  std::uint64_t ticket;
+};
 /// One partition's part of a commit. It is left out if `partition` is no longer the owner.
 struct commit_entry {
   topic_partition source;

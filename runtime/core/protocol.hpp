@@ -266,6 +266,7 @@ struct assignment {
   std::size_t route;
   std::optional<std::int64_t> committed;
   std::string metadata;
+  std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
 };
 /// Naming a partition that is running starts it afresh: its fetch has gone back.
 struct partitions_assigned {
@@ -274,6 +275,7 @@ struct partitions_assigned {
 /// The group waits for `release_partitions`.
 struct partitions_revoked {
   std::vector<topic_partition> partitions;
+  std::uint64_t ticket;
 };
 /// They are gone already.
 struct partitions_lost {

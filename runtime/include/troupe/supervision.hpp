@@ -10,7 +10,7 @@ namespace troupe {
 
 /// Waits that double from `first` up to `longest`. Each is shortened by up to a fifth, at random.
 struct backoff {
-  std::chrono::milliseconds first{100};      ///< The wait after the first failure.
+  std::chrono::milliseconds first{100};       ///< The wait after the first failure.
   std::chrono::milliseconds longest{30'000};  ///< No wait is longer.
 };
 

@@ -18,16 +18,16 @@ namespace troupe {
 /// A function, or `spawn` of a class with a `handle` member, that takes `(const record&)` or
 /// `(const record&, context&)` and returns an `outcome` or nothing.
 template <class Handler>
-concept handler =
-    std::copy_constructible<Handler> &&
-    detail::answers<typename detail::source<Handler, detail::handle_member>::entry, const record&, context&>;
+concept handler = std::copy_constructible<Handler> &&
+                  detail::answers < typename detail::source<Handler, detail::handle_member>::entry,
+const record&, context& > ;
 
 /// A function, or `spawn` of a class with a `write` member, that takes `(std::span<const Item>)`, optionally with a
 /// `std::stop_token`, and returns an `outcome` or nothing.
 template <class Sink, class Item>
 concept sink_of = std::copy_constructible<Sink> && std::copy_constructible<Item> &&
-                  detail::answers<typename detail::source<Sink, detail::write_member>::entry,
-                                  const std::span<const Item>&, std::stop_token&>;
+                  detail::answers < typename detail::source<Sink, detail::write_member>::entry,
+const std::span<const Item>&, std::stop_token& > ;
 
 /// A supervisor and its children, in the order of their declaration. A `consumer` is one, and so is a test harness,
 /// so one function can declare the same tree for both. Declaring after the start throws `std::logic_error`.

@@ -1,0 +1,48 @@
+#include "actors/assembly.hpp"
+
+#include <utility>
+
+#include "core/director.hpp"
+
+namespace troupe::actors {
+namespace {
+
+template <class Message, class Server>
+std::pair<const core::actor_id, stage::port> port(core::address<Message> at, Server serve) {
+  return {at.id, [serve](const core::letter& mail) { serve(std::move(mail.as<Message>())); }};
+}
+
+auto writer_to(const std::shared_ptr<observe::journal>& log) {
+  return [log](const core::log_line& line) { log->write(line); };
+}
+
+}  // namespace
+
+assembly::assembly(const config::resolved& config, const core::blueprint_ptr& plan,
+                   const std::shared_ptr<observe::journal>& log, std::shared_ptr<audience> watchers)
+    : stage_{std::make_unique<stage>()},
+      actors_{stage_->post_office()},
+      audience_{std::move(watchers)},
+      producer_{config.producer, actors_, writer_to(log)},
+      poller_{config.consumer, plan, actors_, writer_to(log)},
+      open_stage_{std::move(stage_)} {
+  open_stage_->open({port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),
+                     port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),
+                     port(core::ports::threads, [this](auto work) { run(std::move(work)); }),
+                     port(core::ports::audience, [this](auto message) { audience_->take(std::move(message)); })},
+                    core::cast::director.id, std::make_unique<core::director>(plan));
+}
+
+// The task may outlive this object, so it shares nothing with it.
+void assembly::run(core::job work) {
+  threads_.run([actors = actors_, work = std::move(work)]() mutable -> std::function<void()> {
+    const core::time_point began = std::chrono::steady_clock::now();
+    core::attempt result = std::exchange(work.work, nullptr)();
+    if (!work.reply_to) return nullptr;
+    auto done =
+        std::make_shared<core::job_done>(core::job_done{std::move(result), std::chrono::steady_clock::now() - began});
+    return [actors, to = work.reply_to, done] { actors.send(to, std::move(*done)); };
+  });
+}
+
+}  // namespace troupe::actors

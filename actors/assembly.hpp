@@ -1,0 +1,38 @@
+// Wires the actors to Kafka, to threads and to the audience.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "actors/audience.hpp"
+#include "actors/stage.hpp"
+#include "config/resolve.hpp"
+#include "core/blueprint.hpp"
+#include "kafka/poller.hpp"
+#include "kafka/producer.hpp"
+#include "workers/thread_pool.hpp"
+
+namespace troupe::actors {
+
+/// A running consumer. Destroy it once the actors have ended; that leaves the group, and can block.
+class assembly {
+ public:
+  /// Starts everything. Throws `std::runtime_error` if librdkafka refuses the settings.
+  assembly(const config::resolved& config, const core::blueprint_ptr& plan,
+           const std::shared_ptr<observe::journal>& log, std::shared_ptr<audience> watchers);
+
+  [[nodiscard]] const core::post_office& actors() const { return actors_; }
+
+ private:
+  void run(core::job work);
+
+  std::unique_ptr<stage> stage_;
+  core::post_office actors_;
+  std::shared_ptr<audience> audience_;
+  workers::thread_pool threads_;
+  kafka::producer producer_;
+  kafka::poller poller_;
+  std::unique_ptr<stage> open_stage_;  // `stage_` once it has actors, so that it ends before the ports that they use.
+};
+
+}  // namespace troupe::actors

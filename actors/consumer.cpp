@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+#include <troupe/consumer.hpp>
+
+#include "actors/assembly.hpp"
+#include "workers/signal_watch.hpp"
+
+namespace troupe {
+
+using change = core::ownership_changed::kind;
+
+struct consumer::state {
+  explicit state(settings given) : config{std::move(given)} {}
+
+  void observe(change how, partition_observer observer) {
+    const std::lock_guard lock{mutex};
+    if (log) throw std::logic_error{"troupe: add observers before the start"};
+    observers.emplace(how, std::move(observer));
+  }
+
+  // Null until the consumer has started.
+  std::shared_ptr<actors::audience> watchers() const {
+    const std::lock_guard lock{mutex};
+    return audience;
+  }
+
+  const settings config;
+  mutable std::mutex mutex;
+  actors::observer_table observers;
+  bool stop_requested = false;
+  std::shared_ptr<observe::journal> log;
+  std::shared_ptr<actors::audience> audience;
+  std::optional<core::post_office> actors;
+};
+
+consumer::consumer(settings config, supervision policy)
+    : supervision_tree{"app", policy}, state_{std::make_unique<state>(std::move(config))} {}
+
+consumer::~consumer() {
+  stop();
+  if (const auto audience = state_->watchers()) audience->await_end();
+}
+
+void consumer::on_assigned(partition_observer observer) { state_->observe(change::assigned, std::move(observer)); }
+void consumer::on_revoked(partition_observer observer) { state_->observe(change::revoked, std::move(observer)); }
+void consumer::on_lost(partition_observer observer) { state_->observe(change::lost, std::move(observer)); }
+
+int consumer::run() {
+  const workers::signal_watch signals{[this] { stop(); }};
+  try {
+    start();
+  } catch (const settings_error& mistakes) {
+    for (const std::string& each : mistakes.problems()) state_->log->write_here(log_level::error, each);
+    return 2;
+  }
+  return wait();
+}
+
+void consumer::start() {
+  std::unique_lock lock{state_->mutex};
+  if (state_->log) throw std::logic_error{"troupe: a consumer runs once; make a new one"};
+  config::resolved config = config::resolve(state_->config);
+  const auto log = state_->log = std::make_shared<observe::journal>(config.logger, config.secrets);
+
+  const auto plan = std::make_shared<core::blueprint>(
+      core::blueprint{config.consumer["group.id"], config.tuning,
+                      [log](log_level level, std::string text) { log->write_here(level, std::move(text)); }});
+  for (std::string& each : core::draw_up(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
+  if (!config.problems.empty()) throw settings_error{config.problems};
+  for (const std::string& note : config.notes) log->write({log_level::info, note});
+
+  const auto audience = std::make_shared<actors::audience>(log, state_->observers, config.tuning.shutdown_timeout);
+  std::unique_ptr<actors::assembly> running;
+  try {
+    running = std::make_unique<actors::assembly>(config, plan, log, audience);
+  } catch (const std::runtime_error& error) {
+    throw settings_error{{log->clean(fmt::format("cannot start a Kafka client: {}", error.what()))}};
+  }
+  state_->actors = running->actors();
+  state_->audience = audience;
+
+  // Taking the assembly apart can block on the brokers, so `wait` must be able to leave this thread behind.
+  std::thread{[audience, running = std::move(running)]() mutable {
+    audience->await_actors();
+    running.reset();
+    audience->finish();
+  }}.detach();
+
+  const bool stopped_early = state_->stop_requested;
+  lock.unlock();
+  if (stopped_early) stop();
+}
+
+void consumer::stop() {
+  const std::lock_guard lock{state_->mutex};
+  state_->stop_requested = true;
+  if (!state_->actors) return;
+  state_->audience->begin_shutdown();
+  state_->actors->send(core::cast::director, core::shut_down{});
+}
+
+int consumer::wait() {
+  const auto audience = state_->watchers();
+  if (!audience) throw std::logic_error{"troupe: call start before wait"};
+  audience->await_end();
+  return audience->failure() ? 1 : 0;
+}
+
+std::optional<std::string> consumer::failure() const {
+  const auto audience = state_->watchers();
+  return audience ? audience->failure() : std::nullopt;
+}
+
+snapshot consumer::snapshot() const {
+  const auto audience = state_->watchers();
+  return audience ? audience->snapshot() : troupe::snapshot{};
+}
+
+}  // namespace troupe

@@ -1,0 +1,149 @@
+#include "kafka/feed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace troupe::kafka {
+namespace {
+
+constexpr std::size_t largest_pop = 512;
+constexpr std::int64_t bytes_per_pop = 128 << 10;
+// What librdkafka spends on a queued record, beyond what a mailbox does.
+constexpr std::int64_t queued_overhead = 128;
+
+core::nullable_bytes bytes_of(const void* data, std::size_t size) {
+  if (data == nullptr) return std::nullopt;
+  return std::string_view{static_cast<const char*>(data), size};
+}
+
+void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) {
+  rd_kafka_timestamp_type_t type{};
+  const std::int64_t time = rd_kafka_message_timestamp(&message, &type);
+  static_assert(static_cast<int>(detail::timestamp_type::log_append_time) == RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME);
+  builder.add(message.offset, time, static_cast<detail::timestamp_type>(type), bytes_of(message.key, message.key_len),
+              bytes_of(message.payload, message.len));
+
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    rd_kafka_header_get_all(headers, index, &name, &value, &size);
+    builder.add_header(name, bytes_of(value, size));
+  }
+}
+
+}  // namespace
+
+feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake)
+    : client_{client},
+      source_{std::make_shared<const topic_partition>(source)},
+      wake_{std::move(wake)},
+      queue_{rd_kafka_queue_get_partition(&client, source.topic.c_str(), source.partition)} {
+  rd_kafka_queue_forward(queue_.get(), nullptr);
+  ring_on_events(*queue_, *this);
+}
+
+feed::~feed() {
+  silence(*queue_);
+  if (paused_) rd_kafka_resume_partitions(&client_, as_list().get());  // A pause would outlast the assignment.
+  discard();
+}
+
+void feed::ring() {
+  rung_ = true;
+  wake_();
+}
+
+feed::haul feed::take(const core::load& credit, const route_options& route, core::chunk_builder& builder) {
+  haul found;
+  core::load left = credit;
+  rung_ = false;
+  bool more = true;
+  while (more && core::load{}.below(left) && !builder.full() && !found.went_back) {
+    const std::int64_t fitting = record_cost_ == 0 ? 1 : std::min(left.bytes, bytes_per_pop) / record_cost_ + 1;
+    const std::size_t wanted = std::min(static_cast<std::size_t>(std::min(fitting, left.records)), largest_pop);
+    const std::vector<message_ptr> messages = pop(wanted);
+    more = messages.size() == wanted;
+
+    core::load taken;
+    for (const message_ptr& message : messages) {
+      absorb(*message, found, builder);
+      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) taken += core::cost_of_record(message->key_len + message->len);
+    }
+    left -= taken;
+    if (taken.records > 0) record_cost_ = taken.bytes / taken.records;
+  }
+  if (more) rung_ = true;
+  if (!builder.empty()) found.records = builder.finish(source_, &route);
+  return found;
+}
+
+void feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder) {
+  const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
+    found.errors.emplace_back(message.err,
+                              fmt::format("{}: {}", core::to_string(*source_), rd_kafka_message_errstr(&message)));
+  } else if (!found.went_back && message.offset < next_) {
+    found.went_back = message.offset;
+  } else if (!found.went_back) {
+    if (!at_end) copy_into(builder, message);
+    if (!first_) first_ = message.offset;
+    // The end of the log may lie beyond the last record: transaction markers and compaction leave gaps.
+    next_ = at_end ? message.offset : message.offset + 1;
+    found.moved = true;
+  }
+}
+
+std::vector<message_ptr> feed::pop(std::size_t most) {
+  static const bool batches_are_safe = rd_kafka_version() >= 0x020d0200;  // Earlier ones can skip records.
+  std::array<rd_kafka_message_t*, largest_pop> popped{};
+  std::size_t count = 0;
+  if (batches_are_safe) {
+    count = static_cast<std::size_t>(
+        std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, popped.data(), most)));
+  } else {
+    while (count < most && (popped.at(count) = rd_kafka_consume_queue(queue_.get(), 0)) != nullptr) ++count;
+  }
+  return {popped.begin(), popped.begin() + static_cast<std::ptrdiff_t>(count)};
+}
+
+void feed::start_at(std::optional<std::int64_t> committed) {
+  next_ = committed.value_or(first_.value_or(-1));
+  if (first_) first_ = next_;
+  refetch();
+}
+
+void feed::refetch() {
+  if (!first_ || paused_) return;  // With nothing taken yet, librdkafka knows best where to start.
+  const list_ptr list = as_list();
+  list->elems[0].offset = next_;
+  const error_ptr never_set{rd_kafka_seek_partitions(&client_, list.get(), 0)};
+}
+
+void feed::pause() {
+  if (std::exchange(paused_, true)) return;
+  rd_kafka_pause_partitions(&client_, as_list().get());
+  discard();
+}
+
+void feed::resume() {
+  if (!std::exchange(paused_, false)) return;
+  rd_kafka_resume_partitions(&client_, as_list().get());
+  refetch();
+}
+
+std::int64_t feed::prefetched_bytes() const {
+  return static_cast<std::int64_t>(rd_kafka_queue_length(queue_.get())) * (record_cost_ + queued_overhead);
+}
+
+// A pause or an unassign makes the prefetch stale, but only popping frees it.
+void feed::discard() {
+  while (!pop(largest_pop).empty()) {
+  }
+}
+
+}  // namespace troupe::kafka

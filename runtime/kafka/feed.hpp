@@ -1,0 +1,72 @@
+// One assigned partition's own queue in librdkafka.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <troupe/options.hpp>
+#include <vector>
+
+#include "core/chunk.hpp"
+#include "kafka/reporter.hpp"
+
+namespace troupe::kafka {
+
+/// Detached from the consumer's queue, so that leaving it undrained stops this partition's fetching and no other's.
+/// Make it before the partition is assigned, and destroy it afterwards. Only the poller's thread uses it.
+class feed {
+ public:
+  /// `wake` is called on a librdkafka thread when there is something to take.
+  feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake);
+  feed(const feed&) = delete;
+  feed& operator=(const feed&) = delete;
+  feed(feed&&) = delete;
+  feed& operator=(feed&&) = delete;
+  ~feed();
+
+  /// What `take` found.
+  struct haul {
+    std::shared_ptr<const core::chunk> records{};
+    bool moved = false;                       ///< `next` has changed.
+    std::optional<std::int64_t> went_back{};  ///< The log is shorter than it was, and now goes on from here.
+    std::vector<std::pair<rd_kafka_resp_err_t, std::string>> errors{};
+  };
+
+  /// Copies out about one chunk, within `credit`. Never blocks.
+  [[nodiscard]] haul take(const core::load& credit, const route_options& route, core::chunk_builder& builder);
+
+  /// Makes `committed` the next offset, or else the first one that was ever taken.
+  void start_at(std::optional<std::int64_t> committed);
+  /// Drops the prefetch and fetches from the next offset at once. librdkafka would take up to a second by itself.
+  void refetch();
+  /// Stops fetching and frees the prefetch.
+  void pause();
+  void resume();
+
+  void ring();
+  [[nodiscard]] bool may_have_records() const { return rung_; }
+  [[nodiscard]] bool paused() const { return paused_; }
+  [[nodiscard]] std::int64_t next() const { return next_; }
+  /// An estimate of the memory that librdkafka holds for it.
+  [[nodiscard]] std::int64_t prefetched_bytes() const;
+
+ private:
+  [[nodiscard]] std::vector<message_ptr> pop(std::size_t most);
+  void absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder);
+  void discard();
+  [[nodiscard]] list_ptr as_list() const { return make_list({source_.get(), 1}); }
+
+  rd_kafka_t& client_;
+  std::shared_ptr<const topic_partition> source_;
+  std::function<void()> wake_;
+  queue_ptr queue_;
+  std::atomic<bool> rung_{true};
+  bool paused_ = false;
+  std::int64_t next_ = -1;
+  std::optional<std::int64_t> first_;
+  std::int64_t record_cost_ = 0;  // Of late; 0 until one is seen.
+};
+
+}  // namespace troupe::kafka

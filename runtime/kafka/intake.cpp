@@ -1,0 +1,179 @@
+#include "kafka/intake.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace troupe::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr core::duration prefetch_check_interval = 20ms;
+// A partition with no credit for this long gives up its prefetch.
+constexpr core::duration long_stop = 30s;
+// With less, even a few partitions would fetch the same records again and again.
+constexpr std::size_t least_prefetch = 32U << 20U;
+
+}  // namespace
+
+intake::intake(rd_kafka_t& client, core::blueprint_ptr plan, core::post_office actors, const reporter& reports,
+               std::function<void()> wake)
+    : client_{client},
+      plan_{std::move(plan)},
+      actors_{std::move(actors)},
+      reports_{reports},
+      wake_{std::move(wake)},
+      budget_{plan_->tuning, plan_->routes.size()} {}
+
+void intake::add(std::span<const topic_partition> partitions) {
+  for (const topic_partition& source : partitions) {
+    const auto [entry, added] = lines_.try_emplace(source, client_, source, wake_);
+    if (!added) continue;
+    // A subscription by pattern also brings the route's own dead-letter topics.
+    const std::optional<std::size_t> route = plan_->route_of(source.topic);
+    entry->second.route = route.value_or(0);
+    close(entry->second, route ? phase::unread : phase::unrouted);
+  }
+}
+
+void intake::remove(std::span<const topic_partition> partitions) {
+  for (const topic_partition& source : partitions) {
+    if (const auto gone = lines_.extract(source)) budget_.close(gone.mapped().actor.id);
+  }
+}
+
+void intake::after_rebalance() {
+  for (auto& [source, each] : lines_) {
+    if (each.now == phase::unrouted) each.records.pause();
+    each.records.refetch();
+  }
+}
+
+void intake::hold(std::span<const topic_partition> partitions) {
+  for (const topic_partition& source : partitions) {
+    if (const auto found = lines_.find(source); found != lines_.end()) found->second.now = phase::leaving;
+  }
+}
+
+void intake::restart() {
+  for (auto& [source, each] : lines_) {
+    if (each.now != phase::unrouted) close(each, phase::unread);
+  }
+}
+
+std::vector<topic_partition> intake::partitions() const {
+  std::vector<topic_partition> all;
+  for (const auto& [source, each] : lines_) all.push_back(source);
+  return all;
+}
+
+std::vector<core::assignment> intake::unread() const {
+  std::vector<core::assignment> wanted;
+  for (const auto& [source, each] : lines_) {
+    if (each.now == phase::unread) wanted.push_back({source, each.route, std::nullopt, {}, each.ticket});
+  }
+  return wanted;
+}
+
+void intake::announce(std::vector<core::assignment> read) {
+  core::partitions_assigned news;
+  for (core::assignment& each : read) {
+    const auto found = lines_.find(each.source);
+    if (found == lines_.end() || found->second.ticket != each.ticket || found->second.now != phase::unread) continue;
+    found->second.now = phase::announced;
+    found->second.records.start_at(each.committed);
+    news.partitions.push_back(std::move(each));
+  }
+  actors_.send(core::cast::coordinator, std::move(news));
+}
+
+void intake::open(const core::fetch_for& request) {
+  const auto found = lines_.find(request.source);
+  if (found == lines_.end() || found->second.ticket != request.ticket) return;
+  line& own = found->second;
+  own.actor = request.partition;
+  if (own.now != phase::announced) return;
+  own.now = phase::open;
+  budget_.open(own.actor.id, own.route);
+}
+
+bool intake::owns(core::partition_address actor, const topic_partition& source) const {
+  const auto found = lines_.find(source);
+  return found != lines_.end() && found->second.actor == actor;
+}
+
+bool intake::serve(core::time_point now) {
+  bool more = false;
+  under_pressure_ = false;
+  for (auto& [source, each] : lines_) {
+    if (each.now != phase::open) continue;
+    const core::load credit = budget_.credit(each.actor.id);
+    if (credit == core::load{}) {
+      under_pressure_ = under_pressure_ || !each.records.paused();
+      continue;
+    }
+    each.last_credit = now;
+    // Resuming costs a fetch, so it waits until the mailbox can take a good part of one.
+    if (each.records.paused() && budget_.held_by(each.actor.id).below(budget_.share(each.actor.id) / 2)) {
+      each.records.resume();
+    }
+    if (each.records.paused() || !each.records.may_have_records()) continue;
+    deliver(source, each, credit);
+    more = true;
+  }
+  if (under_pressure_ && now >= next_prefetch_check_) limit_prefetch(now);
+  return more;
+}
+
+void intake::deliver(const topic_partition& source, line& from, const core::load& credit) {
+  const feed::haul found = from.records.take(credit, plan_->routes[from.route].options(), builder_);
+  if (found.records) budget_.charge(from.actor.id, found.records->cost);
+  if (found.moved) {
+    actors_.send(from.actor, core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id)});
+  }
+  for (const auto& [code, text] : found.errors) {
+    if (code != RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+      reports_.report(code, text);
+      continue;
+    }
+    const std::string why = fmt::format("{}; commit an offset, or set auto.offset.reset to earliest or latest", text);
+    actors_.send(core::cast::director, core::shut_down{why});
+  }
+  if (!found.went_back) return;
+
+  reports_.log(
+      {log_level::warning, fmt::format("{}: the log goes on from offset {}, not {}: it was truncated or made anew",
+                                       core::to_string(source), *found.went_back, from.records.next())});
+  close(from, phase::announced);
+  from.records.start_at(found.went_back);
+  actors_.send(core::cast::coordinator,
+               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket}}});
+}
+
+// Ends whatever ties the line to its last actor.
+void intake::close(line& which, phase next) {
+  budget_.close(std::exchange(which.actor, {}).id);
+  which.ticket = ++tickets_;
+  which.now = next;
+}
+
+// librdkafka's prefetch grows with the number of partitions. Those that have waited longest for credit give theirs up.
+void intake::limit_prefetch(core::time_point now) {
+  next_prefetch_check_ = now + prefetch_check_interval;
+  std::int64_t excess = -static_cast<std::int64_t>(std::max(plan_->tuning.budget_bytes / 2, least_prefetch));
+  std::vector<line*> waiting;
+  for (auto& [source, each] : lines_) {
+    if (each.now != phase::open || each.records.paused()) continue;
+    excess += each.records.prefetched_bytes();
+    if (each.last_credit < now) waiting.push_back(&each);
+  }
+  std::ranges::sort(waiting, {}, &line::last_credit);
+  for (line* each : waiting) {
+    if (excess <= 0 && now - each->last_credit < long_stop) break;
+    excess -= each->records.prefetched_bytes();
+    each->records.pause();
+  }
+}
+
+}  // namespace troupe::kafka

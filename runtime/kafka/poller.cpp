@@ -1,0 +1,244 @@
+#include "kafka/poller.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <thread>
+
+#include "kafka/intake.hpp"
+#include "kafka/offsets.hpp"
+#include "workers/inbox.hpp"
+#include "workers/serial_queue.hpp"
+#include "workers/thread_name.hpp"
+
+namespace troupe::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+constexpr auto offset_read_timeout = 5s;
+constexpr auto offset_read_pause = 500ms;
+
+// From the control thread.
+struct offsets_read {
+  std::vector<core::assignment> partitions;
+  rd_kafka_resp_err_t error;
+};
+
+list_ptr subscription_of(const core::blueprint& plan) {
+  std::vector<topic_partition> topics;
+  for (const core::route_plan& route : plan.routes) {
+    const detail::subscription& own = route.spec->topics;
+    for (const std::string& name : own.names) topics.push_back({name, RD_KAFKA_PARTITION_UA});
+    if (own.regex) topics.push_back({fmt::format("^({})$", *own.regex), RD_KAFKA_PARTITION_UA});
+  }
+  return make_list(topics);
+}
+
+queue_ptr single_queue_of(rd_kafka_t& client) {
+  rd_kafka_poll_set_consumer(&client);
+  return queue_ptr{rd_kafka_queue_get_consumer(&client)};
+}
+
+}  // namespace
+
+class poller::loop {
+ public:
+  loop(const properties& settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
+      : plan_{std::move(plan)},
+        actors_{std::move(actors)},
+        reports_{std::move(reports)},
+        client_{reports_.make_client(RD_KAFKA_CONSUMER, settings, RD_KAFKA_EVENT_REBALANCE)},
+        events_{single_queue_of(*client_)},
+        intake_{*client_, plan_, actors_, reports_, [this] { inbox_.ring(); }} {
+    ring_on_events(*events_, inbox_);
+    thread_ = std::thread{[this] { run(); }};
+  }
+  loop(const loop&) = delete;
+  loop& operator=(const loop&) = delete;
+  loop(loop&&) = delete;
+  loop& operator=(loop&&) = delete;
+
+  ~loop() {
+    post(core::leave_group{});
+    thread_.join();
+    control_.drain();
+  }
+
+  void post(core::poller_message message) { inbox_.post(std::move(message)); }
+
+ private:
+  enum class phase : std::uint8_t { outside, member, leaving, ended };
+
+  void run() {
+    workers::name_this_thread("troupe-poller");
+    bool busy = false;
+    while (phase_ != phase::ended) {
+      for (auto& mail : inbox_.take(busy ? 0ms : intake_.under_pressure() ? 20ms : 100ms)) {
+        std::visit([this](auto& message) { on(message); }, mail);
+      }
+      while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) on_event(*event);
+      if (phase_ == phase::leaving && (failed_ || rd_kafka_consumer_closed(client_.get()) != 0)) phase_ = phase::ended;
+      if (phase_ == phase::member) read_offsets();
+      busy = phase_ == phase::member && intake_.serve(clock::now());
+    }
+  }
+
+  void on(core::poller_message& mail) {
+    std::visit([this](auto& message) { on(message); }, static_cast<core::poller_message::variant&>(mail));
+  }
+
+  void on(core::join_group /*unused*/) {
+    release();
+    intake_.restart();
+    if (phase_ != phase::outside) return;
+    phase_ = phase::member;
+    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_).get());
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
+  }
+
+  void on(const core::fetch_for& request) { intake_.open(request); }
+  void on(const core::load_changed& report) { intake_.charge(report); }
+
+  void on(core::release_partitions answer) {
+    if (answer.ticket == revokes_) release();
+  }
+
+  void on(core::commit_order& order) {
+    std::erase_if(order.entries, [this](const auto& each) { return !intake_.owns(each.partition, each.source); });
+    const auto answer = [&](std::string error) {
+      actors_.send(core::cast::committer, core::commit_answered{order.ticket, false, std::move(error)});
+    };
+    if (order.entries.empty()) return answer("");
+    if (committing_) return answer("an earlier commit has no answer yet");  // That of a committer that crashed.
+    if (rd_kafka_assignment_lost(client_.get()) != 0) return answer("the partitions are lost");
+    const rd_kafka_resp_err_t error = start_commit(*client_, order.entries, *events_);
+    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return answer(rd_kafka_err2str(error));
+    committing_ = order.ticket;
+  }
+
+  void on(core::leave_group /*unused*/) {
+    if (phase_ >= phase::leaving) return;
+    phase_ = phase::leaving;
+    release();
+    const error_ptr error{rd_kafka_consumer_close_queue(client_.get(), events_.get())};
+    if (error) phase_ = phase::ended;
+  }
+
+  void on(offsets_read& read) {
+    next_read_ = clock::now();
+    if (read.error == RD_KAFKA_RESP_ERR_NO_ERROR) return intake_.announce(std::move(read.partitions));
+    next_read_ += offset_read_pause;
+    if (phase_ == phase::member) reports_.report(read.error, "while reading the group's offsets");
+  }
+
+  void on_event(rd_kafka_event_t& event) {
+    const rd_kafka_event_type_t type = rd_kafka_event_type(&event);
+    const rd_kafka_resp_err_t code = rd_kafka_event_error(&event);
+    if (type == RD_KAFKA_EVENT_REBALANCE) {
+      const rd_kafka_topic_partition_list_t& list = *rd_kafka_event_topic_partition_list(&event);
+      if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
+      if (code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) return on_assign(list);
+      on_revoke(partitions_in(list));
+    } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT && committing_) {
+      actors_.send(core::cast::committer, read_commit_result(event, *committing_));
+      committing_.reset();
+    } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
+      fail(fatal_error_of(*client_));
+    } else if (type == RD_KAFKA_EVENT_ERROR) {
+      reports_.report(code, rd_kafka_event_error_string(&event));
+    }
+  }
+
+  // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
+  void on_assign(const rd_kafka_topic_partition_list_t& list) {
+    intake_.add(partitions_in(list));
+    answer_rebalance(rd_kafka_incremental_assign, list, &list);
+    actors_.send(core::cast::committer, core::membership_proven{clock::now()});
+    intake_.after_rebalance();
+  }
+
+  void on_revoke(std::vector<topic_partition> partitions) {
+    intake_.hold(partitions);
+    revoking_ = partitions;
+    if (phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
+    actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
+  }
+
+  void lose(std::vector<topic_partition> partitions) {
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+    release();
+  }
+
+  // Answers the revoke that the group is waiting on, if there is one.
+  void release() {
+    const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
+    if (!partitions) return;
+    answer_rebalance(rd_kafka_incremental_unassign, *make_list(*partitions), nullptr);
+    intake_.remove(*partitions);
+    if (phase_ == phase::member) intake_.after_rebalance();
+  }
+
+  void answer_rebalance(decltype(&rd_kafka_incremental_assign) cooperatively,
+                        const rd_kafka_topic_partition_list_t& change, const rd_kafka_topic_partition_list_t* whole) {
+    const char* protocol = rd_kafka_rebalance_protocol(client_.get());
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (protocol != nullptr && std::strcmp(protocol, "COOPERATIVE") == 0) {
+      const error_ptr error{cooperatively(client_.get(), &change)};
+      code = rd_kafka_error_code(error.get());
+    } else {
+      code = rd_kafka_assign(client_.get(), whole);
+    }
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR__FATAL && phase_ == phase::member) {
+      fail(fmt::format("librdkafka refused the answer to a rebalance: {}", rd_kafka_err2str(code)));
+    }
+  }
+
+  void read_offsets() {
+    if (clock::now() < next_read_) return;
+    std::vector<core::assignment> wanted = intake_.unread();
+    if (wanted.empty()) return;
+    next_read_ = core::never;
+    control_.post([this, wanted = std::move(wanted)]() mutable {
+      const rd_kafka_resp_err_t error = read_committed(*client_, wanted, offset_read_timeout);
+      inbox_.post(offsets_read{std::move(wanted), error});
+    });
+  }
+
+  // This member can do no more. librdkafka sends no revoke for that.
+  void fail(std::string why) {
+    failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
+    actors_.send(core::cast::coordinator, core::partitions_lost{intake_.partitions()});
+    actors_.send(core::cast::director, core::shut_down{std::move(why)});
+    intake_.hold(intake_.partitions());
+  }
+
+  core::blueprint_ptr plan_;
+  core::post_office actors_;
+  reporter reports_;
+  workers::inbox<std::variant<core::poller_message, offsets_read>> inbox_;
+  client_ptr client_;
+  queue_ptr events_;
+  intake intake_;
+  workers::serial_queue control_{"troupe-control"};
+
+  phase phase_ = phase::outside;
+  bool failed_ = false;
+  std::optional<std::vector<topic_partition>> revoking_;
+  std::uint64_t revokes_ = 0;
+  std::optional<core::actor_id> committing_;
+  core::time_point next_read_{};
+  std::thread thread_;
+};
+
+poller::poller(const properties& settings, core::blueprint_ptr plan, core::post_office actors,
+               std::function<void(const core::log_line&)> log)
+    : loop_{std::make_unique<loop>(settings, std::move(plan), std::move(actors), reporter{std::move(log)})} {}
+
+poller::~poller() = default;
+
+void poller::post(core::poller_message message) { loop_->post(std::move(message)); }
+
+}  // namespace troupe::kafka

@@ -1,0 +1,89 @@
+#include "kafka/topic_maker.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace troupe::kafka {
+namespace {
+
+constexpr int timeout_ms = 5'000;
+
+}  // namespace
+
+topic_maker::topic_maker(properties settings, reporter& reports) : settings_{std::move(settings)}, reports_{reports} {
+  settings_["allow.auto.create.topics"] = "false";
+  settings_["enable.idempotence"] = "false";  // It produces nothing.
+}
+
+core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
+  core::topic_prepared answer{request.topic};
+  try {
+    client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, 0);
+    if (const std::optional<shape> found = find(request.topic)) {
+      answer.partitions = found->partitions;
+    } else if (!is_embedded_broker()) {  // That one has no admin calls, and creates what a producer asks for.
+      const shape wanted = find(request.model).value_or(shape{-1, -1});  // -1 is the brokers' default.
+      create(request.topic, wanted);
+      answer.partitions = wanted.partitions;
+    }
+  } catch (const std::runtime_error& error) {
+    answer.error = error.what();
+  }
+  client_.reset();
+  return answer;
+}
+
+std::optional<topic_maker::shape> topic_maker::find(const std::string& topic) {
+  const topic_ptr handle{rd_kafka_topic_new(client_.get(), topic.c_str(), nullptr)};
+  const rd_kafka_metadata_t* raw = nullptr;
+  rd_kafka_resp_err_t error = rd_kafka_metadata(client_.get(), 0, handle.get(), &raw, timeout_ms);
+  const metadata_ptr metadata{raw};
+  if (metadata) error = metadata->topic_cnt == 1 ? metadata->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) return std::nullopt;
+  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+    throw std::runtime_error{fmt::format("this user may not use {}; create that topic and grant WRITE on it", topic)};
+  }
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR || metadata->topics->partition_cnt == 0) {
+    throw std::runtime_error{fmt::format("the brokers do not describe {}: {}", topic, rd_kafka_err2str(error))};
+  }
+  return shape{metadata->topics->partition_cnt, metadata->topics->partitions->replica_cnt};
+}
+
+void topic_maker::create(const std::string& topic, shape wanted) {
+  const auto refuse = [&](const char* why) {
+    throw std::runtime_error{fmt::format("{} is missing and cannot be created ({}); create it", topic, why)};
+  };
+  std::array<char, 512> text{};
+  const owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request{
+      rd_kafka_NewTopic_new(topic.c_str(), wanted.partitions, wanted.replicas, text.data(), text.size())};
+  if (!request) refuse(text.data());
+  rd_kafka_NewTopic_set_config(request.get(), "cleanup.policy", "delete");
+  rd_kafka_NewTopic_set_config(request.get(), "retention.ms", "-1");
+  rd_kafka_NewTopic_set_config(request.get(), "retention.bytes", "-1");
+
+  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
+  rd_kafka_NewTopic_t* only = request.get();
+  rd_kafka_CreateTopics(client_.get(), &only, 1, nullptr, replies.get());
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
+  if (!reply) refuse("no answer");
+  if (rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) refuse(rd_kafka_event_error_string(reply.get()));
+
+  std::size_t count = 0;
+  const auto* const* results =
+      rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
+  const rd_kafka_resp_err_t error = count == 1 ? rd_kafka_topic_result_error(*results) : RD_KAFKA_RESP_ERR__BAD_MSG;
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
+    refuse(rd_kafka_err2str(error));
+  }
+  reports_.log({log_level::info, fmt::format("created the dead-letter topic {}, with unlimited retention", topic)});
+}
+
+bool topic_maker::is_embedded_broker() {
+  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(client_.get(), timeout_ms), std::free};
+  return id && std::string_view{id.get()}.starts_with("mockCluster");
+}
+
+}  // namespace troupe::kafka
