@@ -1,0 +1,128 @@
+#include "testing/memory_poller.hpp"
+
+#include <algorithm>
+
+namespace troupe::testing {
+namespace {
+
+core::nullable_bytes view(const std::optional<std::string>& bytes) { return bytes; }
+
+}  // namespace
+
+memory_poller::memory_poller(memory_broker& broker, core::blueprint_ptr plan, virtual_stage& stage)
+    : broker_{broker},
+      plan_{std::move(plan)},
+      stage_{stage},
+      actors_{stage.post_office()},
+      budget_{plan_->tuning, plan_->routes.size()} {}
+
+void memory_poller::take(core::poller_message message) {
+  const auto join_or_leave = [this](bool joins) {
+    member_ = joins;
+    revoking_.reset();
+    drop(assigned());
+  };
+  const auto open = [this](const core::fetch_for& request) {
+    const auto found = lines_.find(request.source);
+    if (found == lines_.end() || found->second.ticket != request.ticket) return;
+    found->second.actor = request.partition;
+    budget_.open(request.partition.id, found->second.route);
+  };
+  const auto release = [this](core::release_partitions answer) {
+    if (revoking_ && revoking_->ticket == answer.ticket) drop(std::exchange(revoking_, std::nullopt)->partitions);
+  };
+  std::visit(
+      core::overloaded{[&](core::join_group) { join_or_leave(true); }, [&](core::leave_group) { join_or_leave(false); },
+                       open, release,
+                       [this](const core::load_changed& report) { budget_.charge(report.partition.id, report.change); },
+                       [this](core::commit_order& order) { commit(std::move(order)); }},
+      static_cast<core::poller_message::variant&>(message));
+  poll();
+}
+
+void memory_poller::poll() {
+  if (!member_ || revoking_) return;  // As in librdkafka, nothing is fetched during a revoke.
+  assign();
+  for (auto& [source, each] : lines_) {
+    if (each.actor) deliver(source, each);
+  }
+}
+
+void memory_poller::revoke(std::vector<topic_partition> partitions) {
+  away_.insert(partitions.begin(), partitions.end());
+  revoking_ = {std::move(partitions), ++tickets_};
+  actors_.send(core::cast::coordinator, *revoking_);
+}
+
+void memory_poller::lose(std::vector<topic_partition> partitions) {
+  away_.insert(partitions.begin(), partitions.end());
+  drop(partitions);
+  actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+}
+
+void memory_poller::give_back() {
+  away_.clear();
+  poll();
+}
+
+std::vector<topic_partition> memory_poller::assigned() const {
+  std::vector<topic_partition> all;
+  for (const auto& [source, each] : lines_) all.push_back(source);
+  return all;
+}
+
+void memory_poller::commit(core::commit_order order) {
+  std::erase_if(order.entries, [this](const core::commit_entry& each) {
+    return !lines_.contains(each.source) || lines_.at(each.source).actor != each.partition;
+  });
+  const std::string error = on_commit ? on_commit(order) : "";
+  if (!error.empty()) order.entries.clear();
+  for (const core::commit_entry& each : order.entries) {
+    memory_broker::log& stored = broker_.partitions.at(each.source);
+    stored.committed = each.next;
+    stored.metadata = each.metadata;
+  }
+  actors_.send(core::cast::committer, core::commit_answered{order.ticket, !order.entries.empty(), error});
+}
+
+void memory_poller::assign() {
+  core::partitions_assigned news;
+  for (const auto& [source, stored] : broker_.partitions) {
+    if (lines_.contains(source) || away_.contains(source)) continue;
+    const std::optional<std::size_t> route = plan_->route_of(source.topic);
+    if (!route) continue;
+    lines_.insert({source, {*route, ++tickets_, stored.committed.value_or(-1)}});
+    news.partitions.push_back({source, *route, stored.committed, stored.metadata, tickets_});
+  }
+  if (news.partitions.empty()) return;
+  actors_.send(core::cast::committer, core::membership_proven{stage_.now()});
+  actors_.send(core::cast::coordinator, std::move(news));
+}
+
+void memory_poller::deliver(const topic_partition& source, line& to) {
+  const memory_broker::log& stored = broker_.partitions.at(source);
+  for (core::load credit; to.next < stored.end && (credit = budget_.credit(to.actor.id)) != core::load{};) {
+    core::chunk_builder builder;
+    auto next = stored.records.lower_bound(to.next);
+    for (; next != stored.records.end() && core::load{}.below(credit) && !builder.full(); ++next) {
+      const output& record = next->second;
+      builder.add(next->first, record.timestamp.value_or(timestamp{}).time_since_epoch().count(),
+                  detail::timestamp_type::create_time, view(record.key), view(record.value));
+      for (const header& each : record.headers) builder.add_header(each.name, view(each.value));
+      credit -= core::cost_of_record(view(record.key).value_or("").size() + view(record.value).value_or("").size());
+    }
+    to.next = next == stored.records.end() ? stored.end : next->first;
+    const auto records =
+        builder.finish(std::make_shared<const topic_partition>(source), &plan_->routes[to.route].options());
+    budget_.charge(to.actor.id, records->cost);
+    actors_.send(to.actor, core::records_fetched{records, to.next, budget_.share(to.actor.id)});
+  }
+}
+
+void memory_poller::drop(const std::vector<topic_partition>& partitions) {
+  for (const topic_partition& source : partitions) {
+    if (const auto gone = lines_.extract(source)) budget_.close(gone.mapped().actor.id);
+  }
+}
+
+}  // namespace troupe::testing

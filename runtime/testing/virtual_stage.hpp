@@ -1,0 +1,65 @@
+// Runs roles on one thread, in virtual time.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "core/ports.hpp"
+#include "core/role.hpp"
+
+namespace troupe::testing {
+
+/// Gives CAF's guarantees and no more: each mailbox is in order, and with a seed the actors take turns at random.
+class virtual_stage {
+ public:
+  /// May call `run_until` itself, which is how a call takes time.
+  using port = std::function<void(const core::letter&)>;
+
+  explicit virtual_stage(std::optional<std::uint64_t> seed);
+
+  [[nodiscard]] core::time_point now() const { return now_; }
+  [[nodiscard]] core::post_office post_office();
+
+  void open_port(core::actor_id at, port serve) { ports_[at] = std::move(serve); }
+  void start(core::actor_id id, std::unique_ptr<core::role> part, core::actor_id parent = core::actor_id::nobody);
+  /// Runs `action` at `time`, unless `clear` comes first.
+  void schedule(core::time_point time, std::function<void()> action) { agenda_.emplace(time, std::move(action)); }
+
+  /// Runs until `done` holds with no message left, and then returns true; or until the time is `limit`.
+  bool run_until(core::time_point limit, const std::function<bool()>& done);
+
+  /// Ends an actor as a fault in its role would.
+  void inject_fault(core::actor_id victim);
+  /// Forgets every actor and message.
+  void clear();
+  [[nodiscard]] std::vector<core::actor_id> actors() const;
+
+ private:
+  struct actor {
+    std::unique_ptr<core::role> part;
+    std::vector<core::actor_id> watchers{};
+  };
+
+  void deliver(core::actor_id to, core::event what);
+  void serve_one();
+  void carry_out(core::turn& t);
+  [[nodiscard]] core::time_point next_wake() const;
+  void wake();
+
+  core::time_point now_{std::chrono::hours{1}};
+  std::optional<std::mt19937_64> shuffle_;
+  core::id_source ids_;
+  std::map<core::actor_id, actor> actors_;
+  std::map<core::actor_id, port> ports_;
+  std::map<core::actor_id, std::deque<core::event>> mailboxes_;
+  std::deque<core::actor_id> turns_;  // One for each message.
+  std::multimap<core::time_point, std::function<void()>> agenda_;
+};
+
+}  // namespace troupe::testing

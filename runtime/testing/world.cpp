@@ -1,0 +1,139 @@
+#include "testing/world.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <troupe/settings.hpp>
+
+#include "core/director.hpp"
+
+namespace troupe::testing {
+namespace {
+
+template <class Message, class Server>
+void open(virtual_stage& stage, core::address<Message> at, Server serve) {
+  stage.open_port(at.id, [serve](const core::letter& mail) { serve(std::move(mail.as<Message>())); });
+}
+
+}  // namespace
+
+world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
+    : stage{seed}, tree_{tree}, actors_{stage.post_office()} {
+  open(stage, core::ports::poller, [this](auto message) { poller_->take(std::move(message)); });
+  open(stage, core::ports::audience, [this](auto message) { observe(std::move(message)); });
+  open(stage, core::ports::threads, [this](const core::job& work) { run(work); });
+  open(stage, core::ports::producer, [this](core::producer_message::variant message) {
+    std::visit(core::overloaded{[this](const core::produce_order& order) { produce(order); },
+                                [this](const core::prepare_topic& request) { prepare(request); }},
+               message);
+  });
+}
+
+memory_poller& world::poller() {
+  if (!plan_) {
+    const auto log = [this](log_level level, std::string text) { observe(core::log_line{level, std::move(text)}); };
+    const auto plan = std::make_shared<core::blueprint>(core::blueprint{"test", tuning, log});
+    if (auto mistakes = core::draw_up(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
+    plan_ = plan;
+    start();
+  }
+  return *poller_;
+}
+
+bool world::run_until(const std::function<bool()>& done, std::chrono::milliseconds limit) {
+  poller().poll();
+  return stage.run_until(core::later(stage.now(), limit), done);
+}
+
+void world::advance(std::chrono::milliseconds time) {
+  run_until([] { return false; }, time);
+}
+
+bool world::settle(std::chrono::milliseconds limit) {
+  run_until([this] { return ended || all_committed(); }, limit);
+  return all_committed();
+}
+
+void world::rebalance() {
+  advance({});
+  if (!poller().revoking() && !ended) poller().revoke(poller().assigned());
+  run_until([this] { return !poller().revoking(); });
+  poller().give_back();
+}
+
+void world::crash() {
+  auto on_commit = std::move(poller().on_commit);
+  stage.clear();
+  start();
+  poller().on_commit = std::move(on_commit);
+}
+
+void world::stop() {
+  advance({});
+  actors_.send(core::cast::director, core::shut_down{});
+  run_until([this] { return ended.has_value(); });
+}
+
+void world::start() {
+  ended.reset();
+  board_.emplace();
+  poller_.emplace(broker, plan_, stage);
+  stage.start(core::cast::director.id, std::make_unique<core::director>(plan_));
+}
+
+void world::produce(const core::produce_order& order) {
+  for (const auto& [ticket, record] : order.records) {
+    core::delivery_report report{ticket};
+    if (refused_topics.contains(record->topic)) {
+      report.error = "the broker refuses it";
+    } else if (record->partition >= broker.ensure_topic(record->topic)) {
+      report.error = "the topic has no such partition";
+    } else {
+      broker.append(*record);
+    }
+    const auto answer = [this, report] { actors_.send(core::cast::kafka_sink, core::deliveries{{report}}); };
+    write_latency ? stage.schedule(stage.now() + write_latency(*record), answer) : answer();
+  }
+  poller_->poll();
+}
+
+void world::prepare(const core::prepare_topic& request) {
+  core::topic_prepared answer{request.topic};
+  if (refused_topics.contains(request.topic)) {
+    answer.error = "the broker refuses " + request.topic;
+  } else {
+    if (!broker.partitions.contains({request.topic, 0}))
+      broker.create_topic(request.topic, broker.ensure_topic(request.model));
+    answer.partitions = broker.ensure_topic(request.topic);
+  }
+  actors_.send(core::cast::kafka_sink, std::move(answer));
+}
+
+void world::run(const core::job& work) {
+  const auto in_time = [this](std::function<void()> action) {
+    thread_latency ? stage.schedule(stage.now() + thread_latency(), std::move(action)) : action();
+  };
+  in_time([this, in_time, work] {
+    const core::time_point began = stage.now();
+    const auto done = std::make_shared<core::job_done>(core::job_done{work.work(), stage.now() - began});
+    in_time([this, to = work.reply_to, done] { actors_.send(to, std::move(*done)); });
+  });
+}
+
+void world::observe(core::audience_message message) {
+  const auto log = [this](const core::log_line& line) {
+    if (std::optional<std::string> text = log_filter_.admit(line, stage.now())) logs.push_back(std::move(*text));
+  };
+  std::visit(core::overloaded{[&](core::log_line& line) { log(line); },
+                              [this](core::ownership_changed& change) { ownership.push_back(std::move(change)); },
+                              [this](core::consumer_ended& how) { ended = std::move(how); },
+                              [this](auto& published) { board_->pin(std::move(published)); }},
+             static_cast<core::audience_message::variant&>(message));
+}
+
+bool world::all_committed() const {
+  return std::ranges::all_of(broker.partitions, [this](const auto& entry) {
+    return entry.second.committed.value_or(0) == entry.second.end || !plan_->route_of(entry.first.topic);
+  });
+}
+
+}  // namespace troupe::testing

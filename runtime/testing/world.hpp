@@ -1,0 +1,70 @@
+// A whole consumer and its broker, on one thread.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "observe/board.hpp"
+#include "observe/log_filter.hpp"
+#include "testing/memory_poller.hpp"
+
+namespace troupe::testing {
+
+/// What the harness and the simulation drive. Its public fields are the faults to inject and the results to check.
+class world {
+ public:
+  /// With a seed, actors take their turns at random.
+  explicit world(supervision_tree& tree, std::optional<std::uint64_t> seed = std::nullopt);
+
+  /// The running consumer's poller. The first call starts the consumer, and throws `settings_error` for a bad tree.
+  memory_poller& poller();
+
+  /// Runs until `done`, for at most `limit`. Returns `done`.
+  bool run_until(const std::function<bool()>& done, std::chrono::milliseconds limit = std::chrono::minutes{10});
+  void advance(std::chrono::milliseconds time);
+  /// Runs until every routed partition is committed to its end, or the consumer stops.
+  bool settle(std::chrono::milliseconds limit = std::chrono::minutes{10});
+  /// Revokes all, runs until that is done, and gives them back.
+  void rebalance();
+  /// Replaces the consumer with a new one, at once.
+  void crash();
+  void stop();
+
+  [[nodiscard]] snapshot read_board() const { return board_->read(); }
+
+  core::tuning tuning;
+  memory_broker broker;
+  virtual_stage stage;
+  std::set<std::string> refused_topics;
+  /// How long each write's acknowledgement takes.
+  std::function<core::duration(const output&)> write_latency;
+  /// How long each job waits for its thread, and then its answer for the actor.
+  std::function<core::duration()> thread_latency;
+
+  std::vector<std::string> logs;
+  std::vector<core::ownership_changed> ownership;
+  std::optional<core::consumer_ended> ended;
+
+ private:
+  void start();
+  void produce(const core::produce_order& order);
+  void prepare(const core::prepare_topic& request);
+  void run(const core::job& work);
+  void observe(core::audience_message message);
+  [[nodiscard]] bool all_committed() const;
+
+  supervision_tree& tree_;
+  core::post_office actors_;
+  core::blueprint_ptr plan_;
+  std::optional<memory_poller> poller_;
+  std::optional<observe::board> board_{std::in_place};
+  observe::log_filter log_filter_;
+};
+
+}  // namespace troupe::testing

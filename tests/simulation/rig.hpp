@@ -1,0 +1,67 @@
+// A consumer in virtual time, with the private controls that the public harness leaves out.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <stdexcept>
+#include <string>
+#include <troupe/troupe.hpp>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "testing/world.hpp"
+
+namespace troupe::test {
+
+using namespace std::chrono_literals;
+using Catch::Matchers::ContainsSubstring;
+using offsets = std::vector<std::int64_t>;
+using strings = std::vector<std::string>;
+
+/// Declare routes on it, and drive it as a `world`.
+struct rig : supervision_tree, testing::world {
+  explicit rig(supervision policy = one_for_one({.restarts = 3}), std::optional<std::uint64_t> seed = std::nullopt)
+      : supervision_tree{"app", policy}, world{*this, seed} {}
+
+  /// Appends to `in` one record for each key. Its value is its key and its offset, such as `a0`.
+  void produce(const strings& keys) {
+    for (const std::string& key : keys) {
+      broker.ensure_topic("in");
+      broker.append({.topic = "in", .key = key, .value = key + std::to_string(in().end), .partition = 0});
+    }
+  }
+
+  /// The first partition of `in`.
+  testing::memory_broker::log& in() { return broker.partitions.at({"in", 0}); }
+  [[nodiscard]] std::int64_t committed() { return in().committed.value_or(0); }
+
+  [[nodiscard]] strings values(const std::string& topic) const {
+    strings all;
+    for (const output& each : broker.records(topic)) all.push_back(each.value.value_or("null"));
+    return all;
+  }
+
+  /// How many log lines contain `text`.
+  [[nodiscard]] std::ptrdiff_t logged(const std::string& text) const {
+    return std::ranges::count_if(logs, [&](const std::string& line) { return line.find(text) != std::string::npos; });
+  }
+
+  [[nodiscard]] std::string waiting_for() const { return read_board().partitions.at(0).waiting_for; }
+  [[nodiscard]] std::string failure() const { return ended ? ended->failure.value_or("") : ""; }
+};
+
+/// `count` different keys.
+inline strings distinct_keys(int count) {
+  strings keys;
+  for (int index = 0; index < count; ++index) keys.push_back("k" + std::to_string(index) + "-");
+  return keys;
+}
+
+/// The offsets from `first` up to, but not including, `end`.
+inline offsets offsets_from(std::int64_t first, std::int64_t end) {
+  offsets all;
+  while (first < end) all.push_back(first++);
+  return all;
+}
+
+}  // namespace troupe::test
