@@ -78,13 +78,8 @@ struct scratch_directory {
 int run(const request& asked) {
   const auto input = asked.input.empty() ? demo::make_input(asked.records, asked.key_field)
                                          : demo::read_input(asked.input, asked.key_field);
-  // From here there are topics and files to clean up. A second signal ends the process at once.
-  for (const int each : {SIGINT, SIGTERM}) {
-    std::signal(each, [](int number) {
-      interrupted = true;
-      std::signal(number, SIG_DFL);
-    });
-  }
+  // From here there are topics and files to clean up, and every wait has a limit.
+  for (const int each : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) std::signal(each, [](int) { interrupted = true; });
   const demo::venue place{asked.brokers, asked.settings_file};
   scratch_directory scratch;
 
@@ -101,7 +96,7 @@ int run(const request& asked) {
 
   const bool sound = trouble.empty() && sum.lost == 0 && sum.out_of_order == 0;
   scratch.keep = asked.keep || !sound;
-  if (!trouble.empty()) fmt::print(stderr, "demo: {}\n", trouble);
+  if (!trouble.empty()) fmt::print(stderr, "demo: {}, so unfinished records count as lost\n", trouble);
   if (scratch.keep) fmt::print(stderr, "The members' logs and archives are in {}\n", scratch.path.string());
   return sound ? 0 : 1;
 }
