@@ -39,7 +39,7 @@ else()
 endif()
 
 # troupe_suite(<name> GLOBS <patterns>... LAYERS <names>... [USES <targets>...] [PROPERTIES <of each test>...])
-# The program `<name>_tests`. Each of its cases is a ctest test, named "<name>: <case>" and labelled <name>.
+# The program `<name>_tests`. Each of its cases is a ctest test, named "<name>/<case>" and labelled <name>.
 function(troupe_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "GLOBS;LAYERS;USES;PROPERTIES")
   file(GLOB sources CONFIGURE_DEPENDS ${arg_GLOBS})
@@ -51,7 +51,7 @@ function(troupe_suite name)
   if(count GREATER 3)
     target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <filesystem> <thread>)
   endif()
-  catch_discover_tests(${name}_tests TEST_PREFIX "${name}: " EXTRA_ARGS ${catch_arguments}
+  catch_discover_tests(${name}_tests TEST_PREFIX "${name}/" EXTRA_ARGS ${catch_arguments}
                        PROPERTIES LABELS ${name} TIMEOUT 300 ${arg_PROPERTIES})
 endfunction()
 
@@ -87,14 +87,14 @@ add_custom_target(benchmarks DEPENDS ${benchmarks})
 troupe_programs(examples ${PROJECT_SOURCE_DIR}/docs/examples USES test_basics test_catch)
 list(FILTER examples INCLUDE REGEX "_test$")
 foreach(example IN LISTS examples)
-  add_test(NAME "docs: ${example}" COMMAND ${example})
-  set_tests_properties("docs: ${example}" PROPERTIES LABELS docs TIMEOUT 300)
+  add_test(NAME "docs/${example}" COMMAND ${example})
+  set_tests_properties("docs/${example}" PROPERTIES LABELS docs TIMEOUT 300)
 endforeach()
 
-add_test(NAME "kafka: start" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka before-tests)
-add_test(NAME "kafka: stop" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka after-tests)
-set_tests_properties("kafka: start" PROPERTIES FIXTURES_SETUP kafka)
-set_tests_properties("kafka: stop" PROPERTIES FIXTURES_CLEANUP kafka)
+add_test(NAME "kafka/start" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka before-tests)
+add_test(NAME "kafka/stop" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka after-tests)
+set_tests_properties("kafka/start" PROPERTIES FIXTURES_SETUP kafka)
+set_tests_properties("kafka/stop" PROPERTIES FIXTURES_CLEANUP kafka)
 
 # The apps' tests are scripts that find the programs on the PATH. Each function named test_* is a case, and gets
 # Kafka if its name ends in on_kafka.
@@ -105,7 +105,7 @@ foreach(app IN ITEMS command orders demo)
   file(STRINGS ${script} cases REGEX "^test_[a-z_]+\\(\\)")
   list(TRANSFORM cases REPLACE "^test_([a-z_]+).*" "\\1")
   foreach(case IN LISTS cases)
-    string(REPLACE "_" " " name "${app}: ${case}")
+    string(REPLACE "_" " " name "${app}/${case}")
     add_test(NAME ${name} COMMAND ${script} test_${case})
     set_tests_properties(${name} PROPERTIES LABELS apps TIMEOUT 300 ${on_path})
     if(case MATCHES "on_kafka$")
@@ -117,7 +117,7 @@ endforeach()
 troupe_suite(apps GLOBS ../apps/tests/*.cpp ../apps/demo/audit.cpp LAYERS kafka)
 target_include_directories(apps_tests PRIVATE ../apps)
 
-set(name "packaging: hello runs through FetchContent, add_subdirectory and find_package")
+set(name "packaging/hello runs through FetchContent, add_subdirectory and find_package")
 add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run
          -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
          -DTROUPE_RDKAFKA_PREFIX=${TROUPE_RDKAFKA_PREFIX})
