@@ -6,6 +6,7 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/config.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/logger.hpp>
 #include <caf/send.hpp>
 #include <chrono>
 #include <utility>
@@ -23,6 +24,9 @@ namespace troupe::actors {
 struct envelope {
   core::event content;
 };
+
+/// CAF leaves a reference to its logger on a thread that makes a system or spawns, and the system's end waits for it.
+inline void detach_this_thread() { CAF_SET_LOGGER_SYS(nullptr); }
 
 }  // namespace troupe::actors
 

@@ -129,7 +129,7 @@ struct stage::state {
   caf::actor_system system{config};
 };
 
-stage::stage() : state_{std::make_unique<state>()} {}
+stage::stage() : state_{std::make_unique<state>()} { detach_this_thread(); }
 
 stage::~stage() = default;
 
@@ -141,6 +141,7 @@ core::post_office stage::post_office() const {
 void stage::open(std::map<core::actor_id, port> ports, core::actor_id id, std::unique_ptr<core::role> first) {
   state_->cast.ports = std::move(ports);
   role_actor::start(state_->system, state_->cast, id, std::move(first), core::actor_id::nobody);
+  detach_this_thread();
 }
 
 }  // namespace troupe::actors
