@@ -77,6 +77,10 @@ void coordinator::advance(turn& t) {
   const auto any = [&](phase wanted) {
     return std::ranges::any_of(members_, [&](const auto& entry) { return entry.second.now == wanted; });
   };
+  if (t.now >= commit_by_) {  // The committer may be the very actor whose fault caused this stop.
+    for (auto& [source, each] : members_) each.now = phase::committing;
+    on(commit_settled{}, t);
+  }
   if (!commit_pending_ && !any(phase::draining) && any(phase::drained)) {
     for (const topic_partition& source : in_phase(phase::drained)) members_.at(source).now = phase::committing;
     commit_pending_ = true;

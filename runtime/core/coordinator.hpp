@@ -17,6 +17,8 @@ class coordinator final : public role {
  public:
   explicit coordinator(blueprint_ptr plan) : plan_{std::move(plan)} {}
 
+  [[nodiscard]] time_point next_wake() const override { return commit_by_; }
+
  private:
   enum class phase : std::uint8_t { consuming, draining, drained, committing };
 

@@ -1,14 +1,19 @@
 // Seeded runs with every kind of fault, checked after each commit and at the end.
+#include <fmt/format.h>
+
 #include <map>
 #include <random>
 
 #include "core/progress.hpp"
 #include "simulation/rig.hpp"
+#include "support/kafka_address.hpp"
 
 namespace troupe::test {
 namespace {
 
 constexpr int record_count = 300;
+
+std::uint64_t seeds() { return std::stoul(environment_or("TEST_SEEDS", "60")); }
 
 // Each record's value is its number. The handler emits it to `out` and sends it to a sink.
 class simulation {
@@ -37,17 +42,19 @@ class simulation {
     faulty_ = false;
     app_.refused_topics.clear();
     app_.run_until([this] { return !app_.poller().revoking(); });
-    app_.advance(1min);
+    app_.advance(15s);
     if (app_.ended) app_.crash();
     app_.poller().give_back();
-    REQUIRE(app_.settle());
+    const bool settled = app_.settle();
+    INFO(fmt::to_string(fmt::join(app_.logs, "\n")));
+    REQUIRE(settled);
     CHECK(app_.poller().held() == core::load{});
     if (gentle_) CHECK(app_.values("out").size() + app_.values("in-dlt").size() == record_count);
     if (gentle_) CHECK(rows_.size() == app_.values("out").size());
     check_order(app_.values("out"));
     check_order(rows_);
     app_.stop();
-    CHECK(app_.stage.actors().empty());
+    CHECK(app_.stage.actors() == std::vector<core::actor_id>{});
   }
 
  private:
@@ -58,7 +65,7 @@ class simulation {
   void declare() {
     const auto rules = errors().on<std::logic_error>(directive::escalate);
     const auto sink =
-        app_.sink<std::string>("rows", [this](std::span<const std::string> rows) { return write(rows); },
+        app_.sink<std::string>("rows", [this](batch rows, const std::stop_token& stop) { return write(rows, stop); },
                                {.batch = 7, .linger = 20ms, .deadline = 1s, .on_error = rules, .backoff = {1ms, 20ms}});
     const bool own = below(3) == 0;
     app_.route("in", [this, sink](const record& r, context& ctx) { return handle(r, ctx, sink); },
@@ -100,8 +107,9 @@ class simulation {
     return misbehave();
   }
 
-  outcome write(std::span<const std::string> rows) {
+  outcome write(batch rows, const std::stop_token& stop) {
     outcome result = !gentle_ ? misbehave() : faulty_ && below(10) == 0 ? unavailable("down") : done;
+    if (stop.stop_requested()) return retry("cancelled");
     if (result.what == outcome::kind::done) rows_.insert(rows_.end(), rows.begin(), rows.end());
     return result;
   }
@@ -148,6 +156,11 @@ class simulation {
 
   // No loss: whatever a commit calls finished is dead-lettered, or is in both `out` and the sink.
   std::string check_commit(const core::commit_order& order) {
+    const auto unchanged = [this](const core::commit_entry& entry) {
+      const testing::memory_broker::log& stored = app_.broker.partitions.at(entry.source);
+      return stored.committed == entry.next && stored.metadata == entry.metadata;
+    };
+    if (std::ranges::all_of(order.entries, unchanged)) return "";
     const std::set<std::string> dead = value_set("in-dlt");
     const std::set<std::string> emitted = value_set("out");
     const std::set<std::string> stored{rows_.begin(), rows_.end()};
@@ -163,22 +176,19 @@ class simulation {
     return faulty_ && below(5) == 0 ? "rebalance in progress" : "";
   }
 
-  // Order: a key's records may be repeated, but none appears for the first time before an earlier one that was not
-  // dead-lettered. A refused write may be overtaken, so it is the last appearances that must be in order then.
+  // Order: records may be repeated, but the last copies of a key's records are in offset order.
   void check_order(const strings& written) {
     const std::set<std::string> dead = value_set("in-dlt");
     const std::vector<output> originals = app_.broker.records("in");
-    std::map<std::string, std::vector<std::size_t>> firsts;
-    std::map<std::string, std::vector<std::size_t>> lasts;
+    std::map<std::string, std::vector<std::size_t>> last_copies;
     for (const std::string& value : written) {
       if (dead.contains(value)) continue;
       const std::size_t number = std::stoul(value);
-      const std::string& key = *originals.at(number).key;
-      if (std::erase(lasts[key], number) == 0) firsts[key].push_back(number);
-      lasts[key].push_back(number);
+      std::vector<std::size_t>& own = last_copies[*originals.at(number).key];
+      std::erase(own, number);
+      own.push_back(number);
     }
-    for (const auto& [key, numbers] : firsts)
-      CHECK((std::ranges::is_sorted(numbers) || std::ranges::is_sorted(lasts[key])));
+    for (const auto& [key, numbers] : last_copies) CHECK(std::ranges::is_sorted(numbers));
   }
 
   std::mt19937_64 random_;
@@ -191,13 +201,13 @@ class simulation {
 }  // namespace
 
 TEST_CASE("no fault loses a record, breaks a key's order or stops progress for good") {
-  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, 60));
+  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, seeds()));
   CAPTURE(seed);
   simulation{seed, false}.run();
 }
 
 TEST_CASE("rebalances and shutdowns whose calls end in time repeat nothing") {
-  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, 60));
+  const std::uint64_t seed = GENERATE(range<std::uint64_t>(0, seeds()));
   CAPTURE(seed);
   simulation{seed, true}.run();
 }

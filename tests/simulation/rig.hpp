@@ -16,6 +16,7 @@ namespace troupe::test {
 using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
 using offsets = std::vector<std::int64_t>;
+using batch = std::span<const std::string>;
 using strings = std::vector<std::string>;
 
 /// Declare routes on it, and drive it as a `world`.

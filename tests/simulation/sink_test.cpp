@@ -4,8 +4,6 @@
 namespace troupe::test {
 namespace {
 
-using batch = std::span<const std::string>;
-
 // Routes `in` to a sink that runs `write`.
 template <class Write>
 void pipe(rig& app, Write write, sink_options options = {}, route_options route = {}) {
