@@ -16,6 +16,11 @@ auto writer_to(const std::shared_ptr<observe::journal>& log) {
   return [log](const core::log_line& line) { log->write(line); };
 }
 
+kafka::properties without_batches(kafka::properties settings) {
+  settings["batch.num.messages"] = "1";
+  return settings;
+}
+
 }  // namespace
 
 assembly::assembly(const config::resolved& config, const core::blueprint_ptr& plan,
@@ -24,13 +29,16 @@ assembly::assembly(const config::resolved& config, const core::blueprint_ptr& pl
       actors_{stage_->post_office()},
       audience_{std::move(watchers)},
       producer_{config.producer, actors_, writer_to(log)},
+      unbatched_producer_{without_batches(config.producer), actors_, writer_to(log)},
       poller_{config.consumer, plan, actors_, writer_to(log)},
       open_stage_{std::move(stage_)} {
-  open_stage_->open({port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),
-                     port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),
-                     port(core::ports::threads, [this](auto work) { run(std::move(work)); }),
-                     port(core::ports::audience, [this](auto message) { audience_->take(std::move(message)); })},
-                    core::cast::director.id, std::make_unique<core::director>(plan));
+  open_stage_->open(
+      {port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),
+       port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),
+       port(core::ports::unbatched_producer, [this](auto message) { unbatched_producer_.post(std::move(message)); }),
+       port(core::ports::threads, [this](auto work) { run(std::move(work)); }),
+       port(core::ports::audience, [this](auto message) { audience_->take(std::move(message)); })},
+      core::cast::director.id, std::make_unique<core::director>(plan));
 }
 
 // The task may outlive this object, so it shares nothing with it.

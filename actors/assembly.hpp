@@ -31,6 +31,7 @@ class assembly {
   std::shared_ptr<audience> audience_;
   workers::thread_pool threads_;
   kafka::producer producer_;
+  kafka::producer unbatched_producer_;
   kafka::poller poller_;
   std::unique_ptr<stage> open_stage_;  // `stage_` once it has actors, so that it ends before the ports that they use.
 };

@@ -72,7 +72,7 @@ void kafka_sink::advance(turn& t) {
     const auto lane = streams_.find(due_.extract(due_.begin()).value().second);
     if (lane != streams_.end()) resume(lane, t);
   }
-  if (!unsent_.records.empty()) t.send(ports::producer, std::exchange(unsent_, {}));
+  for (auto& [producer, order] : std::exchange(unsent_, {})) t.send(producer, std::move(order));
   for (auto& [source, written] : std::exchange(unacknowledged_, {})) t.send(source, std::move(written));
 }
 
@@ -100,13 +100,14 @@ void kafka_sink::send(stream_iterator lane, entry& next, turn& t) {
   const auto ticket = static_cast<std::uint64_t>(t.fresh_id());
   in_flight_[ticket] = {lane, &next};
   ++own.in_flight;
-  unsent_.records.emplace_back(ticket, std::move(record));
+  unsent_[own.unbatched ? ports::unbatched_producer : ports::producer].records.emplace_back(ticket, std::move(record));
 }
 
 // Entries that were written after the failed one are sent again too, so that the last copy of each is in order.
 void kafka_sink::resume(stream_iterator lane, turn& t) {
   stream& own = lane->second;
   own.halted = false;
+  own.unbatched = own.outgrew_batch;
   for (entry& each : own.entries) each.written = false;
   for (entry& each : own.entries) {
     send(lane, each, t);
@@ -116,18 +117,26 @@ void kafka_sink::resume(stream_iterator lane, turn& t) {
 
 void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_report& report, turn& t) {
   stream& own = lane->second;
-  if (refused.is_dead_letter && !report.too_large) dead_letter_topics_[refused.record->topic].partitions.reset();
-  // The first refusal may be the fault of another record in the same batch.
-  if (refused.is_dead_letter && report.too_large && own.failures > 0) {
+  const bool first_refusal = !std::exchange(own.halted, true);
+  const std::string topic = refused.record->topic;
+  if (report.too_large && !own.unbatched) {
+    own.outgrew_batch = true;
+    const std::string text = fmt::format(
+        "a batch for {} was too large, so its records go one by one; keep batch.size within its max.message.bytes",
+        topic);
+    return t.send(ports::audience, log_line{log_level::warning, text, "large batch"});
+  }
+  if (refused.is_dead_letter && report.too_large) {
     auto shorter = std::make_shared<output>(*refused.record);
     drop_error_text(*shorter);
     refused.record = std::move(shorter);
+  } else if (refused.is_dead_letter) {
+    dead_letter_topics_[topic].partitions.reset();  // It may have been deleted.
   }
-  if (std::exchange(own.halted, true)) return;
-  const std::string why =
-      fmt::format("its {} cannot be written to {}: {}", refused.is_dead_letter ? "dead letter" : "output",
-                  refused.record->topic, report.error);
-  t.send(source_of(lane->first), output_delayed{refused.origin, why});
+  if (!first_refusal) return;
+  const char* what = refused.is_dead_letter ? "dead letter" : "output";
+  t.send(source_of(lane->first),
+         output_delayed{refused.origin, fmt::format("its {} cannot be written to {}: {}", what, topic, report.error)});
 }
 
 void kafka_sink::settle(stream_iterator lane, turn& t) {

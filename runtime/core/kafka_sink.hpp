@@ -36,6 +36,10 @@ class kafka_sink final : public role {
     std::size_t in_flight = 0;
     int failures = 0;     // In a row. While there are any, only the first entry is sent.
     bool halted = false;  // Nothing is sent until it is resumed.
+    // A broker refuses a whole batch that is too large, and librdkafka does not split it. So after that, a stream's
+    // records travel alone: each then fits or is itself at fault.
+    bool outgrew_batch = false;
+    bool unbatched = false;  // Follows `outgrew_batch` once nothing is in flight.
   };
   using stream_key = std::tuple<partition_address, std::uint64_t, std::string>;
   using stream_iterator = std::map<stream_key, stream>::iterator;
@@ -65,7 +69,7 @@ class kafka_sink final : public role {
   absl::flat_hash_map<std::uint64_t, std::pair<stream_iterator, entry*>> in_flight_;
   std::set<std::pair<time_point, stream_key>> due_;
   std::map<std::string, destination> dead_letter_topics_;
-  produce_order unsent_;
+  std::map<address<producer_message>, produce_order> unsent_;
   std::map<partition_address, outputs_written> unacknowledged_;
 };
 

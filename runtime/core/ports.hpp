@@ -117,6 +117,8 @@ inline constexpr address<poller_message> poller{actor_id{1}};
 inline constexpr address<producer_message> producer{actor_id{2}};
 inline constexpr address<job> threads{actor_id{3}};
 inline constexpr address<audience_message> audience{actor_id{4}};
+/// A producer that puts each record into a batch of its own.
+inline constexpr address<producer_message> unbatched_producer{actor_id{5}};
 }  // namespace ports
 
 /// How the world outside reaches the actors. Any thread may use it, even after they have ended.

@@ -88,7 +88,7 @@ void feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_bu
     found.errors.emplace_back(message.err,
                               fmt::format("{}: {}", core::to_string(*source_), rd_kafka_message_errstr(&message)));
   } else if (!found.went_back && message.offset < next_) {
-    found.went_back = message.offset;
+    first_ = found.went_back = message.offset;
   } else if (!found.went_back) {
     if (!at_end) copy_into(builder, message);
     if (!first_) first_ = message.offset;

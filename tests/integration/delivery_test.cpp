@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -73,10 +74,12 @@ TEST_CASE("a missing dead-letter topic is created with unlimited retention, and 
 
 TEST_CASE("a dead-letter topic that cannot be created blocks its record and says why, until the topic exists") {
   scene test;
-  run_kafka_tool("AclCommand",
-                 {"--add", "--allow-principal", "User:guest", "--operation", "Read", "--operation", "Write", "--topic",
-                  test.name, "--group", test.name, "--resource-pattern-type", "prefixed"},
-                 test.directory);
+  for (const auto& [operation, resource] : {std::pair{"Read", "--group"}, {"Write", "--topic"}}) {
+    run_kafka_tool("AclCommand",
+                   {"--add", "--allow-principal", "User:guest", "--operation", operation, "--topic", test.name,
+                    resource, test.name, "--resource-pattern-type", "prefixed"},
+                   test.directory);
+  }
   test.produce(3, 3, plain);
   settings guest = test.member(kafka_sasl_bootstrap());
   guest.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
@@ -105,6 +108,22 @@ TEST_CASE("a dead letter that is too large loses its error text, and otherwise b
   REQUIRE(letters.size() == 1);
   CHECK(letters[0].value->size() == 9'300);
   CHECK(letters[0].headers.back() == header{"kafka_dlt-exception-message", ""});
+}
+
+TEST_CASE("outputs that fit a topic are written in order, though their batches do not") {
+  scene test;
+  const std::string out = test.name + "-out";
+  test.cluster.create_topic(out, 1, {{"max.message.bytes", "2000"}});
+  test.produce(1'000, 100, [](int) { return std::string(1'000, 'v'); });
+  consumer app{test.member()};
+  app.route(test.name, [&](const record& r, context& ctx) { ctx.emit(out, std::to_string(r.offset()), r.value()); });
+  app.start();
+  REQUIRE(test.catches_up());
+
+  std::map<int, std::int64_t> last_copy;
+  for (const auto& each : test.cluster.read_topic(out)) last_copy[std::stoi(*each.key)] = each.offset;
+  REQUIRE(last_copy.size() == 1'000);
+  for (int offset = 100; offset < 1'000; ++offset) REQUIRE(last_copy[offset - 100] < last_copy[offset]);
 }
 
 TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within a tenth of what is consumed") {
@@ -150,7 +169,7 @@ TEST_CASE("full commit metadata is accepted by the broker, and a restart repeats
     app.route(test.name,
               [&](const record& r) { return healthy || r.offset() % 2 == 1 ? (++handled, done) : retry("later", 1h); });
     app.start();
-    REQUIRE(healthy ? test.catches_up() : eventually([&] { return handled >= 5'000; }));
+    REQUIRE(eventually([&] { return healthy ? test.lag() == 0 : handled >= 5'000; }));
   }
   CHECK(handled == count);
 }

@@ -1,0 +1,39 @@
+// The manual's C++ is code that the build compiles.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string without_spaces(const fs::path& file) {
+  std::ifstream text{file};
+  return {std::istream_iterator<char>{text}, {}};
+}
+
+}  // namespace
+
+TEST_CASE("every C++ block in the manual is part of an example") {
+  const fs::path root{TROUPE_SOURCE_DIR};
+  std::string examples = without_spaces(root / "apps/hello/hello.cpp");
+  for (const auto& file : fs::directory_iterator{root / "docs/examples"}) examples += without_spaces(file);
+  std::string manual = without_spaces(root / "README.md");
+  for (const auto& file : fs::directory_iterator{root / "docs"}) {
+    if (file.path().extension() == ".md") manual += without_spaces(file);
+  }
+
+  const std::string opening = "```cpp";
+  REQUIRE(manual.find(opening) != std::string::npos);
+  for (auto at = manual.find(opening); at != std::string::npos; at = manual.find(opening, at)) {
+    at += opening.size();
+    const std::string block = manual.substr(at, manual.find("```", at) - at);
+    INFO(block);
+    CHECK(examples.find(block) != std::string::npos);
+  }
+}

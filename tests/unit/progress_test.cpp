@@ -1,0 +1,135 @@
+// The commit metadata, and the mailbox that must stay within it.
+#include "core/progress.hpp"
+
+#include <rapidcheck.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include "core/mailbox.hpp"
+#include "support/catch.hpp"
+
+namespace troupe::core {
+namespace {
+
+// RapidCheck with a fixed seed.
+template <class Property>
+void check_property(Property property) {
+  rc::detail::TestParams params;
+  params.seed = 1;
+  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params);
+  std::ostringstream text;
+  rc::detail::printResultMessage(result, text);
+  INFO(text.str());
+  CHECK(result.is<rc::detail::SuccessResult>());
+}
+
+std::shared_ptr<const chunk> make_chunk(std::int64_t& offset, int count, const std::function<std::string()>& key,
+                                        std::size_t value_size = 0) {
+  static const route_options by_key;
+  chunk_builder builder;
+  for (int index = 0; index < count; ++index, ++offset) {
+    builder.add(offset, 0, {}, key(), std::string(value_size, static_cast<char>(offset)));
+  }
+  return builder.finish(std::make_shared<const topic_partition>(), &by_key);
+}
+
+}  // namespace
+
+TEST_CASE("metadata of format 1 is written and read as released") {
+  const auto [state, text] = GENERATE(table<progress, std::string>({
+      {{100}, ""},
+      {{100, {{103, 106}}}, "troupe/1 base=100 done=bA crc=dfd2467b"},
+      {{9'000'000'000, {{9'000'000'001, 9'000'000'002}, {9'000'000'010, 9'000'070'000}}},
+       "troupe/1 base=9000000000 done=xAAARFmA crc=e0b7d2df"},
+  }));
+  CHECK(to_metadata(state) == text);
+  CHECK(from_metadata(state.next, text).state == state);
+  CHECK(from_metadata(state.next, text).problem.empty());
+}
+
+TEST_CASE("a section that a later release adds is skipped, and a later format is ignored") {
+  CHECK(from_metadata(100, "troupe/1 base=100 done=bA new=1 crc=4ac20f2d").state == progress{100, {{103, 106}}});
+  CHECK(from_metadata(100, "troupe/2 anything").problem == "has a format that this Troupe does not know");
+}
+
+TEST_CASE("any progress survives the metadata, and no change of one byte goes unnoticed") {
+  check_property([](std::uint32_t base, const std::vector<std::pair<std::uint16_t, std::uint32_t>>& runs) {
+    progress state{base};
+    for (const auto& [unfinished, finished] : runs) {
+      const std::int64_t begin = (state.finished.empty() ? state.next : state.finished.back().end) + unfinished + 1;
+      state.finished.push_back({begin, begin + finished + 1});
+    }
+    std::string text = to_metadata(state);
+    RC_ASSERT(from_metadata(base, text).state == state);
+    RC_PRE(!text.empty());
+    text[*rc::gen::inRange<std::size_t>(0, text.size())] ^= *rc::gen::nonZero<char>();
+    RC_ASSERT(from_metadata(base, text).state == progress{base});
+  });
+}
+
+TEST_CASE("progress that does not fit loses its newest ranges") {
+  progress state{0};
+  for (std::int64_t offset = 1; offset < 100'000; offset += 2) state.finished.push_back({offset, offset + 1});
+  const std::string text = to_metadata(state);
+  CHECK(text.size() < 4'096);
+  state.finished.resize(metadata_bits / 2);
+  CHECK((from_metadata(0, text).state == state));
+}
+
+TEST_CASE("whichever lanes are stuck, a commit says exactly what is finished") {
+  const auto [keys, stuck_keys, run] =
+      GENERATE(table<int, int, int>({{1, 1, 1}, {2, 1, 1}, {50, 5, 1}, {9, 3, 70}, {999, 3, 1}}));
+  std::mt19937 random{1};
+  int key = 0;
+  int drawn = 0;
+  const auto next_key = [&, keys = keys, run = run] {
+    if (drawn++ % run == 0) key = static_cast<int>(random() % static_cast<unsigned>(keys));
+    return std::to_string(key);
+  };
+  mailbox box{std::nullopt};
+  std::int64_t end = 0;
+  box.receive(make_chunk(end, 60'000, next_key));
+  std::vector<bool> handled(60'000);
+  while (box.may_have_work()) {
+    for (const slot each : box.take(1)) {
+      if (std::stoi(std::string{box.records()[each].key()}) < stuck_keys) continue;
+      handled[static_cast<std::size_t>(box.records()[each].offset)] = true;
+      box.handled(each);
+    }
+  }
+
+  const progress state = from_metadata(*box.offsets().next(), to_metadata(*box.offsets().snapshot())).state;
+  std::vector<bool> committed(60'000);
+  std::fill_n(committed.begin(), state.next, true);
+  for (const auto [begin, last] : state.finished) std::fill(committed.begin() + begin, committed.begin() + last, true);
+  CHECK((committed == handled));
+  CHECK(box.has_backlog() == (keys == 2 || keys == 50 || keys == 9));
+}
+
+TEST_CASE("a few stuck records do not keep their chunks in memory, and keep their bytes") {
+  const load limit{10'000, 1 << 20};
+  mailbox box{std::nullopt};
+  std::int64_t end = 0;
+  std::vector<slot> stuck;
+  for (int round = 0; round < 200; ++round) {
+    box.receive(make_chunk(
+        end, 100, [&] { return std::to_string(end); }, 1'000));
+    const std::vector<slot> taken = box.take(100);
+    stuck.push_back(taken.front());
+    std::for_each(taken.begin() + 1, taken.end(), [&](slot each) { box.handled(each); });
+    box.compact(limit);
+    REQUIRE(box.records().pinned().bytes < limit.bytes);
+  }
+  for (const slot each : stuck) {
+    const record_data& kept = box.records()[each];
+    REQUIRE(kept.key() == std::to_string(kept.offset));
+    REQUIRE(kept.value() == std::string(1'000, static_cast<char>(kept.offset)));
+    box.handled(each);
+  }
+  CHECK(box.records().pinned() == load{});
+}
+
+}  // namespace troupe::core
