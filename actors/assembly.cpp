@@ -17,7 +17,7 @@ auto writer_to(const std::shared_ptr<observe::journal>& log) {
 }
 
 kafka::properties without_batches(kafka::properties settings) {
-  settings["batch.num.messages"] = "1";
+  settings.insert_or_assign("batch.num.messages", std::string{"1"});
   return settings;
 }
 

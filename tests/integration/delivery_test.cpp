@@ -98,7 +98,7 @@ TEST_CASE("a dead letter that is too large loses its error text, and otherwise b
   scene test;
   test.cluster.create_topic(test.dead_letters, 1, {{"max.message.bytes", "10000"}});
   test.produce(2, 2, [](int number) { return std::string(number == 0 ? 9'300 : 9'950, 'v'); });
-  consumer app{test.member()};
+  consumer app{test.member().set("troupe.shutdown.timeout.ms", "1000")};
   app.route(test.name, [](const record&) { return reject(std::string(900, 'e')); });
   app.start();
   REQUIRE(eventually([&] { return test.lag() == 1; }));

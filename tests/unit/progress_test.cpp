@@ -2,6 +2,7 @@
 #include "core/progress.hpp"
 
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <algorithm>
 #include <map>
@@ -19,7 +20,8 @@ template <class Property>
 void check_property(Property property) {
   rc::detail::TestParams params;
   params.seed = 1;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params);
+  rc::detail::TestListenerAdapter silent;
+  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params, silent);
   std::ostringstream text;
   rc::detail::printResultMessage(result, text);
   INFO(text.str());
@@ -80,8 +82,9 @@ TEST_CASE("progress that does not fit loses its newest ranges") {
 }
 
 TEST_CASE("whichever lanes are stuck, a commit says exactly what is finished") {
-  const auto [keys, stuck_keys, run] =
-      GENERATE(table<int, int, int>({{1, 1, 1}, {2, 1, 1}, {50, 5, 1}, {9, 3, 70}, {999, 3, 1}}));
+  const auto [keys, stuck_keys, run, fills_metadata] = GENERATE(table<int, int, int, bool>(
+      {{1, 1, 1, false}, {2, 1, 1, true}, {50, 5, 1, true}, {9, 6, 70, true}, {999, 3, 1, false}}));
+  CAPTURE(keys);
   std::mt19937 random{1};
   int key = 0;
   int drawn = 0;
@@ -106,7 +109,7 @@ TEST_CASE("whichever lanes are stuck, a commit says exactly what is finished") {
   std::fill_n(committed.begin(), state.next, true);
   for (const auto [begin, last] : state.finished) std::fill(committed.begin() + begin, committed.begin() + last, true);
   CHECK((committed == handled));
-  CHECK(box.has_backlog() == (keys == 2 || keys == 50 || keys == 9));
+  CHECK(box.has_backlog() == fills_metadata);
 }
 
 TEST_CASE("a few stuck records do not keep their chunks in memory, and keep their bytes") {

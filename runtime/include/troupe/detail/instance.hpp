@@ -77,8 +77,8 @@ template <class Actor>
 struct handle_member {
   Actor& actor;
 
-  template <class... Args>
-  auto operator()(Args&&... args) const -> decltype(actor.handle(std::forward<Args>(args)...)) {
+  template <class... Args, class Dependent = Actor>
+  auto operator()(Args&&... args) const -> decltype(std::declval<Dependent&>().handle(std::forward<Args>(args)...)) {
     return actor.handle(std::forward<Args>(args)...);
   }
 };
@@ -88,8 +88,8 @@ template <class Actor>
 struct write_member {
   Actor& actor;
 
-  template <class... Args>
-  auto operator()(Args&&... args) const -> decltype(actor.write(std::forward<Args>(args)...)) {
+  template <class... Args, class Dependent = Actor>
+  auto operator()(Args&&... args) const -> decltype(std::declval<Dependent&>().write(std::forward<Args>(args)...)) {
     return actor.write(std::forward<Args>(args)...);
   }
 };
