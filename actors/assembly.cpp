@@ -16,8 +16,10 @@ auto writer_to(const std::shared_ptr<observe::journal>& log) {
   return [log](const core::log_line& line) { log->write(line); };
 }
 
+// With no size limit of its own, it leaves to the topic whether a large dead letter fits.
 kafka::properties without_batches(kafka::properties settings) {
   settings.insert_or_assign("batch.num.messages", std::string{"1"});
+  settings.insert_or_assign("message.max.bytes", std::string{"1000000000"});
   return settings;
 }
 

@@ -26,7 +26,7 @@ constexpr std::array table{
     option{"troupe.largest.handoff", &tuning::largest_handoff, 1, 2'147'483'647,
            "Records given to a handler at once. Also max.poll.records."},
     option{"troupe.largest.output", &tuning::largest_output, 1'000, 1'000'000'000,
-           "Bytes in one output or dead letter. Also message.max.bytes."},
+           "Bytes in one output. Also message.max.bytes."},
     option{"troupe.most.abandoned.threads", &tuning::most_abandoned_threads, 0, 100'000,
            "More stuck threads than this stop the consumer."},
     option{"troupe.commit.interval.ms", &tuning::commit_interval, 1, day_ms, "Time between commits."},

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
 #include <typeinfo>
@@ -12,6 +13,13 @@
 namespace troupe::core {
 namespace {
 
+// Cuts no UTF-8 character in half.
+std::string shortened(std::string_view text) {
+  std::size_t size = std::min(text.size(), longest_error_text);
+  while (size > 0 && size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) --size;
+  return std::string{text.substr(0, size)};
+}
+
 failure current_failure() {
   const char* mangled = abi::__cxa_current_exception_type()->name();
   const std::unique_ptr<char, void (*)(void*)> name{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
@@ -19,7 +27,7 @@ failure current_failure() {
   try {
     throw;
   } catch (const std::exception& error) {
-    why.text = cut_to(error.what(), longest_error_text);
+    why.text = shortened(error.what());
   } catch (...) {
     why.text = "an exception that is not a std::exception";
   }
@@ -36,7 +44,7 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop) {
   if (asked_to_stop) return {verdict::not_run};
 
   const auto failed = [&](verdict what, const char* type) {
-    return attempt{what, aftermath::goes_on, {type, cut_to(answer->why, longest_error_text)}, answer->after};
+    return attempt{what, aftermath::goes_on, {type, shortened(answer->why)}, answer->after};
   };
   if (answer->what == outcome::kind::reject) return failed(verdict::reject, "troupe::reject");
   if (answer->what == outcome::kind::unavailable) return failed(verdict::unavailable, "troupe::unavailable");
@@ -63,12 +71,6 @@ attempt judge_exception(const errors& rules, bool asked_to_stop) {
 attempt judge_overdue(std::chrono::milliseconds deadline) {
   return {
       verdict::retry, aftermath::replaced, {"troupe::deadline", fmt::format("no end within {}", readable(deadline))}};
-}
-
-std::string cut_to(std::string text, std::size_t size) {
-  if (text.size() <= size) return text;
-  while (size > 0 && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) --size;
-  return text.substr(0, size);
 }
 
 }  // namespace troupe::core

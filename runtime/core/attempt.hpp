@@ -69,9 +69,6 @@ attempt judge_exception(const errors& rules, bool asked_to_stop);
 /// For a call that passed its deadline.
 attempt judge_overdue(std::chrono::milliseconds deadline);
 
-/// At most `size` bytes of `text`, with no UTF-8 character cut in half.
-std::string cut_to(std::string text, std::size_t size);
-
 /// Work for an instance of the user's class.
 class call {
  public:

@@ -28,12 +28,13 @@ struct chunk {
   load cost;
 };
 
-/// What the budget charges for a record: its bytes and the bookkeeping around it.
-constexpr load cost_of_record(std::size_t size) {
-  constexpr std::int64_t bookkeeping = 192;
-  return {1, bookkeeping + static_cast<std::int64_t>(size)};
+/// What a mailbox spends on a record, beyond its bytes.
+inline constexpr std::int64_t bookkeeping_bytes = 192;
+
+/// What the budget charges for a record.
+inline load cost_of(const record_data& record) {
+  return {1, bookkeeping_bytes + static_cast<std::int64_t>(record.size())};
 }
-inline load cost_of(const record_data& record) { return cost_of_record(record.size()); }
 
 /// Fills chunks, one after another.
 class chunk_builder {
@@ -47,6 +48,10 @@ class chunk_builder {
   void add_copy(const record_data& record);
 
   [[nodiscard]] bool empty() const { return records_.empty(); }
+  /// What the records so far will cost.
+  [[nodiscard]] load cost() const {
+    return {std::ssize(records_), std::ssize(records_) * bookkeeping_bytes + std::ssize(bytes_)};
+  }
   /// Whether the chunk should be finished: one record that stays behind keeps all of it in memory.
   [[nodiscard]] bool full() const { return bytes_.size() + records_.size() * sizeof(record_data) >= 256U << 10U; }
 

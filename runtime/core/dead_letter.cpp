@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <concepts>
-
-#include "core/outputs.hpp"
 
 namespace troupe::core {
 namespace {
@@ -28,8 +25,7 @@ std::string dead_letter_topic(std::string_view topic, const route_options& route
   return route.dead_letter_topic.empty() ? fmt::format("{}{}", topic, dead_letter_suffix) : route.dead_letter_topic;
 }
 
-output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts,
-                        std::size_t largest) {
+output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts) {
   const record source{original};
   output letter{.topic = std::move(topic), .headers = source.headers(), .partition = source.partition()};
   if (source.has_key()) letter.key = source.key();
@@ -43,8 +39,7 @@ output make_dead_letter(const detail::record_data& original, std::string topic, 
                                                {"troupe_dlt-version", "1"},
                                                {"troupe_dlt-attempts", std::to_string(facts.attempts)},
                                                {"kafka_dlt-exception-fqcn", facts.why.type},
-                                               {"kafka_dlt-exception-message", ""}});
-  letter.headers.back().value = cut_to(facts.why.text, largest - std::min(largest, wire_size(letter)));
+                                               {"kafka_dlt-exception-message", facts.why.text}});
   return letter;
 }
 

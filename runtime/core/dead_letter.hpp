@@ -23,9 +23,8 @@ struct obituary {
   int attempts;
 };
 
-/// The record's key, value and headers, then Spring Kafka's headers. The error text is cut to stay within `largest`.
-output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts,
-                        std::size_t largest);
+/// The record's key, value and headers, then Spring Kafka's headers.
+output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts);
 
 /// Empties the error text of a dead letter that a broker found too large.
 void drop_error_text(output& dead_letter);

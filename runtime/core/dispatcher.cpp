@@ -97,7 +97,10 @@ void dispatcher::on(call_ended ended, turn& t) {
   close(call, t);
   if (const std::size_t claimed = call.claimed.value_or(0); claimed > 0) {
     sizer_.observe(claimed, ended.took);
-    gate_.end_call(call.began, ended.result.what, t.now, t.chance());
+    // A record that waits again, while others get through, has a problem of its own.
+    if (gate_.probing() || !call.work->has_waited(claimed - 1)) {
+      gate_.end_call(call.began, ended.result.what, t.now, t.chance());
+    }
     handoff_report last{call.work, claimed - 1, {}, 0, 0};
     last.results.push_back(std::make_unique<attempt>(std::move(ended.result)));
     t.send(call.partition, std::move(last));
@@ -133,7 +136,7 @@ void dispatcher::advance(turn& t) {
     if (idle.empty()) continue;  // It lines up again when its own handler is free.
     next.asked_for = idle.back();
     idle.pop_back();
-    t.send(partition, work_wanted{gate_.probing() ? 1 : sizer_.size()});
+    t.send(partition, work_wanted{sizer_.size(), gate_.probing()});
   }
 }
 

@@ -53,7 +53,7 @@ class handoff::runner final : public detail::completion {
     return last ? std::move(*last) : core::attempt{};
   }
 
-  [[nodiscard]] int attempt() const noexcept override { return work_.attempts_[current_]; }
+  [[nodiscard]] int attempt() const noexcept override { return work_.pasts_[current_].failures + 1; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
 
   void log(log_level level, std::string_view text) const override {
@@ -94,13 +94,13 @@ handoff::handoff(blueprint_ptr plan, const route_options& route, mailbox& from, 
       results_(slots_.size()) {
   data_.reserve(size());
   records_.reserve(size());
-  attempts_.reserve(size());
+  pasts_.reserve(size());
   for (const slot each : slots_) {
     const std::shared_ptr<const chunk>& owner = from.records().owner(each);
     if (chunks_.empty() || chunks_.back() != owner) chunks_.push_back(owner);
     data_.push_back(&from.records()[each]);
     records_.emplace_back(*data_.back());
-    attempts_.push_back(from.history_of(each).failures + 1);
+    pasts_.push_back(from.history_of(each));
   }
 }
 

@@ -24,6 +24,8 @@ class handoff final : public call {
 
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
   [[nodiscard]] slot slot_at(std::size_t index) const { return slots_[index]; }
+  /// Whether that record has been `unavailable` before.
+  [[nodiscard]] bool has_waited(std::size_t index) const { return pasts_[index].waits > 0; }
 
   /// Returns the attempt of the last record that it claimed, and keeps the others for `take_results`.
   attempt run(detail::instance& actor, const std::stop_token& stop) override;
@@ -43,7 +45,7 @@ class handoff final : public call {
   std::vector<std::shared_ptr<const chunk>> chunks_;
   std::vector<const record_data*> data_;
   std::vector<record> records_;
-  std::vector<int> attempts_;
+  std::vector<mailbox::history> pasts_;
   std::vector<std::unique_ptr<attempt>> results_;  // The thread writes one before it claims the next.
   std::atomic<std::size_t> cursor_{0};
 };

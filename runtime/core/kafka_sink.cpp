@@ -4,11 +4,14 @@
 #include <fmt/core.h>
 
 #include "core/dead_letter.hpp"
+#include "core/outputs.hpp"
 
 namespace troupe::core {
 namespace {
 
 constexpr backoff resend_backoff{std::chrono::milliseconds{100}, std::chrono::seconds{5}};
+// No budget covers the outputs of partitions that are gone, and each rebalance during an outage would add more.
+constexpr std::int64_t most_orphaned_bytes = 32 << 20;
 
 template <class Key>
 partition_address source_of(const Key& stream) {
@@ -22,11 +25,17 @@ void kafka_sink::on_letter(const letter& mail, turn& t) {
 }
 
 // The next owner of the partition makes these outputs again.
-void kafka_sink::on_exit(const actor_exited& gone, turn& /*t*/) {
+void kafka_sink::on_exit(const actor_exited& gone, turn& t) {
   const partition_address source{gone.who};
   sources_.erase(source);
-  absl::erase_if(in_flight_, [&](const auto& sent) { return source_of(sent.second.first->first) == source; });
+  absl::erase_if(in_flight_, [&](const auto& sent) {
+    if (source_of(sent.second.first->first) != source) return false;
+    orphaned_bytes_ += orphans_[sent.first] = sent.second.second->origin.cost;
+    return true;
+  });
   std::erase_if(streams_, [&](const auto& lane) { return source_of(lane.first) == source; });
+  if (orphaned_bytes_ <= most_orphaned_bytes) return;
+  for (const auto producer : {ports::producer, ports::unbatched_producer}) t.send(producer, drop_unsent{});
 }
 
 void kafka_sink::on(outputs_emitted emitted, turn& t) {
@@ -41,6 +50,7 @@ void kafka_sink::on(outputs_emitted emitted, turn& t) {
 
 void kafka_sink::on(const deliveries& batch, turn& t) {
   for (const delivery_report& report : batch.reports) {
+    if (const auto orphan = orphans_.extract(report.ticket)) orphaned_bytes_ -= orphan.mapped();
     const auto sent = in_flight_.extract(report.ticket);
     if (!sent) continue;
     const auto [lane, reported] = sent.mapped();
@@ -121,9 +131,7 @@ void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_rep
   const std::string topic = refused.record->topic;
   if (report.too_large && !own.unbatched) {
     own.outgrew_batch = true;
-    const std::string text = fmt::format(
-        "a batch for {} was too large, so its records go one by one; keep batch.size within its max.message.bytes",
-        topic);
+    const std::string text = fmt::format("a batch for {} was too large, so its records go one by one", topic);
     return t.send(ports::audience, log_line{log_level::warning, text, "large batch"});
   }
   if (refused.is_dead_letter && report.too_large) {
@@ -135,8 +143,9 @@ void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_rep
   }
   if (!first_refusal) return;
   const char* what = refused.is_dead_letter ? "dead letter" : "output";
-  t.send(source_of(lane->first),
-         output_delayed{refused.origin, fmt::format("its {} cannot be written to {}: {}", what, topic, report.error)});
+  const std::string why = fmt::format("its {} of {} bytes cannot be written to {}: {}", what,
+                                      wire_size(*refused.record), topic, report.error);
+  t.send(source_of(lane->first), output_delayed{refused.origin, why});
 }
 
 void kafka_sink::settle(stream_iterator lane, turn& t) {

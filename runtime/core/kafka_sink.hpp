@@ -67,6 +67,8 @@ class kafka_sink final : public role {
   std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
   std::map<stream_key, stream> streams_;
   absl::flat_hash_map<std::uint64_t, std::pair<stream_iterator, entry*>> in_flight_;
+  absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by ticket.
+  std::int64_t orphaned_bytes_ = 0;
   std::set<std::pair<time_point, stream_key>> due_;
   std::map<std::string, destination> dead_letter_topics_;
   std::map<address<producer_message>, produce_order> unsent_;

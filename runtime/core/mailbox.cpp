@@ -28,9 +28,24 @@ std::vector<slot> mailbox::take(std::size_t most) {
   return taken;
 }
 
+std::vector<slot> mailbox::take_probe() {
+  ++takes_;
+  std::vector<slot> taken;
+  const auto least =
+      std::ranges::min_element(ready_, {}, [this](const auto& entry) { return states_[entry.second].past.waits; });
+  if (least == ready_.end() || states_[least->second].past.waits > 0) {
+    while (taken.empty() && !unreached_.empty() && room_.available()) reach_next_record(taken);
+  }
+  if (taken.empty() && least != ready_.end()) {
+    states_[taken.emplace_back(least->second)].now = stage::running;
+    ready_.erase(least);
+  }
+  return taken;
+}
+
 void mailbox::take_ready_lane(std::vector<slot>& taken, std::size_t most) {
-  slot next = ready_.top().second;
-  ready_.pop();
+  slot next = ready_.begin()->second;
+  ready_.erase(ready_.begin());
   while (next != slot::none && states_[next].now == stage::queued && taken.size() < most) {
     states_[next].now = stage::running;
     taken.push_back(next);
@@ -69,7 +84,7 @@ void mailbox::put_back(slot which, time_point due) {
 }
 
 void mailbox::wake(time_point now) {
-  for (; next_due() <= now; waiting_.pop()) put_back(waiting_.top().second);
+  for (; next_due() <= now; waiting_.erase(waiting_.begin())) put_back(waiting_.begin()->second);
 }
 
 void mailbox::handled(slot which) {

@@ -1,14 +1,13 @@
 // A partition's records, from arrival to finish.
 #pragma once
 
+#include <absl/container/btree_map.h>
 #include <absl/container/flat_hash_map.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <functional>
 #include <optional>
-#include <queue>
 #include <utility>
 #include <vector>
 
@@ -35,6 +34,8 @@ class mailbox {
   [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }
   /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
   [[nodiscard]] std::vector<slot> take(std::size_t most);
+  /// Starts one record that has waited least, so that a few which are always `unavailable` cannot pass for an outage.
+  [[nodiscard]] std::vector<slot> take_probe();
 
   /// Queues a running record again.
   void put_back(slot which);
@@ -42,7 +43,7 @@ class mailbox {
   void put_back(slot which, time_point due);
   /// Queues the records whose time has come.
   void wake(time_point now);
-  [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.top().first; }
+  [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.begin()->first; }
 
   /// A running record needs no further call.
   void handled(slot which);
@@ -87,9 +88,6 @@ class mailbox {
   };
   using lane_map = absl::flat_hash_map<std::uint64_t, lane>;
 
-  template <class Key>
-  using least_first = std::priority_queue<std::pair<Key, slot>, std::vector<std::pair<Key, slot>>, std::greater<>>;
-
   void take_ready_lane(std::vector<slot>& taken, std::size_t most);
   void reach_next_record(std::vector<slot>& taken);
   void finish_from_oldest(lane_map::iterator found);
@@ -99,9 +97,9 @@ class mailbox {
   metadata_room room_;
   slot_table<state> states_;
   lane_map lanes_;
-  std::deque<slot> unreached_;       // In offset order. A record joins its lane only when dispatch reaches it.
-  least_first<std::int64_t> ready_;  // Queued records that are first in their lane, by offset.
-  least_first<time_point> waiting_;
+  std::deque<slot> unreached_;  // In offset order. A record joins its lane only when dispatch reaches it.
+  absl::btree_map<std::int64_t, slot> ready_;  // Queued records that are first in their lane, by offset.
+  absl::btree_multimap<time_point, slot> waiting_;
   std::uint64_t takes_ = 0;
   std::uint64_t finished_count_ = 0;
 };

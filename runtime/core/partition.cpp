@@ -44,7 +44,9 @@ void partition::on(const records_fetched& fetched, turn& /*t*/) {
 
 void partition::on(work_wanted request, turn& t) {
   std::shared_ptr<handoff> work;
-  if (std::vector<slot> taken = mailbox_.take(can_offer() ? request.most : 0); !taken.empty()) {
+  std::vector<slot> taken;
+  if (can_offer()) taken = request.probe ? mailbox_.take_probe() : mailbox_.take(request.most);
+  if (!taken.empty()) {
     running_ += taken.size();
     const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
     work = std::make_shared<handoff>(plan_, route_.options(), mailbox_, std::move(taken), allowance);
@@ -73,7 +75,7 @@ void partition::on(const outputs_written& written, turn& /*t*/) {
 }
 
 void partition::on(const output_delayed& delayed, turn& t) {
-  report_trouble(delayed.which.record, log_level::error, delayed.why, t);
+  report_trouble(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
 }
 
 void partition::on(const item_refused& refused, turn& t) {
@@ -115,7 +117,10 @@ void partition::fail(slot which, const attempt& result, turn& t) {
   const auto try_again = [&](std::chrono::milliseconds wait, log_level level, const std::string& what) {
     ++retries_;
     mailbox_.put_back(which, later(t.now, wait));
-    report_trouble(which, level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), t);
+    report_trouble(
+        which,
+        {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
+        t);
   };
   if (result.what == verdict::unavailable) {
     const auto wait = result.after.value_or(backoff_after(++past.waits, options.retry.backoff, t.chance()));
@@ -143,22 +148,25 @@ void partition::divert(slot which, const failure& why, int attempts, turn& t) {
   if (std::exchange(mailbox_.history_of(which).diverted, true)) return;
   ++dead_letters_;
   const record_data& original = mailbox_.records()[which];
-  output copy = make_dead_letter(original, dead_letter_topic(source_->topic, route_.options()),
-                                 {plan_->group, why, attempts}, plan_->tuning.largest_output);
+  output copy =
+      make_dead_letter(original, dead_letter_topic(source_->topic, route_.options()), {plan_->group, why, attempts});
   const std::string text =
       fmt::format("{}: goes to {}: {}", to_string(*source_, original.offset), copy.topic, why.describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "dead letter " + route_.name, lines_of_one_kind});
+  t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
   unsent_outputs_.push_back({expect_output(which, cost_of(copy)), std::move(copy), true});
 }
 
-void partition::report_trouble(slot which, log_level level, const std::string& why, turn& t) {
+void partition::report_trouble(slot which, log_line line, turn& t) {
   const std::int64_t offset = mailbox_.records()[which].offset;
-  std::string text = fmt::format("{}: {}", to_string(*source_, offset), why);
+  line.text = fmt::format("{}: {}", to_string(*source_, offset), line.text);
   if (!trouble_ || offset <= trouble_->offset || !mailbox_.holds(trouble_->record, trouble_->offset)) {
-    trouble_ = {which, offset, text};
+    trouble_ = {which, offset, line.text};
   }
-  const std::string kind = fmt::format("{} {}", level == log_level::error ? "blocked" : "retry", route_.name);
-  t.send(ports::audience, log_line{level, std::move(text), kind, lines_of_one_kind});
+  // Each cause has its own allowance, so that a common one does not hide a rare one.
+  line.kind =
+      fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);
+  line.burst = lines_of_one_kind;
+  t.send(ports::audience, std::move(line));
 }
 
 receipt partition::expect_output(slot which, std::int64_t cost) {
@@ -222,6 +230,12 @@ void partition::advance_drain(turn& t) {
     t.send(route_.dispatcher, retire_handler{{t.self}, drain_deadline_});
   }
   if (t.now < drain_deadline_ && (!quiet || phase_ == phase::retiring)) return;
+  if (!quiet || (phase_ == phase::interrupting && held().records > 0)) {
+    const std::string text =
+        fmt::format("{}: the drain time ended before its calls and outputs did, so the next owner repeats them",
+                    to_string(*source_, mailbox_.offsets().next().value_or(0)));
+    t.send(ports::audience, log_line{log_level::warning, text, "drain", lines_of_one_kind});
+  }
   phase_ = phase::drained;
   drain_deadline_ = never;
   t.send(cast::coordinator, partition_drained{{t.self}});

@@ -11,6 +11,7 @@
 
 #include "core/blueprint.hpp"
 #include "core/mailbox.hpp"
+#include "core/ports.hpp"
 
 namespace troupe::core {
 
@@ -56,7 +57,7 @@ class partition final : public role {
   void settle(slot which, attempt result, turn& t);
   void fail(slot which, const attempt& result, turn& t);
   void divert(slot which, const failure& why, int attempts, turn& t);
-  void report_trouble(slot which, log_level level, const std::string& why, turn& t);
+  void report_trouble(slot which, log_line line, turn& t);
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost);
   void acknowledge(const receipt& written);
 

@@ -65,8 +65,10 @@ struct prepare_topic {
   std::string topic;
   std::string model;
 };
+/// Report every record that is not acknowledged yet as failed, and forget it.
+struct drop_unsent {};
 
-struct producer_message : std::variant<produce_order, prepare_topic> {
+struct producer_message : std::variant<produce_order, prepare_topic, drop_unsent> {
   using variant::variant;
 };
 

@@ -37,6 +37,7 @@ struct records_fetched {
 /// From the dispatcher, which waits for `work_granted`.
 struct work_wanted {
   std::size_t most;
+  bool probe;  ///< The route is backing off, and wants the one record that is most likely to get through.
 };
 /// What became of some records of a hand-off: `results` from `first` on, and `unrun` more after a gap of `running`.
 struct handoff_report {

@@ -85,6 +85,10 @@ void sink_queue::on(const call_ended& ended, turn& t) {
 
   const attempt& result = ended.result;
   if (result.what == verdict::not_run) return again_.push_front(std::move(items));
+  if (outages_ > 0 && result.what == verdict::done) {
+    t.send(ports::audience,
+           log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
+  }
   outages_ = result.what == verdict::unavailable ? outages_ + 1 : 0;
   if (result.what == verdict::done) {
     std::map<partition_address, outputs_written> written;
@@ -111,8 +115,8 @@ void sink_queue::charge(item guilty, const attempt& result, turn& t) {
   if (fate.what == ruling::kind::divert) {
     return t.send(guilty.source, item_refused{guilty.origin, result.why, guilty.failures});
   }
-  const std::string why = fmt::format("the sink {} failed {} times on this record's item: {}", sink_.name,
-                                      guilty.failures, result.why.describe());
+  const std::string why = fmt::format("attempt {} to write its item to the sink {} failed: {}", guilty.failures,
+                                      sink_.name, result.why.describe());
   t.send(guilty.source, output_delayed{guilty.origin, why});
   const lane_key lane{guilty.source, guilty.origin.lane};
   if (fate.what == ruling::kind::stop) {

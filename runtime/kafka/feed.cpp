@@ -49,7 +49,7 @@ feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void
 
 feed::~feed() {
   silence(*queue_);
-  if (paused_) rd_kafka_resume_partitions(&client_, as_list().get());  // A pause would outlast the assignment.
+  if (paused_) set_paused(false);  // A pause would outlast the assignment.
   discard();
 }
 
@@ -60,22 +60,18 @@ void feed::ring() {
 
 feed::haul feed::take(const core::load& credit, const route_options& route, core::chunk_builder& builder) {
   haul found;
-  core::load left = credit;
   rung_ = false;
   bool more = true;
-  while (more && core::load{}.below(left) && !builder.full() && !found.went_back) {
+  while (more && builder.cost().below(credit) && !builder.full() && !found.went_back) {
+    const core::load before = builder.cost();
+    const core::load left = credit - before;
     const std::int64_t fitting = record_cost_ == 0 ? 1 : std::min(left.bytes, bytes_per_pop) / record_cost_ + 1;
     const std::size_t wanted = std::min(static_cast<std::size_t>(std::min(fitting, left.records)), largest_pop);
     const std::vector<message_ptr> messages = pop(wanted);
     more = messages.size() == wanted;
-
-    core::load taken;
-    for (const message_ptr& message : messages) {
-      absorb(*message, found, builder);
-      if (message->err == RD_KAFKA_RESP_ERR_NO_ERROR) taken += core::cost_of_record(message->key_len + message->len);
-    }
-    left -= taken;
-    if (taken.records > 0) record_cost_ = taken.bytes / taken.records;
+    for (const message_ptr& message : messages) absorb(*message, found, builder);
+    if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;
+    prefetch_.taken(std::ssize(messages));
   }
   if (more) rung_ = true;
   if (!builder.empty()) found.records = builder.finish(source_, &route);
@@ -125,19 +121,30 @@ void feed::refetch() {
 }
 
 void feed::pause() {
-  if (std::exchange(paused_, true)) return;
-  rd_kafka_pause_partitions(&client_, as_list().get());
+  if (paused_) return;
+  set_paused(true);
   discard();
+  prefetch_ = {};
 }
 
 void feed::resume() {
-  if (!std::exchange(paused_, false)) return;
-  rd_kafka_resume_partitions(&client_, as_list().get());
+  if (!paused_) return;
+  set_paused(false);
   refetch();
 }
 
-std::int64_t feed::prefetched_bytes() const {
-  return static_cast<std::int64_t>(rd_kafka_queue_length(queue_.get())) * (record_cost_ + queued_overhead);
+// librdkafka drops a request that one of its own has overtaken.
+void feed::set_paused(bool paused) {
+  const list_ptr list = as_list();
+  do {
+    (paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(&client_, list.get());
+  } while (list->elems[0].err == RD_KAFKA_RESP_ERR__OUTDATED);
+  paused_ = paused;
+}
+
+std::int64_t feed::prefetched_bytes(std::int64_t fetched_meanwhile) {
+  const auto queued = static_cast<std::int64_t>(rd_kafka_queue_length(queue_.get()));
+  return queued * (record_cost_ + queued_overhead) + prefetch_.pinned_bytes(queued, fetched_meanwhile);
 }
 
 // A pause or an unassign makes the prefetch stale, but only popping frees it.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/chunk.hpp"
+#include "core/pin_estimate.hpp"
 #include "kafka/reporter.hpp"
 
 namespace troupe::kafka {
@@ -49,12 +50,14 @@ class feed {
   [[nodiscard]] bool may_have_records() const { return rung_; }
   [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] std::int64_t next() const { return next_; }
-  /// An estimate of the memory that librdkafka holds for it.
-  [[nodiscard]] std::int64_t prefetched_bytes() const;
+  /// An estimate of the memory that librdkafka holds for it. All feeds together have given `fetched_meanwhile` bytes
+  /// since the last call.
+  [[nodiscard]] std::int64_t prefetched_bytes(std::int64_t fetched_meanwhile);
 
  private:
   [[nodiscard]] std::vector<message_ptr> pop(std::size_t most);
   void absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder);
+  void set_paused(bool paused);
   void discard();
   [[nodiscard]] list_ptr as_list() const { return make_list({source_.get(), 1}); }
 
@@ -66,6 +69,7 @@ class feed {
   bool paused_ = false;
   std::int64_t next_ = -1;
   std::optional<std::int64_t> first_;
+  core::pin_estimate prefetch_;
   std::int64_t record_cost_ = 0;  // Of late; 0 until one is seen.
 };
 

@@ -50,13 +50,13 @@ rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* op
     rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), data(value), static_cast<ssize_t>(size(value)));
   }
   const std::int64_t time = record.timestamp ? record.timestamp->time_since_epoch().count() : 0;  // 0 means now.
-  const auto error = rd_kafka_producev(
-      &producer, RD_KAFKA_VTYPE_TOPIC, record.topic.c_str(),                      //
-      RD_KAFKA_VTYPE_PARTITION, record.partition.value_or(RD_KAFKA_PARTITION_UA),  //
-      RD_KAFKA_VTYPE_KEY, data(record.key), size(record.key),                     //
-      RD_KAFKA_VTYPE_VALUE, data(record.value), size(record.value),               //
-      RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,      //
-      RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_OPAQUE, opaque, RD_KAFKA_VTYPE_END);
+  const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, record.topic.c_str(),     //
+                                       RD_KAFKA_VTYPE_PARTITION, record.partition.value_or(RD_KAFKA_PARTITION_UA),  //
+                                       RD_KAFKA_VTYPE_KEY, data(record.key), size(record.key),                      //
+                                       RD_KAFKA_VTYPE_VALUE, data(record.value), size(record.value),                //
+                                       RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,       //
+                                       RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_OPAQUE, opaque,
+                                       RD_KAFKA_VTYPE_END);
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();  // The message owns them now.
   return error;
 }

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 constexpr core::duration prefetch_check_interval = 20ms;
 // A partition with no credit for this long gives up its prefetch.
 constexpr core::duration long_stop = 30s;
+constexpr core::duration longest_wait_for_room = 3s;
 // With less, even a few partitions would fetch the same records again and again.
 constexpr std::size_t least_prefetch = 32U << 20U;
 
@@ -110,25 +111,30 @@ bool intake::serve(core::time_point now) {
     if (each.now != phase::open) continue;
     const core::load credit = budget_.credit(each.actor.id);
     if (credit == core::load{}) {
+      each.last_full = now;
       under_pressure_ = under_pressure_ || !each.records.paused();
       continue;
     }
     each.last_credit = now;
-    // Resuming costs a fetch, so it waits until the mailbox can take a good part of one.
-    if (each.records.paused() && budget_.held_by(each.actor.id).below(budget_.share(each.actor.id) / 2)) {
+    // Resuming costs a fetch, so it waits a while for the mailbox to have room for a good part of one.
+    if (each.records.paused() && (now - each.last_full >= longest_wait_for_room ||
+                                  budget_.held_by(each.actor.id).below(budget_.share(each.actor.id) / 2))) {
       each.records.resume();
     }
     if (each.records.paused() || !each.records.may_have_records()) continue;
     deliver(source, each, credit);
     more = true;
   }
-  if (under_pressure_ && now >= next_prefetch_check_) limit_prefetch(now);
+  if (now >= next_prefetch_check_) limit_prefetch(now);
   return more;
 }
 
 void intake::deliver(const topic_partition& source, line& from, const core::load& credit) {
   const feed::haul found = from.records.take(credit, plan_->routes[from.route].options(), builder_);
-  if (found.records) budget_.charge(from.actor.id, found.records->cost);
+  if (found.records) {
+    budget_.charge(from.actor.id, found.records->cost);
+    fetched_bytes_ += found.records->cost.bytes;
+  }
   if (found.moved) {
     actors_.send(from.actor, core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id)});
   }
@@ -162,16 +168,18 @@ void intake::close(line& which, phase next) {
 void intake::limit_prefetch(core::time_point now) {
   next_prefetch_check_ = now + prefetch_check_interval;
   std::int64_t excess = -static_cast<std::int64_t>(std::max(plan_->tuning.budget_bytes / 2, least_prefetch));
-  std::vector<line*> waiting;
+  std::vector<std::pair<line*, std::int64_t>> waiting;
   for (auto& [source, each] : lines_) {
     if (each.now != phase::open || each.records.paused()) continue;
-    excess += each.records.prefetched_bytes();
-    if (each.last_credit < now) waiting.push_back(&each);
+    const std::int64_t bytes = each.records.prefetched_bytes(fetched_bytes_);
+    excess += bytes;
+    if (each.last_credit < now) waiting.emplace_back(&each, bytes);
   }
-  std::ranges::sort(waiting, {}, &line::last_credit);
-  for (line* each : waiting) {
+  fetched_bytes_ = 0;
+  std::ranges::sort(waiting, {}, [](const auto& entry) { return entry.first->last_credit; });
+  for (const auto& [each, bytes] : waiting) {
     if (excess <= 0 && now - each->last_credit < long_stop) break;
-    excess -= each->records.prefetched_bytes();
+    excess -= bytes;
     each->records.pause();
   }
 }

@@ -60,6 +60,7 @@ class intake {
     std::uint64_t ticket = 0;
     core::partition_address actor{};
     core::time_point last_credit{};
+    core::time_point last_full{};
   };
 
   void deliver(const topic_partition& source, line& from, const core::load& credit);
@@ -77,6 +78,7 @@ class intake {
   std::uint64_t tickets_ = 0;
   bool under_pressure_ = false;
   core::time_point next_prefetch_check_{};
+  std::int64_t fetched_bytes_ = 0;  // Since the last check.
 };
 
 }  // namespace troupe::kafka

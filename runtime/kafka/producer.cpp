@@ -21,7 +21,7 @@ constexpr auto pause_after_fatal_error = 1s;
 core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {ticket};
   if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE) {
-    return {ticket, "it is too large; raise the topic's max.message.bytes and the client's message.max.bytes", true};
+    return {ticket, "it is too large; raise the topic's max.message.bytes", true};
   }
   if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
     return {ticket, "the topic does not exist; create it"};
@@ -54,6 +54,11 @@ class producer::loop {
 
   void post(core::produce_order order) { inbox_.post(std::move(order)); }
 
+  void post(core::drop_unsent /*unused*/) {
+    dropping_ = true;
+    inbox_.ring();
+  }
+
   void post(core::prepare_topic request) {
     admin_.post([this, request = std::move(request)] {
       if (!closing_) actors_.send(core::cast::kafka_sink, topics_.prepare(request));
@@ -67,6 +72,7 @@ class producer::loop {
       for (const core::produce_order& order : inbox_.take(1s)) {
         for (const auto& [ticket, record] : order.records) send(ticket, *record);
       }
+      if (dropping_.exchange(false) && client_) disconnect();
       if (client_) serve_events();
       if (client_ && rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR) {
         pause_for(fatal_error_of(*client_));
@@ -128,6 +134,7 @@ class producer::loop {
   reporter reports_;
   workers::inbox<core::produce_order> inbox_;
   std::atomic<bool> closing_{false};
+  std::atomic<bool> dropping_{false};
   topic_maker topics_;
   workers::serial_queue admin_{"troupe-admin"};
   client_ptr client_;

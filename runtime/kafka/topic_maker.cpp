@@ -1,7 +1,9 @@
 #include "kafka/topic_maker.hpp"
 
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <stdexcept>
@@ -10,6 +12,8 @@ namespace troupe::kafka {
 namespace {
 
 constexpr int timeout_ms = 5'000;
+constexpr const char* size_limit = "max.message.bytes";
+constexpr std::int64_t room_for_headers = 4'096;
 
 }  // namespace
 
@@ -26,7 +30,7 @@ core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
       answer.partitions = found->partitions;
     } else if (!is_embedded_broker()) {  // That one has no admin calls, and creates what a producer asks for.
       const shape wanted = find(request.model).value_or(shape{-1, -1});  // -1 is the brokers' default.
-      create(request.topic, wanted);
+      create(request.topic, wanted, size_limit_of(request.model));
       answer.partitions = wanted.partitions;
     }
   } catch (const std::runtime_error& error) {
@@ -52,7 +56,30 @@ std::optional<topic_maker::shape> topic_maker::find(const std::string& topic) {
   return shape{metadata->topics->partition_cnt, metadata->topics->partitions->replica_cnt};
 }
 
-void topic_maker::create(const std::string& topic, shape wanted) {
+// Nothing if this user may not read the topic's configuration.
+std::optional<std::int64_t> topic_maker::size_limit_of(const std::string& topic) {
+  const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> request{
+      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
+  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
+  rd_kafka_ConfigResource_t* only = request.get();
+  rd_kafka_DescribeConfigs(client_.get(), &only, 1, nullptr, replies.get());
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
+  if (!reply || rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
+
+  std::size_t count = 0;
+  const auto* const* topics =
+      rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(reply.get()), &count);
+  const auto* const* entries = count == 1 ? rd_kafka_ConfigResource_configs(*topics, &count) : nullptr;
+  for (const rd_kafka_ConfigEntry_t* entry : std::span{entries, entries == nullptr ? 0 : count}) {
+    std::int64_t limit = 0;
+    if (std::string_view{rd_kafka_ConfigEntry_name(entry)} == size_limit &&
+        absl::SimpleAtoi(absl::NullSafeStringView(rd_kafka_ConfigEntry_value(entry)), &limit))
+      return limit;
+  }
+  return std::nullopt;
+}
+
+void topic_maker::create(const std::string& topic, shape wanted, std::optional<std::int64_t> largest_original) {
   const auto refuse = [&](const char* why) {
     throw std::runtime_error{fmt::format("{} is missing and cannot be created ({}); create it", topic, why)};
   };
@@ -63,6 +90,10 @@ void topic_maker::create(const std::string& topic, shape wanted) {
   rd_kafka_NewTopic_set_config(request.get(), "cleanup.policy", "delete");
   rd_kafka_NewTopic_set_config(request.get(), "retention.ms", "-1");
   rd_kafka_NewTopic_set_config(request.get(), "retention.bytes", "-1");
+  if (largest_original) {
+    const std::int64_t largest = std::min<std::int64_t>(*largest_original + room_for_headers, INT32_MAX);
+    rd_kafka_NewTopic_set_config(request.get(), size_limit, std::to_string(largest).c_str());
+  }
 
   const queue_ptr replies{rd_kafka_queue_new(client_.get())};
   rd_kafka_NewTopic_t* only = request.get();

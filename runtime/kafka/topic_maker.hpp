@@ -16,8 +16,8 @@ class topic_maker {
   /// Connects only during `prepare`.
   topic_maker(properties settings, reporter& reports);
 
-  /// Blocks for some seconds at most. A new topic gets its model's partition count and replication, and keeps its
-  /// records for ever.
+  /// Blocks for some seconds at most. A new topic gets its model's partition count and replication, takes records as
+  /// large as the model's, and keeps them for ever.
   [[nodiscard]] core::topic_prepared prepare(const core::prepare_topic& request);
 
  private:
@@ -27,7 +27,8 @@ class topic_maker {
   };
 
   [[nodiscard]] std::optional<shape> find(const std::string& topic);
-  void create(const std::string& topic, shape wanted);
+  [[nodiscard]] std::optional<std::int64_t> size_limit_of(const std::string& topic);
+  void create(const std::string& topic, shape wanted, std::optional<std::int64_t> largest_original);
   [[nodiscard]] bool is_embedded_broker();
 
   properties settings_;

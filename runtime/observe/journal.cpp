@@ -41,7 +41,12 @@ void journal::write_here(log_level level, std::string text) const {
 }
 
 void journal::flush(core::time_point deadline) {
-  writer_.post([logger = logger_] { logger->flush(); });
+  std::unique_lock lock{mutex_};
+  writer_.post([logger = logger_, omissions = filter_.take_omissions()] {
+    for (const std::string& each : omissions) logger->info(spdlog::string_view_t{each});
+    logger->flush();
+  });
+  lock.unlock();
   writer_.drain(deadline);
 }
 

@@ -22,7 +22,7 @@ class journal {
   void write(const core::log_line& line);
   /// Writes on the caller's thread, which is how a handler that logs a lot is slowed down and loses nothing.
   void write_here(log_level level, std::string text) const;
-  /// Waits until all lines are out, or until `deadline`.
+  /// Says what the rate limit has left out. Waits until all lines are written, or until `deadline`.
   void flush(core::time_point deadline);
   /// `text` as it would be logged.
   [[nodiscard]] std::string clean(std::string text) const { return filter_.clean(std::move(text)); }

@@ -20,6 +20,15 @@ std::optional<std::string> log_filter::admit(const core::log_line& line, core::t
   return clean(line.text) + (skipped == 0 ? "" : fmt::format(" ({} more like this were not logged)", skipped));
 }
 
+std::vector<std::string> log_filter::take_omissions() {
+  std::vector<std::string> lines;
+  for (auto& [kind, own] : kinds_) {
+    if (own.skipped > 0)
+      lines.push_back(clean(fmt::format("not logged: {} more about {}", std::exchange(own.skipped, 0), kind)));
+  }
+  return lines;
+}
+
 std::string log_filter::clean(std::string text) const {
   for (const std::string& secret : secrets_) absl::StrReplaceAll({{secret, "[hidden]"}}, &text);
   const std::string quoted = fmt::format("{:?}", text);

@@ -22,6 +22,8 @@ class log_filter {
 
   /// The text to write, unless its kind has had its share.
   [[nodiscard]] std::optional<std::string> admit(const core::log_line& line, core::time_point now);
+  /// Says how many lines of each kind have been left out since the last one that passed, and forgets them.
+  [[nodiscard]] std::vector<std::string> take_omissions();
   /// `text` without secrets, and with control characters escaped.
   [[nodiscard]] std::string clean(std::string text) const;
 

@@ -104,12 +104,11 @@ void memory_poller::deliver(const topic_partition& source, line& to) {
   for (core::load credit; to.next < stored.end && (credit = budget_.credit(to.actor.id)) != core::load{};) {
     core::chunk_builder builder;
     auto next = stored.records.lower_bound(to.next);
-    for (; next != stored.records.end() && core::load{}.below(credit) && !builder.full(); ++next) {
+    for (; next != stored.records.end() && builder.cost().below(credit) && !builder.full(); ++next) {
       const output& record = next->second;
       builder.add(next->first, record.timestamp.value_or(timestamp{}).time_since_epoch().count(),
                   detail::timestamp_type::create_time, view(record.key), view(record.value));
       for (const header& each : record.headers) builder.add_header(each.name, view(each.value));
-      credit -= core::cost_of_record(view(record.key).value_or("").size() + view(record.value).value_or("").size());
     }
     to.next = next == stored.records.end() ? stored.end : next->first;
     const auto records =

@@ -23,7 +23,8 @@ world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
   open(stage, core::ports::threads, [this](const core::job& work) { run(work); });
   open(stage, core::ports::producer, [this](core::producer_message::variant message) {
     std::visit(core::overloaded{[this](const core::produce_order& order) { produce(order); },
-                                [this](const core::prepare_topic& request) { prepare(request); }},
+                                [this](const core::prepare_topic& request) { prepare(request); },
+                                [this](core::drop_unsent) { ++drops; }},
                message);
   });
 }

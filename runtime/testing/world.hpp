@@ -50,6 +50,7 @@ class world {
   std::vector<std::string> logs;
   std::vector<core::ownership_changed> ownership;
   std::optional<core::consumer_ended> ended;
+  int drops = 0;  ///< How often the producer was told to drop what it had not sent.
 
  private:
   void start();

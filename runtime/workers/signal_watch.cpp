@@ -3,6 +3,7 @@
 #include <semaphore.h>
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
@@ -12,13 +13,23 @@
 namespace troupe::workers {
 namespace {
 
+using clock = std::chrono::steady_clock;
+
+// `timeout` and the like signal both a process and its group. That is one request.
+constexpr std::chrono::milliseconds echo_time{200};
+
 // A signal handler may touch only these two.
-std::atomic<bool> signalled{false};
+std::atomic<clock::time_point> signalled_at{};
 sem_t bell;
 
 void on_stop_signal(int number) {
-  if (signalled.exchange(true)) std::_Exit(128 + number);
-  sem_post(&bell);
+  const clock::time_point now = clock::now();
+  clock::time_point first{};
+  if (signalled_at.compare_exchange_strong(first, now)) {
+    sem_post(&bell);
+  } else if (now - first > echo_time) {
+    std::_Exit(128 + number);
+  }
 }
 
 std::mutex listeners_mutex;
@@ -27,7 +38,7 @@ std::list<std::function<void()>> listeners;
 class installed_handlers {
  public:
   installed_handlers() {
-    signalled = false;
+    signalled_at = clock::time_point{};
     sem_init(&bell, 0, 0);
     thread_ = std::thread{listen};
     struct sigaction action {};
@@ -71,7 +82,7 @@ signal_watch::signal_watch(std::function<void()> on_signal) {
   const std::lock_guard outer{handlers_mutex};
   const std::lock_guard inner{listeners_mutex};
   if (handlers == nullptr) handlers = new installed_handlers;
-  if (signalled) on_signal();
+  if (signalled_at.load() != clock::time_point{}) on_signal();
   entry_ = listeners.insert(listeners.end(), std::move(on_signal));
 }
 

@@ -102,12 +102,23 @@ TEST_CASE("a dead letter that is too large loses its error text, and otherwise b
   app.route(test.name, [](const record&) { return reject(std::string(900, 'e')); });
   app.start();
   REQUIRE(eventually([&] { return test.lag() == 1; }));
-  CHECK(reports(app, fmt::format("@1: its dead letter cannot be written to {}: it is too large", test.dead_letters)));
+  CHECK(reports(app, fmt::format("cannot be written to {}: it is too large", test.dead_letters)));
 
   const auto letters = test.cluster.read_topic(test.dead_letters);
   REQUIRE(letters.size() == 1);
   CHECK(letters[0].value->size() == 9'300);
   CHECK(letters[0].headers.back() == header{"kafka_dlt-exception-message", ""});
+}
+
+TEST_CASE("the largest record that a topic takes fits the dead-letter topic that Troupe creates") {
+  scene test{1, {{"max.message.bytes", "3000000"}}};
+  kafka::cluster_client{kafka::properties{{"bootstrap.servers", kafka_bootstrap()}, {"message.max.bytes", "4000000"}}}
+      .produce(std::vector<output>{{.topic = test.name, .value = std::string(2'999'900, 'v')}});
+  consumer app{test.member()};
+  app.route(test.name, [](const record&) { return reject("too long to read"); });
+  app.start();
+  REQUIRE(test.catches_up());
+  CHECK(test.cluster.read_topic(test.dead_letters).at(0).headers.back().value == "too long to read");
 }
 
 TEST_CASE("outputs that fit a topic are written in order, though their batches do not") {
@@ -157,6 +168,16 @@ TEST_CASE("partitions that gave up their prefetch go on where they were") {
   up = true;
   REQUIRE(test.catches_up());
   CHECK(handled == count);
+}
+
+TEST_CASE("a waiting partition gives up a prefetch that is large only by its headers") {
+  scene test;
+  test.cluster.produce(
+      std::vector<output>(1'500, {.topic = test.name, .value = "v", .headers = {{"h", std::string(50'000, 'h')}}}));
+  consumer app{test.member().set("troupe.budget.bytes", "1000000").set("debug", "topic")};
+  app.route(test.name, [](const record&) { return unavailable("down"); });
+  app.start();
+  CHECK(eventually([&] { return test.log.count("Pause " + test.name) > 0; }, 25s));  // After 30 s any would be paused.
 }
 
 TEST_CASE("full commit metadata is accepted by the broker, and a restart repeats nothing") {

@@ -20,8 +20,8 @@ using strings = std::vector<std::string>;
 
 // Starts tests/programs/scribe.cpp. All members of a test append to one file.
 process start_scribe(const scene& test, const std::string& name, strings flags) {
-  flags.insert(flags.begin(), {TROUPE_BIN_DIR "/scribe", "-b", kafka_bootstrap(), "-G", test.name, "--topic", test.name,
-                               "--file", test.directory / "handled"});
+  flags.insert(flags.begin(), {std::filesystem::path{TROUPE_BIN_DIR} / "scribe", "-b", kafka_bootstrap(), "-G",
+                               test.name, "--topic", test.name, "--file", test.directory / "handled"});
   return process{flags, test.directory / name};
 }
 
@@ -188,7 +188,7 @@ TEST_CASE("a blocked handler does not outlast the shutdown timeout, or a second 
   REQUIRE(prints(member, "blocked"));
   member.signal(SIGTERM);
   REQUIRE(prints(member, "stopping"));
-  if (impatient) member.signal(SIGINT);
+  if (impatient) REQUIRE(eventually([&] { return member.signal(SIGINT), !member.running(); }));
   CHECK(member.wait() == (impatient ? 128 + SIGINT : 0));
   if (!impatient) CHECK(test.lag() == 1);
 }

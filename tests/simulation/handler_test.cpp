@@ -237,15 +237,43 @@ TEST_CASE("a dead letter keeps the record's bytes and nulls, and adds the header
   CHECK(letter.partition == 2);
 }
 
-TEST_CASE("a dead letter's error text is cut to fit") {
+TEST_CASE("a long error text is cut between characters") {
   rig app;
-  app.tuning.largest_output = 2'000;
-  app.route("in", [](const record&) { return reject(std::string(5'000, 'e')); });
-  app.broker.append({.topic = "in", .value = std::string(1'400, 'v')});
+  app.route("in", [](const record&) { return reject(std::string(1'023, 'e') + "é and more"); });
+  app.produce({"a"});
   REQUIRE(app.settle());
-  const std::size_t text_size = headers_of(app.broker.records("in-dlt").at(0)).at("kafka_dlt-exception-message").size();
-  CHECK(text_size > 0);
-  CHECK(text_size < 200);
+  CHECK(headers_of(app.broker.records("in-dlt").at(0)).at("kafka_dlt-exception-message") == std::string(1'023, 'e'));
+}
+
+TEST_CASE("records that are always unavailable do not pass for an outage") {
+  rig app;
+  const int stuck = GENERATE(2, 50);
+  std::set<std::int64_t> handled;
+  const auto handle = [&](const record& r) {
+    if (r.offset() < stuck) return unavailable("no answer for this account");
+    handled.insert(r.offset());
+    return done;
+  };
+  app.route("in", handle, {.concurrency = 8, .retry = {.backoff = {100ms, 1s}}});
+  app.produce(distinct_keys(1'000));
+  app.advance(1min);
+  CHECK(std::ssize(handled) == 1'000 - stuck);
+  app.produce({"late"});
+  app.advance(0s);
+  CHECK(handled.contains(1'000));
+}
+
+TEST_CASE("a flood of one failure does not keep another out of the log") {
+  rig app;
+  const auto handle = [&](const record& r) {
+    if (r.offset() == 99) app.advance(2s);
+    return retry("busy", 1h);
+  };
+  app.route("in", handle, {.deadline = 1s});
+  app.produce(distinct_keys(100));
+  app.advance(5s);
+  CHECK(app.logged("busy") == 10);
+  CHECK(app.logged("in[0]@99: attempt 1 of 3 failed") == 1);
 }
 
 TEST_CASE("an output that could never be written fails its attempt, and that attempt's outputs never appear") {

@@ -153,6 +153,7 @@ TEST_CASE("a drain that waits for acknowledgements has a deadline, and the coord
   CHECK(app.poller().revoking());
   CHECK(app.run_until([&] { return !app.poller().revoking(); }, 5s));
   CHECK(app.committed() == 0);
+  CHECK(app.logged("in[0]@0: the drain time ended before its calls and outputs did") == 1);
 }
 
 TEST_CASE("all credit and every partition actor return after each rebalance with full mailboxes") {

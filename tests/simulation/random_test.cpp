@@ -54,7 +54,7 @@ class simulation {
     check_order(app_.values("out"));
     check_order(rows_);
     app_.stop();
-    CHECK(app_.stage.actors() == std::vector<core::actor_id>{});
+    CHECK(app_.stage.actors().empty());
   }
 
  private:

@@ -122,12 +122,24 @@ TEST_CASE("a refused output leaves its record uncommitted and reported, and is w
   app.advance(1min);
   CHECK(app.values("open") == strings{"b1", "b4"});
   CHECK(app.committed() == 0);
-  CHECK_THAT(app.waiting_for(), ContainsSubstring("in[0]@0: its output cannot be written to closed"));
+  CHECK_THAT(app.waiting_for(),
+             ContainsSubstring("in[0]@0: its output") && ContainsSubstring("cannot be written to closed"));
 
   app.refused_topics.clear();
   REQUIRE(app.settle());
   CHECK(app.values("closed") == strings{"a0", "a2", "a3"});
   CHECK(app.waiting_for().empty());
+}
+
+TEST_CASE("the producer drops the outputs of departed partitions before they pile up") {
+  rig app;
+  app.write_latency = [](const output&) { return 1h; };
+  app.route("in", [](const record& r, context& ctx) { ctx.emit("out", r.key(), std::string(1'000'000, 'x')); });
+  app.produce(distinct_keys(10));
+  app.rebalance();
+  CHECK(app.drops == 0);
+  app.rebalance();
+  CHECK(app.drops == 1);
 }
 
 TEST_CASE("a partition whose outputs are stuck stops within its share, and other partitions and routes go on") {

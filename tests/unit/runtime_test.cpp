@@ -3,6 +3,7 @@
 
 #include "core/budget.hpp"
 #include "core/pacing.hpp"
+#include "core/pin_estimate.hpp"
 #include "observe/log_filter.hpp"
 #include "support/catch.hpp"
 
@@ -15,6 +16,19 @@ struct writes_ints {
   void write(std::span<const int> /*batch*/) {}
 };
 
+struct stops_with_partition {
+  void on_stop(const topic_partition& served);
+};
+class stops_in_private {
+  void on_stop();
+};
+struct starts_with_outcome final {
+  outcome on_start();
+};
+
+static_assert(detail::hooks_fit<writes_ints> && detail::hooks_fit<void (*)(const record&)>);
+static_assert(!detail::hooks_fit<stops_with_partition> && !detail::hooks_fit<stops_in_private>);
+static_assert(!detail::hooks_fit<starts_with_outcome>);
 static_assert(handler<void (*)(const record&)>);
 static_assert(handler<outcome (*)(const record&, context&)>);
 static_assert(!handler<bool (*)(const record&)>, "false would look like a failure, and be taken for success");
@@ -49,6 +63,18 @@ TEST_CASE("a new partition gets credit though an older one holds its whole route
   CHECK(credit.credit(newer) == load{400, 4'000});
 }
 
+TEST_CASE("a queue that trickles in beside a busy partition is charged with what it pins") {
+  pin_estimate trickle;
+  pin_estimate full;
+  for (std::int64_t check = 1; check <= 10; ++check) {
+    CHECK(trickle.pinned_bytes(check, 1'000) == check * 1'000);
+    CHECK(full.pinned_bytes(500, 1'000) == 1'000);
+  }
+  trickle.taken(5);
+  CHECK(trickle.pinned_bytes(5, 1'000) == 5'000);
+  CHECK(trickle.pinned_bytes(0, 1'000) == 0);
+}
+
 TEST_CASE("hand-offs grow step by step for a fast handler, and shrink at once for a slow one") {
   handoff_sizer sizer{500};
   std::vector<std::size_t> sizes;
@@ -67,6 +93,8 @@ TEST_CASE("the log limits each kind of line, counts what it left out, and hides 
   CHECK(filter.admit(outage, start + 29s) == std::nullopt);
   CHECK(filter.admit({log_level::error, "bad login hunter2", "login"}, start + 29s) == "bad login [hidden]");
   CHECK(filter.admit(outage, start + 30s) == "down (1 more like this were not logged)");
+  CHECK(filter.admit(outage, start + 31s) == std::nullopt);
+  CHECK(filter.take_omissions() == std::vector<std::string>{"not logged: 1 more about outage"});
 }
 
 }  // namespace troupe::core

@@ -14,6 +14,7 @@
 #include <troupe/spawn.hpp>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace troupe::detail {
@@ -64,13 +65,37 @@ concept answer = std::is_void_v<Result> || std::same_as<std::remove_cvref_t<Resu
 /// Whether `Function` takes `Input`, with or without `Extra`, and returns an outcome or nothing.
 template <class Function, class Input, class Extra>
 concept answers = answer<std::invoke_result_t<Function&, Input, Extra>> ||
-                  (!std::invocable<Function&, Input, Extra> && answer<std::invoke_result_t<Function&, Input>>);
+    (!std::invocable<Function&, Input, Extra> && answer<std::invoke_result_t<Function&, Input>>);
 
 template <class Actor>
-concept starts_with_partition = requires(Actor& actor, const topic_partition& served) { actor.on_start(served); };
+concept starts_with_partition = requires(Actor& actor, const topic_partition& served) {
+  { actor.on_start(served) } -> std::same_as<void>;
+};
 
 template <class Actor>
-concept starts_plainly = requires(Actor& actor) { actor.on_start(); };
+concept starts_plainly = std::is_void_v<decltype(std::declval<Actor&>().on_start())>;
+
+template <class Actor>
+concept stops_plainly = std::is_void_v<decltype(std::declval<Actor&>().on_stop())>;
+
+/// Beside an actor's own member of the same name, however it is declared, one of these is ambiguous.
+struct hook_names {
+  int on_start;
+  int on_stop;
+};
+
+template <class Actor>
+struct beside_hook_names : std::conditional_t<std::is_class_v<Actor> && !std::is_final_v<Actor>, Actor, std::monostate>,
+                           hook_names {};
+
+/// Whether every member named as a hook can be called as one. Otherwise it would silently never run.
+template <class Actor>
+concept hooks_fit = (starts_plainly<Actor> || starts_with_partition<Actor> ||
+                     (
+                         requires { &beside_hook_names<Actor>::on_start; } && !requires { &Actor::on_start; })) &&
+                    (stops_plainly<Actor> ||
+                     (
+                         requires { &beside_hook_names<Actor>::on_stop; } && !requires { &Actor::on_stop; }));
 
 /// An actor's `handle` member as a function.
 template <class Actor>
@@ -125,18 +150,21 @@ decltype(auto) call_with(Function& function, const Input& input, Extra& extra) {
 /// Owns the user's object and runs whichever hooks it has.
 template <class Base, class Actor>
 class hooked : public Base {
+  static_assert(hooks_fit<Actor>,
+                "hooks are public and return void: on_start(), on_start(const troupe::topic_partition&) and on_stop()");
+
  public:
   explicit hooked(std::unique_ptr<Actor> actor) : actor_{std::move(actor)} {}
 
   void start([[maybe_unused]] const topic_partition* served) final {
     if constexpr (starts_with_partition<Actor>) {
-      if (served != nullptr) return static_cast<void>(actor_->on_start(*served));
+      if (served != nullptr) return actor_->on_start(*served);
     }
     if constexpr (starts_plainly<Actor>) actor_->on_start();
   }
 
   void stop() final {
-    if constexpr (requires { actor_->on_stop(); }) actor_->on_stop();
+    if constexpr (stops_plainly<Actor>) actor_->on_stop();
   }
 
  protected:
