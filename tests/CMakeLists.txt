@@ -96,6 +96,8 @@ add_test(NAME "kafka/stop" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kafka/kafka after
 set_tests_properties("kafka/start" PROPERTIES FIXTURES_SETUP kafka)
 set_tests_properties("kafka/stop" PROPERTIES FIXTURES_CLEANUP kafka)
 
+add_subdirectory(chaos)
+
 # The apps' tests are scripts that find the programs on the PATH. Each function named test_* is a case, and gets
 # Kafka if its name ends in on_kafka.
 set(on_path ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)

@@ -1,0 +1,1 @@
+# The chaos harness: see docs/chaos.md.
