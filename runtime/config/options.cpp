@@ -36,6 +36,8 @@ constexpr std::array table{
            "From the stop request to the end, whatever happens."},
     option{"troupe.lease.ms", &tuning::lease, 100, day_ms,
            "How long work goes on with no proof of membership. Follows session.timeout.ms."},
+    option{"troupe.quarantine.kills", &tuning::quarantine_kills, 0, 100,
+           "A record that kills the process this often while alone is out of attempts. 0 turns quarantine off."},
     option{"troupe.log.level", {}, 0, 0, "The least severe message that is written to stderr."},
 };
 

@@ -9,7 +9,7 @@
 namespace troupe::core {
 namespace {
 
-// The wait between tries of a commit that a handover is waiting for.
+// The wait between tries of a commit that a handover or a partition is waiting for.
 constexpr duration urgent_retry = std::chrono::milliseconds{100};
 
 }  // namespace
@@ -34,13 +34,20 @@ void committer::on_exit(const actor_exited& gone, turn& /*t*/) {
 }
 
 void committer::on(track_partition added, turn& t) {
-  partitions_[added.partition].source = std::move(added.source);
+  partitions_[added.partition] = {std::move(added.source), added.log};
   t.watch(added.partition.id);
 }
 
 void committer::on(progress_report report, turn& /*t*/) {
-  if (unreported_.erase(report.partition) > 0) partitions_.at(report.partition).state = std::move(report.state);
+  if (unreported_.erase(report.partition) == 0) return;
+  tracked& known = partitions_.at(report.partition);
+  known.state = std::move(report.state);
+  known.awaited = report.awaited;
 }
+
+void committer::on(commit_wanted /*unused*/, turn& t) { next_round_ = t.now; }
+
+void committer::on(end_uncleanly /*unused*/, turn& /*t*/) { ends_uncleanly_ = true; }
 
 void committer::on(commit_now order, turn& t) {
   demand_ = {order.deadline};
@@ -51,11 +58,8 @@ void committer::on(const commit_answered& answer, turn& t) {
   if (phase_ != phase::committing || answer.ticket != ticket_) return;
   if (answer.proves_membership) proven_at_ = std::max(proven_at_, sent_at_);
   last_error_ = answer.error;
-  if (answer.metadata_too_large && std::exchange(sends_metadata_, false)) {
-    t.send(ports::audience, log_line{log_level::warning,
-                                     "the brokers refuse the commit metadata, so a handover may now repeat records "
-                                     "that finished out of order; set offset.metadata.max.bytes to 4096 or more"});
-  }
+  if (answer.metadata_too_large) shorten_metadata(t);
+  confirm(answer, t);
   if (!answer.error.empty()) {
     t.send(ports::audience, log_line{log_level::info, "a commit will be sent again: " + answer.error, "commit"});
   }
@@ -92,7 +96,7 @@ void committer::commit(turn& t) {
   commit_order order{t.fresh_id(), {}};
   for (auto& [partition, known] : partitions_) {
     if (const std::optional<progress> state = std::exchange(known.state, std::nullopt)) {
-      order.entries.push_back({known.source, partition, state->next, sends_metadata_ ? to_metadata(*state) : ""});
+      order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known)});
     }
   }
   if (order.entries.empty()) return end_round(true, t);
@@ -100,6 +104,36 @@ void committer::commit(turn& t) {
   ticket_ = order.ticket;
   sent_at_ = t.now;
   t.send(ports::poller, std::move(order));
+}
+
+std::string committer::metadata_for(progress state, const tracked& partition) const {
+  state.log = partition.log;
+  state.marks.open = state.marks.open || ends_uncleanly_;
+  if (sends_ != metadata::whole) state.finished.clear();
+  return sends_ == metadata::none ? "" : to_metadata(state);
+}
+
+void committer::shorten_metadata(turn& t) {
+  if (sends_ == metadata::none) return;
+  sends_ = sends_ == metadata::whole ? metadata::without_ranges : metadata::none;
+  const char* cost =
+      sends_ == metadata::none ? "quarantine is off" : "a handover may now repeat records that finished out of order";
+  const std::string text =
+      fmt::format("the brokers refuse the commit metadata, so {}; set offset.metadata.max.bytes to 4096 or more", cost);
+  t.send(ports::audience, log_line{log_level::warning, text});
+}
+
+// One partition whose commits fail must not keep the others waiting.
+void committer::confirm(const commit_answered& answer, turn& t) {
+  const std::set<topic_partition> taken{answer.taken.begin(), answer.taken.end()};
+  for (auto& [partition, known] : partitions_) {
+    const std::optional<std::uint64_t> revision = std::exchange(known.awaited, std::nullopt);
+    if (revision && (answer.error.empty() || taken.contains(known.source))) {
+      t.send(partition, progress_committed{*revision});
+    } else if (revision) {
+      next_round_ = std::min(next_round_, t.now + urgent_retry);
+    }
+  }
 }
 
 void committer::end_round(bool succeeded, turn& t) {

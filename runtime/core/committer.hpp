@@ -21,10 +21,14 @@ class committer final : public role {
 
  private:
   enum class phase : std::uint8_t { resting, collecting, committing };
+  // Each refusal for its size leaves out more.
+  enum class metadata : std::uint8_t { whole, without_ranges, none };
 
   struct tracked {
     topic_partition source;
+    std::optional<log_id> log{};
     std::optional<progress> state{};
+    std::optional<std::uint64_t> awaited{};  // In this round.
   };
   // A `commit_now` that has not been answered.
   struct demand {
@@ -39,12 +43,17 @@ class committer final : public role {
 
   void on(track_partition added, turn& t);
   void on(progress_report report, turn& t);
+  void on(commit_wanted /*unused*/, turn& t);
+  void on(end_uncleanly /*unused*/, turn& t);
   void on(commit_now order, turn& t);
   void on(const commit_answered& answer, turn& t);
   void on(membership_proven proof, turn& t);
 
   void begin_round(turn& t);
   void commit(turn& t);
+  [[nodiscard]] std::string metadata_for(progress state, const tracked& partition) const;
+  void shorten_metadata(turn& t);
+  void confirm(const commit_answered& answer, turn& t);
   void end_round(bool succeeded, turn& t);
   void review_lease(turn& t);
   [[nodiscard]] time_point lease_end() const;
@@ -58,7 +67,8 @@ class committer final : public role {
   time_point sent_at_{};
   std::optional<demand> demand_;
   std::string last_error_;
-  bool sends_metadata_ = true;
+  metadata sends_ = metadata::whole;
+  bool ends_uncleanly_ = false;
   time_point proven_at_{};
   bool lease_held_ = true;
 };

@@ -111,7 +111,7 @@ void coordinator::start_partition(const assignment& given, turn& t) {
   const partition_address actor{t.fresh_id()};
   members_[given.source] = {actor};
   spawn(actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, inherited), t);
-  t.send(cast::committer, track_partition{actor, given.source});
+  t.send(cast::committer, track_partition{actor, given.source, given.log || !inherited ? given.log : inherited->log});
   t.send(ports::poller, fetch_for{given.source, given.ticket, actor});
 }
 

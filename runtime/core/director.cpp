@@ -34,6 +34,7 @@ void director::on(thread_abandoned stuck, turn& t) {
   abandoned_.push_back(std::move(stuck.hold));
   std::erase_if(abandoned_, [](const auto& hold) { return hold.expired(); });
   if (abandoned_.size() <= plan_->tuning.most_abandoned_threads) return;
+  t.send(cast::committer, end_uncleanly{});
   on(shut_down{fmt::format("{} threads are stuck in calls that ignore their stop request", abandoned_.size())}, t);
 }
 

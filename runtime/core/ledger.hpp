@@ -25,6 +25,9 @@ class ledger {
 
   /// The oldest offset that is not finished. Unknown until something is committed or fetched.
   [[nodiscard]] std::optional<std::int64_t> next() const;
+  /// How far the fetch has come. Unknown for as long as `next` is.
+  [[nodiscard]] std::optional<std::int64_t> position() const { return position_; }
+  [[nodiscard]] const offset_list& unfinished() const { return unfinished_; }
   /// What to commit.
   [[nodiscard]] std::optional<progress> snapshot() const;
 

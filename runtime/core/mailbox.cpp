@@ -12,19 +12,22 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
     if (!ledger_.arrives(each.offset)) continue;
     const slot which = store_.hold(each);
     ledger_.add(which, each.offset);
-    states_.set(which, {});
+    states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
     unreached_.push_back(which);
   }
   store_.end_chunk();
 }
 
-std::vector<slot> mailbox::take(std::size_t most) {
+std::vector<slot> mailbox::take(std::size_t most, offset_range within) {
   ++takes_;
   std::vector<slot> taken;
   taken.reserve(std::min(most, ready_.size() + unreached_.size()));
   // Records that dispatch has reached always run, even when the metadata is full: only they can make room.
-  while (taken.size() < most && !ready_.empty()) take_ready_lane(taken, most);
-  while (taken.size() < most && !unreached_.empty() && room_.available()) reach_next_record(taken);
+  for (auto next = ready_.lower_bound(within.begin);
+       taken.size() < most && next != ready_.end() && next->first < within.end; next = ready_.erase(next)) {
+    take_lane(next->second, taken, most, within.end);
+  }
+  while (taken.size() < most && can_reach(within)) reach_next_record(taken);
   return taken;
 }
 
@@ -34,7 +37,7 @@ std::vector<slot> mailbox::take_probe() {
   const auto least =
       std::ranges::min_element(ready_, {}, [this](const auto& entry) { return states_[entry.second].past.waits; });
   if (least == ready_.end() || states_[least->second].past.waits > 0) {
-    while (taken.empty() && !unreached_.empty() && room_.available()) reach_next_record(taken);
+    while (taken.empty() && can_reach(all_offsets)) reach_next_record(taken);
   }
   if (taken.empty() && least != ready_.end()) {
     states_[taken.emplace_back(least->second)].now = stage::running;
@@ -43,10 +46,46 @@ std::vector<slot> mailbox::take_probe() {
   return taken;
 }
 
-void mailbox::take_ready_lane(std::vector<slot>& taken, std::size_t most) {
-  slot next = ready_.begin()->second;
-  ready_.erase(ready_.begin());
-  while (next != slot::none && states_[next].now == stage::queued && taken.size() < most) {
+std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_stalled) const {
+  std::optional<std::pair<int, std::int64_t>> least_tried;
+  for (auto next = ready_.lower_bound(within.begin); next != ready_.end() && next->first < within.end; ++next) {
+    const history& past = states_[next->second].past;
+    if (!past.stalled()) return next->first;
+    const std::pair own{past.failures + past.waits, next->first};
+    least_tried = std::min(own, least_tried.value_or(own));
+  }
+  if (can_reach(within)) return dispatch_position();
+  return or_stalled && least_tried ? std::optional{least_tried->second} : std::nullopt;
+}
+
+bool mailbox::settled_before(std::int64_t end) const {
+  if (!ledger_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = ledger_.unfinished();
+  for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
+       each = unfinished[each].newer) {
+    if (lanes_.at(store_[each].lane).first_unhandled == each && !states_[each].past.stalled()) return false;
+  }
+  return true;
+}
+
+std::int64_t mailbox::dispatch_position() const {
+  return unreached_.empty() ? ledger_.position().value_or(0) : store_[unreached_.front()].offset;
+}
+
+bool mailbox::can_reach(offset_range within) const {
+  if (unreached_.empty() || !room_.available()) return false;
+  const std::int64_t offset = store_[unreached_.front()].offset;
+  return within.begin <= offset && offset < within.end;
+}
+
+void mailbox::call_up_barred(slot which) {
+  states_[which].now = stage::running;
+  barred_and_due_.push_back(which);
+}
+
+void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end) {
+  slot next = first;
+  while (next != slot::none && states_[next].now == stage::queued && taken.size() < most && store_[next].offset < end) {
     states_[next].now = stage::running;
     taken.push_back(next);
     next = states_[next].next_in_lane;
@@ -66,6 +105,10 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
   if (own.first_unhandled == slot::none) {
     own.first_unhandled = which;
     own.taken_whole_in = takes_;
+  }
+  if (states_[which].now == stage::barred) [[unlikely]] {
+    own.taken_whole_in = 0;
+    if (own.first_unhandled == which) call_up_barred(which);
   }
   if (own.taken_whole_in != takes_) return;
   states_[which].now = stage::running;
@@ -97,6 +140,7 @@ void mailbox::handled(slot which) {
   const slot next = states_[which].next_in_lane;
   found->second.first_unhandled = next;
   if (next != slot::none && states_[next].now == stage::queued) ready_.emplace(store_[next].offset, next);
+  if (next != slot::none && states_[next].now == stage::barred) call_up_barred(next);
   finish_from_oldest(found);
 }
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -33,9 +34,22 @@ class mailbox {
   /// False if `take` would find nothing.
   [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }
   /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
-  [[nodiscard]] std::vector<slot> take(std::size_t most);
+  [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
   /// Starts one record that has waited least, so that a few which are always `unavailable` cannot pass for an outage.
   [[nodiscard]] std::vector<slot> take_probe();
+
+  /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
+  /// that was tried least.
+  [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
+  /// Whether each record before `end` has been fetched and is handled, or stalled, or in the lane of a stalled one.
+  [[nodiscard]] bool settled_before(std::int64_t end) const;
+  /// The oldest offset that dispatch has not reached.
+  [[nodiscard]] std::int64_t dispatch_position() const;
+
+  /// The record at `offset`, which has not arrived yet, must never be given to a handler.
+  void bar(std::int64_t offset) { barred_.insert(offset); }
+  /// The barred records whose turn in their lanes has come. They count as running.
+  [[nodiscard]] std::vector<slot> take_barred() { return std::exchange(barred_and_due_, {}); }
 
   /// Queues a running record again.
   void put_back(slot which);
@@ -57,6 +71,10 @@ class mailbox {
     int failures = 0;  ///< Attempts used.
     int waits = 0;     ///< Times that it was `unavailable`.
     bool diverted = false;
+    bool held = false;  ///< It is out of attempts, and stays.
+
+    /// Whether it may go on failing for ever.
+    [[nodiscard]] bool stalled() const { return held || waits > 0; }
   };
   history& history_of(slot which) { return states_[which].past; }
 
@@ -70,7 +88,7 @@ class mailbox {
   void compact(const load& limit) { store_.compact(limit); }
 
  private:
-  enum class stage : std::uint8_t { queued, running, waiting, handled, finished };
+  enum class stage : std::uint8_t { queued, barred, running, waiting, handled, finished };
 
   struct state {
     slot next_in_lane = slot::none;
@@ -88,8 +106,10 @@ class mailbox {
   };
   using lane_map = absl::flat_hash_map<std::uint64_t, lane>;
 
-  void take_ready_lane(std::vector<slot>& taken, std::size_t most);
+  void take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end);
   void reach_next_record(std::vector<slot>& taken);
+  [[nodiscard]] bool can_reach(offset_range within) const;
+  void call_up_barred(slot which);
   void finish_from_oldest(lane_map::iterator found);
 
   record_store store_;
@@ -100,6 +120,8 @@ class mailbox {
   std::deque<slot> unreached_;  // In offset order. A record joins its lane only when dispatch reaches it.
   absl::btree_map<std::int64_t, slot> ready_;  // Queued records that are first in their lane, by offset.
   absl::btree_multimap<time_point, slot> waiting_;
+  std::set<std::int64_t> barred_;
+  std::vector<slot> barred_and_due_;
   std::uint64_t takes_ = 0;
   std::uint64_t finished_count_ = 0;
 };

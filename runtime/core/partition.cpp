@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::int64_t largest_output_allowance = 1 << 20;
 constexpr int lines_of_one_kind = 10;
+constexpr duration time_for_items = std::chrono::seconds{5};
 
 }  // namespace
 
@@ -23,11 +24,17 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
     : plan_{std::move(plan)},
       route_{route},
       source_{std::make_shared<const topic_partition>(source)},
-      mailbox_{inherited} {}
+      mailbox_{inherited},
+      quarantine_{inherited ? inherited->marks : evidence{}, plan_->tuning, route.options().concurrency, mailbox_} {}
 
-time_point partition::next_wake() const { return std::min({mailbox_.next_due(), drain_deadline_, next_publication_}); }
+time_point partition::next_wake() const {
+  return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_});
+}
 
-void partition::on_start(turn& t) { t.send(route_.dispatcher, partition_opened{{t.self}, source_}); }
+void partition::on_start(turn& t) {
+  t.send(route_.dispatcher, partition_opened{{t.self}, source_});
+  quarantine_.start(*source_, t);
+}
 
 void partition::on_letter(const letter& mail, turn& t) {
   open<partition_message>(mail, [&](auto message) { on(std::move(message), t); });
@@ -40,12 +47,18 @@ void partition::on(const records_fetched& fetched, turn& /*t*/) {
     mailbox_.receive(fetched.records);
   }
   mailbox_.reach(fetched.next);
+  if (fetched.at_end) quarantine_.caught_up();
+}
+
+void partition::on(offset_was_reset reset, turn& /*t*/) {
+  ++offset_resets_;
+  offsets_skipped_ += static_cast<std::uint64_t>(reset.skipped);
 }
 
 void partition::on(work_wanted request, turn& t) {
   std::shared_ptr<handoff> work;
   std::vector<slot> taken;
-  if (can_offer()) taken = request.probe ? mailbox_.take_probe() : mailbox_.take(request.most);
+  if (can_offer()) taken = quarantine_.take(request, t);
   if (!taken.empty()) {
     running_ += taken.size();
     const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
@@ -84,9 +97,15 @@ void partition::on(const item_refused& refused, turn& t) {
 }
 
 void partition::on(progress_wanted /*unused*/, turn& t) {
-  t.send(cast::committer, progress_report{{t.self}, mailbox_.offsets().snapshot()});
+  progress_report report{{t.self}, mailbox_.offsets().snapshot()};
+  if (report.state) report.awaited = quarantine_.testify(*report.state, phase_ == phase::drained, t);
+  t.send(cast::committer, std::move(report));
   next_publication_ = t.now;
 }
+
+void partition::on(progress_committed news, turn& /*t*/) { quarantine_.committed(news.revision); }
+
+void partition::on(warden_order order, turn& /*t*/) { quarantine_.obey(order); }
 
 void partition::on(drain_order order, turn& /*t*/) {
   if (phase_ == phase::running) phase_ = phase::draining;
@@ -105,7 +124,7 @@ void partition::settle(slot which, attempt result, turn& t) {
     unsent_outputs_.push_back({expect_output(which, cost_of(each)), std::move(each), false});
   }
   for (sink_item& each : result.made.items) {
-    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size));
+    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), true);
     unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
   }
   mailbox_.handled(which);
@@ -133,15 +152,37 @@ void partition::fail(slot which, const attempt& result, turn& t) {
       return try_again(fate.wait, log_level::warning,
                        fmt::format("attempt {} of {} failed", past.failures, options.retry.attempts));
     case ruling::kind::hold:
+      past.held = true;
       return try_again(fate.wait, log_level::error, "out of attempts and holding its lane");
     case ruling::kind::divert:
       divert(which, result.why, past.failures, t);
       return mailbox_.handled(which);
     case ruling::kind::stop:
-      mailbox_.put_back(which, never);
-      const std::string where = to_string(*source_, mailbox_.records()[which].offset);
-      return t.send(cast::director, shut_down{fmt::format("{} is out of attempts: {}", where, result.why.describe())});
+      return stop_at(which, result.why, t);
   }
+}
+
+// As `fail`, except that a record which kills the process is not tried again even when it holds its lane.
+void partition::sentence(slot which, turn& t) {
+  const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
+  const failure why{"troupe::quarantine", fmt::format("the process died {} times while this record ran alone", kills)};
+  const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
+  if (fate == ruling::kind::stop) return stop_at(which, why, t);
+  if (fate == ruling::kind::divert) {
+    divert(which, why, kills, t);
+    return mailbox_.handled(which);
+  }
+  mailbox_.history_of(which).held = true;
+  mailbox_.put_back(which, never);
+  const std::string text = fmt::format(
+      "holding its lane: {}; once the handler is mended, start it with troupe.quarantine.kills=0", why.describe());
+  report_trouble(which, {log_level::error, text, why.type}, t);
+}
+
+void partition::stop_at(slot which, const failure& why, turn& t) {
+  mailbox_.put_back(which, never);
+  const std::string where = to_string(*source_, mailbox_.records()[which].offset);
+  t.send(cast::director, shut_down{fmt::format("{} is out of attempts: {}", where, why.describe())});
 }
 
 void partition::divert(slot which, const failure& why, int attempts, turn& t) {
@@ -169,29 +210,45 @@ void partition::report_trouble(slot which, log_line line, turn& t) {
   t.send(ports::audience, std::move(line));
 }
 
-receipt partition::expect_output(slot which, std::int64_t cost) {
+receipt partition::expect_output(slot which, std::int64_t cost, bool for_item) {
   mailbox_.expect_output(which);
+  unwritten_items_ += for_item ? 1 : 0;
   output_bytes_ += cost;
   const record_data& origin = mailbox_.records()[which];
-  return {which, origin.offset, origin.lane, cost};
+  return {which, origin.offset, origin.lane, cost, for_item};
 }
 
 void partition::acknowledge(const receipt& written) {
   output_bytes_ -= written.cost;
+  unwritten_items_ -= written.for_item ? 1 : 0;
   mailbox_.acknowledge(written.record);
 }
 
 void partition::advance(turn& t) {
   mailbox_.wake(t.now);
+  for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
+    for (const slot each : due) sentence(each, t);
+  }
   mailbox_.compact(share_);
+  quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
   if (!offered_ && can_offer()) {
     offered_ = true;
     t.send(route_.dispatcher, work_offered{{t.self}});
   }
+  if (quarantine_.asks_for_commit()) t.send(cast::committer, commit_wanted{});
   release_outputs(t);
   return_credit(t);
   advance_drain(t);
   if (t.now >= next_publication_) publish(t);
+}
+
+// A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
+bool partition::is_quiet(time_point now) {
+  sinks_are_slow_ = unwritten_items_ > 0 && (sinks_are_slow_ || now >= items_deadline_);
+  const bool waits_for_sinks = unwritten_items_ > 0 && !sinks_are_slow_;
+  const bool only_for_sinks = waits_for_sinks && running_ == 0 && quarantine_.wants_quiet();
+  items_deadline_ = only_for_sinks ? std::min(items_deadline_, now + time_for_items) : never;
+  return running_ == 0 && !waits_for_sinks;
 }
 
 void partition::release_outputs(turn& t) {
@@ -204,7 +261,7 @@ void partition::release_outputs(turn& t) {
   }
   // A batch cannot fill up with items that this partition has no credit to make.
   const bool starved = running_ == 0 && !mailbox_.may_have_work() && !held().below(share_);
-  if (phase_ == phase::running && !overdrawn() && !starved) return;
+  if (phase_ == phase::running && !overdrawn() && !starved && !quarantine_.wants_quiet()) return;
   for (const auto queue : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
 }
 
@@ -251,7 +308,10 @@ void partition::publish(turn& t) {
                            .finished = mailbox_.finished_count(),
                            .retries = retries_,
                            .dead_letters = dead_letters_,
-                           .waiting_for = trouble_ ? trouble_->why : ""};
+                           .waiting_for = trouble_ ? trouble_->why : "",
+                           .offset_resets = offset_resets_,
+                           .offsets_skipped = offsets_skipped_,
+                           .quarantined = quarantine_.known().level >= suspicion::windowed};
   t.send(ports::audience, partition_published{{t.self}, std::move(state)});
 }
 

@@ -12,6 +12,7 @@
 #include "core/blueprint.hpp"
 #include "core/mailbox.hpp"
 #include "core/ports.hpp"
+#include "core/quarantine.hpp"
 
 namespace troupe::core {
 
@@ -45,25 +46,31 @@ class partition final : public role {
   void advance(turn& t) override;
 
   void on(const records_fetched& fetched, turn& t);
+  void on(offset_was_reset reset, turn& t);
   void on(work_wanted request, turn& t);
   void on(handoff_report report, turn& t);
   void on(const outputs_written& written, turn& t);
   void on(const output_delayed& delayed, turn& t);
   void on(const item_refused& refused, turn& t);
   void on(progress_wanted /*unused*/, turn& t);
+  void on(progress_committed news, turn& t);
+  void on(warden_order order, turn& t);
   void on(drain_order order, turn& t);
   void on(handler_retired /*unused*/, turn& t);
 
   void settle(slot which, attempt result, turn& t);
   void fail(slot which, const attempt& result, turn& t);
+  void sentence(slot which, turn& t);
+  void stop_at(slot which, const failure& why, turn& t);
   void divert(slot which, const failure& why, int attempts, turn& t);
   void report_trouble(slot which, log_line line, turn& t);
-  [[nodiscard]] receipt expect_output(slot which, std::int64_t cost);
+  [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, bool for_item = false);
   void acknowledge(const receipt& written);
 
   [[nodiscard]] load held() const { return mailbox_.records().held() + load{0, output_bytes_}; }
   [[nodiscard]] bool overdrawn() const { return output_bytes_ > 0 && output_bytes_ >= share_.bytes / 2; }
-  [[nodiscard]] bool can_offer() const { return phase_ == phase::running && !overdrawn() && mailbox_.may_have_work(); }
+  [[nodiscard]] bool can_offer() const { return phase_ == phase::running && !overdrawn() && quarantine_.has_work(); }
+  [[nodiscard]] bool is_quiet(time_point now);
   void release_outputs(turn& t);
   void return_credit(turn& t);
   void advance_drain(turn& t);
@@ -73,6 +80,7 @@ class partition final : public role {
   const route_plan& route_;
   std::shared_ptr<const topic_partition> source_;
   mailbox mailbox_;
+  quarantine quarantine_;
   phase phase_ = phase::running;
   time_point drain_deadline_ = never;
   bool offered_ = false;
@@ -81,6 +89,9 @@ class partition final : public role {
   load share_;
   load charged_;  // What the poller believes that this partition holds.
   std::int64_t output_bytes_ = 0;
+  std::size_t unwritten_items_ = 0;
+  time_point items_deadline_ = never;  // After it, items that are still unwritten do not count against `is_quiet`.
+  bool sinks_are_slow_ = false;
   std::vector<pending_output> unsent_outputs_;
   std::map<address<sink_queue_message>, items_sent> unsent_items_;
   std::set<address<sink_queue_message>> lingering_sinks_;
@@ -88,6 +99,8 @@ class partition final : public role {
   std::optional<trouble> trouble_;
   std::uint64_t retries_ = 0;
   std::uint64_t dead_letters_ = 0;
+  std::uint64_t offset_resets_ = 0;
+  std::uint64_t offsets_skipped_ = 0;
   time_point next_publication_{};
 };
 

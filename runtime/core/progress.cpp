@@ -5,16 +5,19 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
-#include <map>
 #include <optional>
+
+#include "core/metadata_sections.hpp"
 
 namespace troupe::core {
 namespace {
 
 constexpr std::string_view family = "troupe/";
 constexpr std::string_view version = "troupe/1";
+constexpr std::size_t longest_metadata = 4'095;
 
 // Run lengths are Elias gamma codes: as many zeros as the number has digits after its first, then its digits.
 std::size_t digits(std::int64_t number) { return std::bit_width(static_cast<std::uint64_t>(number)); }
@@ -62,9 +65,11 @@ class code_reader {
   std::size_t next_ = 0;
 };
 
-std::string sealed(std::string_view body) {
-  return fmt::format("{} crc={:08x}", body, crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+std::uint32_t checksum(std::string_view text) {
+  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
+
+std::string sealed(std::string_view body) { return fmt::format("{} crc={:08x}", body, checksum(body)); }
 
 std::optional<std::vector<offset_range>> ranges_in(const std::string& text, std::int64_t base) {
   std::string bytes;
@@ -81,19 +86,37 @@ std::optional<std::vector<offset_range>> ranges_in(const std::string& text, std:
   return ranges;
 }
 
-}  // namespace
-
-std::string to_metadata(const progress& state) {
+std::string done_section(const progress& state, std::size_t room) {
   if (state.finished.empty()) return {};
+  constexpr std::string_view tag = " done=";
+  const std::size_t bits = std::min(metadata_bits, (room - tag.size()) / 4 * 24);
   code_writer codes;
   std::int64_t end = state.next;
   for (const offset_range& range : state.finished) {
-    if (codes.size() + code_size(range.begin - end) + code_size(range.end - range.begin) > metadata_bits) break;
+    if (codes.size() + code_size(range.begin - end) + code_size(range.end - range.begin) > bits) break;
     codes.put(range.begin - end);
     codes.put(range.end - range.begin);
     end = range.end;
   }
-  return sealed(fmt::format("{} base={} done={}", version, state.next, absl::WebSafeBase64Escape(codes.bytes())));
+  return fmt::format("{}{}", tag, absl::WebSafeBase64Escape(codes.bytes()));
+}
+
+}  // namespace
+
+log_id log_id::of(std::string_view cluster_id, std::string_view topic_id) {
+  return {checksum(cluster_id), checksum(topic_id)};
+}
+
+bool progress::covers(std::int64_t offset) const {
+  const auto range = std::ranges::upper_bound(finished, offset, {}, &offset_range::end);
+  return offset < next || (range != finished.end() && range->begin <= offset);
+}
+
+std::string to_metadata(const progress& state) {
+  const std::string rest = write_marks(state.marks) + write_log_id(state.log);
+  if (state.finished.empty() && rest.empty()) return {};
+  const std::string head = fmt::format("{} base={}", version, state.next);
+  return sealed(head + done_section(state, longest_metadata - sealed(head + rest).size()) + rest);
 }
 
 parsed_progress from_metadata(std::int64_t offset, std::string_view metadata) {
@@ -103,13 +126,15 @@ parsed_progress from_metadata(std::int64_t offset, std::string_view metadata) {
   if (metadata.substr(0, metadata.find(' ')) != version) return ignored("has a format that this Troupe does not know");
   if (sealed(metadata.substr(0, metadata.rfind(' '))) != metadata) return ignored("is damaged");
 
-  std::map<std::string, std::string> sections;
+  metadata_sections sections;
   const std::vector<std::string> words = absl::StrSplit(std::string{metadata}, ' ');
   for (const std::string& word : words) sections.insert(absl::StrSplit(word, absl::MaxSplits('=', 1)));
   if (sections["base"] != std::to_string(offset)) return ignored("belongs to another offset");
   auto ranges = ranges_in(sections["done"], offset);
-  if (!ranges) return ignored("is damaged");
-  return {{offset, std::move(*ranges)}};
+  progress state{offset};
+  if (!ranges || !read_marks(sections, state.marks) || !read_log_id(sections, state.log)) return ignored("is damaged");
+  state.finished = std::move(*ranges);
+  return {std::move(state)};
 }
 
 }  // namespace troupe::core

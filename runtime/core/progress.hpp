@@ -3,32 +3,44 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/evidence.hpp"
+
 namespace troupe::core {
 
-/// The offsets from `begin` up to, but not including, `end`.
-struct offset_range {
-  std::int64_t begin = 0;
-  std::int64_t end = 0;
+/// Tells a topic from an earlier one of the same name. Each part is the CRC-32 of an id that Kafka gave.
+struct log_id {
+  std::uint32_t cluster = 0;
+  std::uint32_t topic = 0;
 
-  friend bool operator==(const offset_range&, const offset_range&) = default;
+  [[nodiscard]] static log_id of(std::string_view cluster_id, std::string_view topic_id);
+  /// False across clusters, where a replica that keeps the offsets has an id of its own.
+  [[nodiscard]] bool replaces(const log_id& earlier) const {
+    return cluster == earlier.cluster && topic != earlier.topic;
+  }
+  friend bool operator==(const log_id&, const log_id&) = default;
 };
 
 /// What is finished: everything before `next`, and the ranges beyond it.
 struct progress {
   std::int64_t next = 0;
   std::vector<offset_range> finished{};  ///< Ascending, none empty, none touching `next` or another.
+  evidence marks{};                      ///< For quarantine.
+  std::optional<log_id> log{};           ///< Whose offsets these are, if that is known.
 
+  /// Whether `offset` is finished.
+  [[nodiscard]] bool covers(std::int64_t offset) const;
   friend bool operator==(const progress&, const progress&) = default;
 };
 
 /// How many bits of ranges fit into the metadata that a broker takes by default.
 inline constexpr std::size_t metadata_bits = 24'000;
 
-/// ASCII of fewer than 4,096 bytes; empty if there is no range. The newest ranges are left out if they do not fit,
+/// ASCII of fewer than 4,096 bytes; empty if `next` says it all. The newest ranges are left out if they do not fit,
 /// which can only repeat records.
 std::string to_metadata(const progress& state);
 

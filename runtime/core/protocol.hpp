@@ -33,6 +33,11 @@ struct records_fetched {
   std::shared_ptr<const chunk> records;  ///< Null if only the position moved.
   std::int64_t next;                     ///< No record before this offset is left to come.
   load share;                            ///< The partition's part of the budget.
+  bool at_end = false;                   ///< The log had no more.
+};
+/// From the poller: the fetch position was out of range, and `auto.offset.reset` has moved it.
+struct offset_was_reset {
+  std::int64_t skipped;  ///< How many offsets it passed over; 0 if it went back.
 };
 /// From the dispatcher, which waits for `work_granted`.
 struct work_wanted {
@@ -53,6 +58,7 @@ struct receipt {
   std::int64_t offset;
   std::uint64_t lane;
   std::int64_t cost;
+  bool for_item = false;
 };
 /// From a sink: these are durable.
 struct outputs_written {
@@ -71,6 +77,16 @@ struct item_refused {
 };
 /// From the committer, which waits for `progress_report`.
 struct progress_wanted {};
+/// From the committer: the brokers have the `progress_report` that awaited this.
+struct progress_committed {
+  std::uint64_t revision;
+};
+/// From the warden. A partition begins hushed.
+enum class warden_order : std::uint8_t {
+  hush,  ///< Start nothing, and answer `fell_quiet` once nothing runs.
+  carry_on,
+  run_alone,  ///< The answer to `solitude_wanted`. It holds until `solitude_ended`.
+};
 /// Start nothing more, and answer `partition_drained` soon after `deadline` at the latest.
 struct drain_order {
   time_point deadline;
@@ -78,8 +94,9 @@ struct drain_order {
 /// The partition's own handler actor, if it had one, has stopped.
 struct handler_retired {};
 
-struct partition_message : std::variant<records_fetched, work_wanted, handoff_report, outputs_written, output_delayed,
-                                        item_refused, progress_wanted, drain_order, handler_retired> {
+struct partition_message
+    : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, outputs_written, output_delayed,
+                   item_refused, progress_wanted, progress_committed, warden_order, drain_order, handler_retired> {
   using variant::variant;
 };
 
@@ -233,11 +250,17 @@ struct kafka_sink_message : std::variant<outputs_emitted, deliveries, topic_prep
 struct track_partition {
   partition_address partition;
   topic_partition source;
+  std::optional<log_id> log{};
 };
 struct progress_report {
   partition_address partition;
   std::optional<progress> state;
+  std::optional<std::uint64_t> awaited{};  ///< Answer `progress_committed` with this, and hurry until then.
 };
+/// A partition has a report that it awaits.
+struct commit_wanted {};
+/// Leave every partition marked open, as a crash would.
+struct end_uncleanly {};
 /// Commit what is finished by now, trying until `deadline`; then answer `commit_settled`.
 struct commit_now {
   time_point deadline;
@@ -248,14 +271,33 @@ struct commit_answered {
   bool proves_membership;  ///< The broker took at least one offset.
   std::string error{};     ///< Empty if it took all.
   bool metadata_too_large = false;
+  std::vector<topic_partition> taken{};  ///< Those that it took. It need not be filled in if there is no error.
 };
 /// The group gave this member an assignment, even an empty one.
 struct membership_proven {
   time_point at;
 };
 
-struct committer_message
-    : std::variant<track_partition, progress_report, commit_now, commit_answered, membership_proven> {
+struct committer_message : std::variant<track_partition, progress_report, commit_wanted, end_uncleanly, commit_now,
+                                        commit_answered, membership_proven> {
+  using variant::variant;
+};
+
+// warden
+
+struct partition_arrived {
+  partition_address partition;
+};
+struct fell_quiet {
+  partition_address partition;
+};
+/// The partition has suspects that must run while nothing else does.
+struct solitude_wanted {
+  partition_address partition;
+};
+struct solitude_ended {};
+
+struct warden_message : std::variant<partition_arrived, fell_quiet, solitude_wanted, solitude_ended> {
   using variant::variant;
 };
 
@@ -268,6 +310,7 @@ struct assignment {
   std::optional<std::int64_t> committed;
   std::string metadata;
   std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
+  std::optional<log_id> log{};
 };
 /// Naming a partition that is running starts it afresh: its fetch has gone back.
 struct partitions_assigned {
@@ -314,6 +357,7 @@ inline constexpr address<director_message> director{actor_id{10}};
 inline constexpr address<committer_message> committer{actor_id{11}};
 inline constexpr address<kafka_sink_message> kafka_sink{actor_id{12}};
 inline constexpr address<coordinator_message> coordinator{actor_id{13}};
+inline constexpr address<warden_message> warden{actor_id{14}};
 /// The blueprint numbers each route's and each sink's actors from here.
 inline constexpr std::uint64_t first_planned_id = 100;
 }  // namespace cast

@@ -8,6 +8,7 @@
 #include "core/host.hpp"
 #include "core/kafka_sink.hpp"
 #include "core/sink_queue.hpp"
+#include "core/warden.hpp"
 
 namespace troupe::core {
 namespace {
@@ -51,6 +52,7 @@ supervisor_plan plan_root(const blueprint_ptr& plan) {
   std::vector<child_plan>& children = root.children;
   children.push_back(child<committer>("the committer", cast::committer.id, plan));
   children.push_back(child<kafka_sink>("the Kafka sink", cast::kafka_sink.id));
+  children.push_back(child<warden>("the warden", cast::warden.id));
   for (const sink_plan& sink : plan->sinks) {
     children.push_back(child<sink_queue>("the queue of " + sink.name, sink.queue.id, plan, std::cref(sink)));
   }

@@ -18,6 +18,10 @@ core::nullable_bytes bytes_of(const void* data, std::size_t size) {
   return std::string_view{static_cast<const char*>(data), size};
 }
 
+bool has_position(const message_ptr& message) {
+  return message->err == RD_KAFKA_RESP_ERR_NO_ERROR || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+}
+
 void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) {
   rd_kafka_timestamp_type_t type{};
   const std::int64_t time = rd_kafka_message_timestamp(&message, &type);
@@ -69,6 +73,13 @@ feed::haul feed::take(const core::load& credit, const route_options& route, core
     const std::size_t wanted = std::min(static_cast<std::size_t>(std::min(fitting, left.records)), largest_pop);
     const std::vector<message_ptr> messages = pop(wanted);
     more = messages.size() == wanted;
+    if (misplaced_ && std::ranges::any_of(messages, has_position)) {
+      misplaced_ = false;
+      first_ = next_;
+      refetch();
+      more = true;
+      continue;
+    }
     for (const message_ptr& message : messages) absorb(*message, found, builder);
     if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;
     prefetch_.taken(std::ssize(messages));
@@ -86,6 +97,8 @@ void feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_bu
   } else if (!found.went_back && message.offset < next_) {
     first_ = found.went_back = message.offset;
   } else if (!found.went_back) {
+    if (message.offset > next_ && next_ >= 0 && next_ < log_start()) found.deleted.push_back({next_, message.offset});
+    found.at_end = at_end;
     if (!at_end) copy_into(builder, message);
     if (!first_) first_ = message.offset;
     // The end of the log may lie beyond the last record: transaction markers and compaction leave gaps.
@@ -111,6 +124,19 @@ void feed::start_at(std::optional<std::int64_t> committed) {
   next_ = committed.value_or(first_.value_or(-1));
   if (first_) first_ = next_;
   refetch();
+}
+
+void feed::start_over() {
+  misplaced_ = !first_;
+  start_at(0);
+}
+
+// As of the last fetch.
+std::int64_t feed::log_start() const {
+  std::int64_t start = -1;
+  std::int64_t end = -1;
+  rd_kafka_get_watermark_offsets(&client_, source_->topic.c_str(), source_->partition, &start, &end);
+  return start;
 }
 
 void feed::refetch() {

@@ -30,8 +30,10 @@ class feed {
   /// What `take` found.
   struct haul {
     std::shared_ptr<const core::chunk> records{};
-    bool moved = false;                       ///< `next` has changed.
-    std::optional<std::int64_t> went_back{};  ///< The log is shorter than it was, and now goes on from here.
+    bool moved = false;                         ///< `next` has changed.
+    std::optional<std::int64_t> went_back{};    ///< The log is shorter than it was, and now goes on from here.
+    std::vector<core::offset_range> deleted{};  ///< Offsets that were gone before they were fetched.
+    bool at_end = false;                        ///< The fetch reached the end of the log.
     std::vector<std::pair<rd_kafka_resp_err_t, std::string>> errors{};
   };
 
@@ -40,6 +42,8 @@ class feed {
 
   /// Makes `committed` the next offset, or else the first one that was ever taken.
   void start_at(std::optional<std::int64_t> committed);
+  /// Makes 0 the next offset, though librdkafka starts at the committed one.
+  void start_over();
   /// Drops the prefetch and fetches from the next offset at once. librdkafka would take up to a second by itself.
   void refetch();
   /// Stops fetching and frees the prefetch.
@@ -57,6 +61,7 @@ class feed {
  private:
   [[nodiscard]] std::vector<message_ptr> pop(std::size_t most);
   void absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder);
+  [[nodiscard]] std::int64_t log_start() const;
   void set_paused(bool paused);
   void discard();
   [[nodiscard]] list_ptr as_list() const { return make_list({source_.get(), 1}); }
@@ -67,6 +72,7 @@ class feed {
   queue_ptr queue_;
   std::atomic<bool> rung_{true};
   bool paused_ = false;
+  bool misplaced_ = false;  // librdkafka fetches from elsewhere. It ignores a seek until it has fetched something.
   std::int64_t next_ = -1;
   std::optional<std::int64_t> first_;
   core::pin_estimate prefetch_;

@@ -57,6 +57,10 @@ void intake::hold(std::span<const topic_partition> partitions) {
   }
 }
 
+void intake::disown(std::span<const topic_partition> partitions) {
+  for (const topic_partition& source : partitions) close(lines_.at(source), phase::leaving);
+}
+
 void intake::restart() {
   for (auto& [source, each] : lines_) {
     if (each.now != phase::unrouted) close(each, phase::unread);
@@ -77,13 +81,21 @@ std::vector<core::assignment> intake::unread() const {
   return wanted;
 }
 
-void intake::announce(std::vector<core::assignment> read) {
+void intake::announce(std::vector<core::assignment> read, const log_register& logs) {
   core::partitions_assigned news;
   for (core::assignment& each : read) {
     const auto found = lines_.find(each.source);
     if (found == lines_.end() || found->second.ticket != each.ticket || found->second.now != phase::unread) continue;
     found->second.now = phase::announced;
-    found->second.records.start_at(each.committed);
+    if (logs.correct(each)) {
+      const std::string text =
+          fmt::format("{}: the topic was made anew, so it starts at offset 0", core::to_string(each.source));
+      reports_.log({log_level::warning, text, "new topic", 10});
+      found->second.records.start_over();
+    } else {
+      found->second.records.start_at(each.committed);
+    }
+    found->second.log = each.log;
     news.partitions.push_back(std::move(each));
   }
   actors_.send(core::cast::coordinator, std::move(news));
@@ -97,6 +109,7 @@ void intake::open(const core::fetch_for& request) {
   if (own.now != phase::announced) return;
   own.now = phase::open;
   budget_.open(own.actor.id, own.route);
+  if (std::exchange(own.went_back, false)) actors_.send(own.actor, core::offset_was_reset{0});
 }
 
 bool intake::owns(core::partition_address actor, const topic_partition& source) const {
@@ -136,7 +149,17 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     fetched_bytes_ += found.records->cost.bytes;
   }
   if (found.moved) {
-    actors_.send(from.actor, core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id)});
+    actors_.send(from.actor,
+                 core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id), found.at_end});
+  }
+  for (const auto [first, end] : found.deleted) {
+    reports_.log(
+        {log_level::error,
+         fmt::format(
+             "{}: the offset is out of range, because records were deleted before they were read; "
+             "auto.offset.reset skips {} offsets, to {}. Give the topic more retention, or the group more members",
+             core::to_string(source, first), end - first, end)});
+    actors_.send(from.actor, core::offset_was_reset{end - first});
   }
   for (const auto& [code, text] : found.errors) {
     if (code != RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
@@ -149,12 +172,15 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
   if (!found.went_back) return;
 
   reports_.log(
-      {log_level::warning, fmt::format("{}: the log goes on from offset {}, not {}: it was truncated or made anew",
-                                       core::to_string(source), *found.went_back, from.records.next())});
+      {log_level::warning, fmt::format("{}: the offset is out of range, because the log was truncated or made anew; "
+                                       "it goes back {} offsets, to {}",
+                                       core::to_string(source, from.records.next()),
+                                       from.records.next() - *found.went_back, *found.went_back)});
+  from.went_back = true;
   close(from, phase::announced);
   from.records.start_at(found.went_back);
   actors_.send(core::cast::coordinator,
-               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket}}});
+               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket, from.log}}});
 }
 
 // Ends whatever ties the line to its last actor.

@@ -11,6 +11,7 @@
 #include "core/blueprint.hpp"
 #include "core/budget.hpp"
 #include "kafka/feed.hpp"
+#include "kafka/log_ids.hpp"
 
 namespace troupe::kafka {
 
@@ -29,6 +30,8 @@ class intake {
   void after_rebalance();
   /// These are being revoked, and get no more records.
   void hold(std::span<const topic_partition> partitions);
+  /// These get no more records, and their actors commit nothing more.
+  void disown(std::span<const topic_partition> partitions);
   /// Their actors are gone: all start again from what is committed.
   void restart();
   [[nodiscard]] std::vector<topic_partition> partitions() const;
@@ -36,7 +39,7 @@ class intake {
   /// The partitions whose committed offsets must be read, to be passed to `announce`.
   [[nodiscard]] std::vector<core::assignment> unread() const;
   /// Tells the coordinator of those that are still assigned.
-  void announce(std::vector<core::assignment> read);
+  void announce(std::vector<core::assignment> read, const log_register& logs);
   void open(const core::fetch_for& request);
   void charge(const core::load_changed& report) { budget_.charge(report.partition.id, report.change); }
   /// Whether `actor` may commit for `source`.
@@ -58,9 +61,11 @@ class intake {
     phase now = phase::unread;
     std::size_t route = 0;
     std::uint64_t ticket = 0;
+    std::optional<core::log_id> log{};
     core::partition_address actor{};
     core::time_point last_credit{};
     core::time_point last_full{};
+    bool went_back = false;  // Its next actor is to count that.
   };
 
   void deliver(const topic_partition& source, line& from, const core::load& credit);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 #include <map>
+#include <string_view>
+#include <utility>
 
 namespace troupe::kafka {
 
@@ -23,30 +25,60 @@ rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignmen
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-rd_kafka_resp_err_t start_commit(rd_kafka_t& client, std::span<const core::commit_entry> entries,
-                                 rd_kafka_queue_t& replies) {
-  const list_ptr list = make_list({});
-  for (const core::commit_entry& each : entries) {
+std::optional<core::commit_answered> commit_sender::send(const core::commit_order& order, rd_kafka_t& client,
+                                                         rd_kafka_queue_t& replies) {
+  const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
+  if (order.entries.empty()) return at_once("");
+  if (events_due_ > 0) return at_once("an earlier commit has no answer yet");  // That of a committer that crashed.
+  if (rd_kafka_assignment_lost(&client) != 0) return at_once("the partitions are lost");
+
+  std::map<std::string_view, list_ptr> lists;
+  for (const core::commit_entry& each : order.entries) {
+    list_ptr& list = lists[by_topic_ ? each.source.topic : std::string_view{}];
+    if (!list) list = make_list({});
     auto* element = rd_kafka_topic_partition_list_add(list.get(), each.source.topic.c_str(), each.source.partition);
     element->offset = each.next;
     element->metadata = strdup(each.metadata.c_str());  // The list frees it.
     element->metadata_size = each.metadata.size();
   }
-  return rd_kafka_commit_queue(&client, list.get(), &replies, nullptr, nullptr);
+  answer_ = at_once("");
+  for (const auto& [topic, list] : lists) {
+    const rd_kafka_resp_err_t error = rd_kafka_commit_queue(&client, list.get(), &replies, nullptr, nullptr);
+    note(error);
+    events_due_ += error == RD_KAFKA_RESP_ERR_NO_ERROR ? 1 : 0;
+  }
+  return events_due_ > 0 ? std::nullopt : std::optional{answer_};
 }
 
-core::commit_answered read_commit_result(rd_kafka_event_t& event, core::actor_id ticket) {
-  rd_kafka_resp_err_t error = rd_kafka_event_error(&event);
-  core::commit_answered answer{ticket, error == RD_KAFKA_RESP_ERR_NO_ERROR};
+std::optional<core::commit_answered> commit_sender::take(rd_kafka_event_t& event) {
+  if (events_due_ == 0) return std::nullopt;
+  const rd_kafka_resp_err_t error = rd_kafka_event_error(&event);
+  note(error);
   if (const rd_kafka_topic_partition_list_t* list = rd_kafka_event_topic_partition_list(&event)) {
     for (const rd_kafka_topic_partition_t& each : elements(*list)) {
-      if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE)
-        error = each.err;
+      note(each.err);
+      if (error != RD_KAFKA_RESP_ERR_NO_ERROR || each.err != RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+      answer_.taken.push_back({each.topic, each.partition});
     }
   }
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) answer.error = rd_kafka_err2str(error);
-  answer.metadata_too_large = error == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE;
-  return answer;
+  if (--events_due_ > 0) return std::nullopt;
+  answer_.proves_membership = !answer_.taken.empty();
+  by_topic_ = by_topic_ && !answer_.error.empty();
+  return std::move(answer_);
+}
+
+std::optional<core::commit_answered> commit_sender::give_up() {
+  if (std::exchange(events_due_, 0) == 0) return std::nullopt;
+  return core::commit_answered{answer_.ticket, false, "the client was replaced"};
+}
+
+void commit_sender::note(rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  answer_.error = rd_kafka_err2str(error);
+  if (error == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE) answer_.metadata_too_large = true;
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
+    by_topic_ = true;
+  }
 }
 
 }  // namespace troupe::kafka

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <span>
 
 #include "core/ports.hpp"
@@ -13,11 +14,24 @@ namespace troupe::kafka {
 rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignment> partitions,
                                    std::chrono::milliseconds timeout);
 
-/// Starts a commit, whose result arrives as an event on `replies` unless this returns an error.
-rd_kafka_resp_err_t start_commit(rd_kafka_t& client, std::span<const core::commit_entry> entries,
-                                 rd_kafka_queue_t& replies);
+/// Carries out one `commit_order` at a time.
+class commit_sender {
+ public:
+  /// The results arrive as events on `replies`. Returns the answer if there is no event to wait for.
+  [[nodiscard]] std::optional<core::commit_answered> send(const core::commit_order& order, rd_kafka_t& client,
+                                                          rd_kafka_queue_t& replies);
+  /// Returns the answer with the order's last event.
+  [[nodiscard]] std::optional<core::commit_answered> take(rd_kafka_event_t& event);
+  /// The client is gone, so no event will come. Returns the answer if one is owed.
+  [[nodiscard]] std::optional<core::commit_answered> give_up();
 
-/// What a commit's event says, for the committer.
-core::commit_answered read_commit_result(rd_kafka_event_t& event, core::actor_id ticket);
+ private:
+  void note(rd_kafka_resp_err_t error);
+
+  core::commit_answered answer_{};
+  int events_due_ = 0;
+  // librdkafka reports one topic's error for all of a commit. So after one, each topic gets a commit of its own.
+  bool by_topic_ = false;
+};
 
 }  // namespace troupe::kafka

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <set>
+#include <stdexcept>
 #include <thread>
 
 #include "kafka/intake.hpp"
@@ -19,11 +21,14 @@ using clock = std::chrono::steady_clock;
 
 constexpr auto offset_read_timeout = 5s;
 constexpr auto offset_read_pause = 500ms;
+constexpr auto survey_timeout = 2s;
+constexpr auto survey_interval = 2s;
 
 // From the control thread.
 struct offsets_read {
   std::vector<core::assignment> partitions;
   rd_kafka_resp_err_t error;
+  log_survey logs;
 };
 
 list_ptr subscription_of(const core::blueprint& plan) {
@@ -45,14 +50,12 @@ queue_ptr single_queue_of(rd_kafka_t& client) {
 
 class poller::loop {
  public:
-  loop(const properties& settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
-      : plan_{std::move(plan)},
+  loop(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
+      : settings_{std::move(settings)},
+        plan_{std::move(plan)},
         actors_{std::move(actors)},
-        reports_{std::move(reports)},
-        client_{reports_.make_client(RD_KAFKA_CONSUMER, settings, RD_KAFKA_EVENT_REBALANCE)},
-        events_{single_queue_of(*client_)},
-        intake_{*client_, plan_, actors_, reports_, [this] { inbox_.ring(); }} {
-    ring_on_events(*events_, inbox_);
+        reports_{std::move(reports)} {
+    connect();
     thread_ = std::thread{[this] { run(); }};
   }
   loop(const loop&) = delete;
@@ -69,19 +72,31 @@ class poller::loop {
   void post(core::poller_message message) { inbox_.post(std::move(message)); }
 
  private:
-  enum class phase : std::uint8_t { outside, member, leaving, ended };
+  enum class phase : std::uint8_t { outside, member, renewing, leaving, ended };
+
+  // Replaces the client, if there is one. Throws `std::runtime_error`.
+  void connect() {
+    client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
+    intake_.reset();
+    events_ = single_queue_of(*fresh);
+    client_ = std::move(fresh);
+    intake_.emplace(*client_, plan_, actors_, reports_, [this] { inbox_.ring(); });
+    ring_on_events(*events_, inbox_);
+  }
 
   void run() {
     workers::name_this_thread("troupe-poller");
     bool busy = false;
     while (phase_ != phase::ended) {
-      for (auto& mail : inbox_.take(busy ? 0ms : intake_.under_pressure() ? 20ms : 100ms)) {
+      for (auto& mail : inbox_.take(busy ? 0ms : intake_->under_pressure() ? 20ms : 100ms)) {
         std::visit([this](auto& message) { on(message); }, mail);
       }
       while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) on_event(*event);
-      if (phase_ == phase::leaving && (failed_ || rd_kafka_consumer_closed(client_.get()) != 0)) phase_ = phase::ended;
+      if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
+      if (phase_ == phase::renewing && closed() && !failed_) renew();
+      if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member) read_offsets();
-      busy = phase_ == phase::member && intake_.serve(clock::now());
+      busy = phase_ == phase::member && intake_->serve(clock::now());
     }
   }
 
@@ -91,47 +106,86 @@ class poller::loop {
 
   void on(core::join_group /*unused*/) {
     release();
-    intake_.restart();
-    if (phase_ != phase::outside) return;
+    intake_->restart();
+    if (phase_ == phase::outside) subscribe();
+  }
+
+  void subscribe() {
     phase_ = phase::member;
     const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_).get());
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
     fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
   }
 
-  void on(const core::fetch_for& request) { intake_.open(request); }
-  void on(const core::load_changed& report) { intake_.charge(report); }
+  void on(const core::fetch_for& request) { intake_->open(request); }
+  void on(const core::load_changed& report) { intake_->charge(report); }
 
   void on(core::release_partitions answer) {
     if (answer.ticket == revokes_) release();
   }
 
   void on(core::commit_order& order) {
-    std::erase_if(order.entries, [this](const auto& each) { return !intake_.owns(each.partition, each.source); });
-    const auto answer = [&](std::string error) {
-      actors_.send(core::cast::committer, core::commit_answered{order.ticket, false, std::move(error)});
-    };
-    if (order.entries.empty()) return answer("");
-    if (committing_) return answer("an earlier commit has no answer yet");  // That of a committer that crashed.
-    if (rd_kafka_assignment_lost(client_.get()) != 0) return answer("the partitions are lost");
-    const rd_kafka_resp_err_t error = start_commit(*client_, order.entries, *events_);
-    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return answer(rd_kafka_err2str(error));
-    committing_ = order.ticket;
+    std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
+    tell_committer(commits_.send(order, *client_, *events_));
+  }
+
+  void tell_committer(std::optional<core::commit_answered> answer) {
+    if (answer) actors_.send(core::cast::committer, std::move(*answer));
   }
 
   void on(core::leave_group /*unused*/) {
     if (phase_ >= phase::leaving) return;
-    phase_ = phase::leaving;
+    close(phase::leaving);
+  }
+
+  void close(phase next) {
+    const bool closing = std::exchange(phase_, next) == phase::renewing;
     release();
+    if (closing) return;
     const error_ptr error{rd_kafka_consumer_close_queue(client_.get(), events_.get())};
-    if (error) phase_ = phase::ended;
+    failed_ = failed_ || error;
+  }
+
+  [[nodiscard]] bool closed() const { return failed_ || rd_kafka_consumer_closed(client_.get()) != 0; }
+
+  void renew() {
+    actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
+    tell_committer(commits_.give_up());
+    revoking_.reset();
+    outdated_ = false;
+    control_.drain();
+    try {
+      connect();
+      subscribe();
+    } catch (const std::runtime_error& error) {
+      fail(fmt::format("cannot start a Kafka client: {}", error.what()));
+      failed_ = true;
+    }
   }
 
   void on(offsets_read& read) {
     next_read_ = clock::now();
-    if (read.error == RD_KAFKA_RESP_ERR_NO_ERROR) return intake_.announce(std::move(read.partitions));
-    next_read_ += offset_read_pause;
-    if (phase_ == phase::member) reports_.report(read.error, "while reading the group's offsets");
+    next_survey_ = next_read_ + survey_interval;
+    if (phase_ != phase::member) return;
+    for (const std::string& topic : logs_.update(read.logs)) forget(topic);
+    const auto put_off = std::erase_if(
+        read.partitions, [&](const core::assignment& each) { return read.logs.missing.contains(each.source.topic); });
+    if (put_off > 0 || read.error != RD_KAFKA_RESP_ERR_NO_ERROR) next_read_ += offset_read_pause;
+    if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
+      return reports_.report(read.error, "while reading the group's offsets");
+    if (!read.partitions.empty()) intake_->announce(std::move(read.partitions), logs_);
+  }
+
+  // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
+  // replaced.
+  void forget(const std::string& topic) {
+    reports_.log(
+        {log_level::warning, fmt::format("the topic {} was deleted and made anew, so this member joins again", topic)});
+    std::vector<topic_partition> gone = intake_->partitions();
+    std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
+    intake_->disown(gone);
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(gone)});
+    outdated_ = true;
   }
 
   void on_event(rd_kafka_event_t& event) {
@@ -142,9 +196,8 @@ class poller::loop {
       if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
       if (code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) return on_assign(list);
       on_revoke(partitions_in(list));
-    } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT && committing_) {
-      actors_.send(core::cast::committer, read_commit_result(event, *committing_));
-      committing_.reset();
+    } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
+      tell_committer(commits_.take(event));
     } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
       fail(fatal_error_of(*client_));
     } else if (type == RD_KAFKA_EVENT_ERROR) {
@@ -154,16 +207,16 @@ class poller::loop {
 
   // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
-    intake_.add(partitions_in(list));
+    intake_->add(partitions_in(list));
     answer_rebalance(rd_kafka_incremental_assign, list, &list);
     actors_.send(core::cast::committer, core::membership_proven{clock::now()});
-    intake_.after_rebalance();
+    intake_->after_rebalance();
   }
 
   void on_revoke(std::vector<topic_partition> partitions) {
-    intake_.hold(partitions);
+    intake_->hold(partitions);
     revoking_ = partitions;
-    if (phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
+    if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
     actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
   }
 
@@ -177,8 +230,8 @@ class poller::loop {
     const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
     if (!partitions) return;
     answer_rebalance(rd_kafka_incremental_unassign, *make_list(*partitions), nullptr);
-    intake_.remove(*partitions);
-    if (phase_ == phase::member) intake_.after_rebalance();
+    intake_->remove(*partitions);
+    if (phase_ == phase::member) intake_->after_rebalance();
   }
 
   void answer_rebalance(decltype(&rd_kafka_incremental_assign) cooperatively,
@@ -198,38 +251,48 @@ class poller::loop {
 
   void read_offsets() {
     if (clock::now() < next_read_) return;
-    std::vector<core::assignment> wanted = intake_.unread();
-    if (wanted.empty()) return;
+    std::vector<core::assignment> wanted = intake_->unread();
+    if (wanted.empty() && clock::now() < next_survey_) return;
+    std::set<std::string> topics;
+    for (const topic_partition& each : intake_->partitions()) topics.insert(each.topic);
+    if (topics.empty()) return;
     next_read_ = core::never;
-    control_.post([this, wanted = std::move(wanted)]() mutable {
-      const rd_kafka_resp_err_t error = read_committed(*client_, wanted, offset_read_timeout);
-      inbox_.post(offsets_read{std::move(wanted), error});
+    control_.post([this, wanted = std::move(wanted), topics = std::move(topics)]() mutable {
+      const auto error =
+          wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, offset_read_timeout);
+      log_survey logs =
+          error == RD_KAFKA_RESP_ERR_NO_ERROR ? survey_logs(*client_, topics, survey_timeout) : log_survey{};
+      inbox_.post(offsets_read{std::move(wanted), error, std::move(logs)});
     });
   }
 
   // This member can do no more. librdkafka sends no revoke for that.
   void fail(std::string why) {
     failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
-    actors_.send(core::cast::coordinator, core::partitions_lost{intake_.partitions()});
+    actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
     actors_.send(core::cast::director, core::shut_down{std::move(why)});
-    intake_.hold(intake_.partitions());
+    intake_->hold(intake_->partitions());
   }
 
+  properties settings_;
   core::blueprint_ptr plan_;
   core::post_office actors_;
   reporter reports_;
   workers::inbox<std::variant<core::poller_message, offsets_read>> inbox_;
   client_ptr client_;
   queue_ptr events_;
-  intake intake_;
+  std::optional<intake> intake_;
+  log_register logs_;
   workers::serial_queue control_{"troupe-control"};
 
   phase phase_ = phase::outside;
   bool failed_ = false;
+  bool outdated_ = false;  // The client knows a topic that has been made anew.
   std::optional<std::vector<topic_partition>> revoking_;
   std::uint64_t revokes_ = 0;
-  std::optional<core::actor_id> committing_;
+  commit_sender commits_;
   core::time_point next_read_{};
+  core::time_point next_survey_{};
   std::thread thread_;
 };
 

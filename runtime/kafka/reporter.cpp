@@ -33,7 +33,8 @@ explanation explain(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
       return {"this user may not join the group", "grant it READ on the group, or correct group.id"};
     case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
-      return {"the group's members share no assignor", "give them all the same partition.assignment.strategy"};
+      return {"the group's members share no assignor",
+              "set partition.assignment.strategy to what the others use, such as range for a Java client's default"};
     default:
       return {rd_kafka_err2str(code), "see the brokers' logs"};
   }
@@ -72,6 +73,10 @@ std::string fatal_error_of(rd_kafka_t& client) {
   const rd_kafka_resp_err_t code = rd_kafka_fatal_error(&client, text.data(), text.size());
   const bool fenced = code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID ||
                       std::string_view{rd_kafka_err2name(code)} == "UNRELEASED_INSTANCE_ID";  // Not in older headers.
+  if (std::string_view{rd_kafka_err2name(code)} == "UNSUPPORTED_ASSIGNOR") {
+    return "the brokers have no such assignor; remove group.remote.assignor, or set it to one of their "
+           "group.consumer.assignors";
+  }
   if (!fenced) return text.data();
   return "this member is fenced, because another has the same group.instance.id; give each process its own";
 }

@@ -27,6 +27,9 @@ void memory_poller::take(core::poller_message message) {
     if (found == lines_.end() || found->second.ticket != request.ticket) return;
     found->second.actor = request.partition;
     budget_.open(request.partition.id, found->second.route);
+    if (const std::int64_t end = broker_.partitions.at(request.source).end; found->second.next == end) {
+      actors_.send(request.partition, core::records_fetched{nullptr, end, budget_.share(request.partition.id), true});
+    }
   };
   const auto release = [this](core::release_partitions answer) {
     if (revoking_ && revoking_->ticket == answer.ticket) drop(std::exchange(revoking_, std::nullopt)->partitions);
@@ -114,7 +117,7 @@ void memory_poller::deliver(const topic_partition& source, line& to) {
     const auto records =
         builder.finish(std::make_shared<const topic_partition>(source), &plan_->routes[to.route].options());
     budget_.charge(to.actor.id, records->cost);
-    actors_.send(to.actor, core::records_fetched{records, to.next, budget_.share(to.actor.id)});
+    actors_.send(to.actor, core::records_fetched{records, to.next, budget_.share(to.actor.id), to.next == stored.end});
   }
 }
 

@@ -16,7 +16,6 @@ namespace troupe::test {
 namespace {
 
 using namespace std::string_literals;
-using Catch::Matchers::ContainsSubstring;
 
 std::string plain(int /*number*/) { return "value"; }
 
@@ -210,25 +209,6 @@ TEST_CASE("transaction markers leave no lag") {
   CHECK(handled == 2);
 }
 
-TEST_CASE("a committed offset beyond the end of the log follows the reset policy") {
-  scene test;
-  test.produce(5, 1, plain);
-  test.cluster.commit(test.name, {test.name, 0}, {1'000, ""});
-  const std::string policy = GENERATE("earliest", "error");
-  std::atomic<int> handled = 0;
-  consumer app{test.member().set("auto.offset.reset", policy)};
-  app.route(test.name, [&](const record&) { ++handled; });
-  app.start();
-  if (policy == "error") {
-    CHECK(app.wait() == 1);
-    CHECK_THAT(app.failure().value_or(""), ContainsSubstring("auto.offset.reset"));
-  } else {
-    REQUIRE(test.catches_up());
-    CHECK(handled == 5);
-    CHECK(test.log.count("the log goes on from offset 0, not 1000") == 1);
-  }
-}
-
 TEST_CASE("a pattern takes new topics and never its own dead letters, and observers see partitions come and go") {
   scene test;
   test.produce(1, 1, plain);
@@ -251,7 +231,7 @@ TEST_CASE("a pattern takes new topics and never its own dead letters, and observ
   const std::string later = test.name + "-later";
   test.cluster.create_topic(later);
   test.cluster.produce(std::vector<output>{{.topic = later}});
-  REQUIRE(eventually([&] { return test.cluster.committed(test.name, later)[0] == kafka::committed_offset{1}; }));
+  REQUIRE(commits(test.cluster, test.name, {later, 0}, 1));
   app.stop();
   CHECK(app.wait() == 0);
   CHECK(std::set(seen.begin(), seen.end()) ==

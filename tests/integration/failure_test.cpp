@@ -1,11 +1,9 @@
 // What a consumer says and does when the cluster is not as it should be.
 #include <atomic>
 #include <mutex>
-#include <thread>
 
-#include "kafka/embedded_broker.hpp"
 #include "support/catch.hpp"
-#include "support/scene.hpp"
+#include "support/faulty_cluster.hpp"
 
 namespace troupe::test {
 namespace {
@@ -21,25 +19,6 @@ settings as_guest(const scene& test, const std::string& password) {
   config.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
   return config.set("sasl.username", "guest").set("sasl.password", password);
 }
-
-// The embedded broker, for the faults that a real one cannot be told to have.
-struct faulty_cluster {
-  faulty_cluster() { broker.create_topic("in"); }
-
-  [[nodiscard]] settings member() const {
-    return log.member_of("group", broker.bootstrap())
-        .set("session.timeout.ms", "6000")
-        .set("heartbeat.interval.ms", "100");
-  }
-  void produce(std::size_t count) { cluster.produce(std::vector<output>(count, {.topic = "in", .value = "v"})); }
-  [[nodiscard]] bool commits(std::int64_t offset) {
-    return eventually([&] { return cluster.committed("group", "in")[0] == kafka::committed_offset{offset}; });
-  }
-
-  kafka::embedded_broker broker;
-  kafka::cluster_client cluster{broker.bootstrap()};
-  log_capture log;
-};
 
 }  // namespace
 
@@ -156,24 +135,6 @@ TEST_CASE("a commit that the broker refuses is sent again, and nothing is fatal"
   CHECK(test.log.count("a commit will be sent again") == 1);
   app.stop();
   CHECK(app.wait() == 0);
-}
-
-TEST_CASE("a lost partition's running handler is asked to stop, and its record runs again") {
-  faulty_cluster test;
-  test.produce(1);
-  std::atomic<int> calls = 0;
-  std::atomic<int> losses = 0;
-  consumer app{test.member()};
-  app.on_lost([&](std::span<const topic_partition>) { ++losses; });
-  app.route("in", [&](const record&, context& ctx) {
-    if (++calls > 1) return;
-    test.broker.push_errors(request::heartbeat, broker_error::illegal_generation);
-    while (!ctx.stop_token().stop_requested()) std::this_thread::sleep_for(1ms);
-  });
-  app.start();
-  REQUIRE(test.commits(1));
-  CHECK(calls == 2);
-  CHECK(eventually([&] { return losses == 1; }));
 }
 
 TEST_CASE("outputs are written after the broker has refused them, even with an error that ends the producer") {

@@ -1,52 +1,18 @@
 // Whole processes under load, with signals, on Apache Kafka.
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <csignal>
 #include <fstream>
-#include <map>
 #include <set>
 #include <sstream>
 
 #include "kafka/embedded_broker.hpp"
 #include "support/catch.hpp"
-#include "support/process.hpp"
-#include "support/scene.hpp"
+#include "support/scribe.hpp"
 
 namespace troupe::test {
 namespace {
-
-using place = std::pair<int, std::int64_t>;
-using strings = std::vector<std::string>;
-
-// Starts tests/programs/scribe.cpp. All members of a test append to one file.
-process start_scribe(const scene& test, const std::string& name, strings flags) {
-  flags.insert(flags.begin(), {std::filesystem::path{TROUPE_BIN_DIR} / "scribe", "-b", kafka_bootstrap(), "-G",
-                               test.name, "--topic", test.name, "--file", test.directory / "handled"});
-  return process{flags, test.directory / name};
-}
-
-struct tally {
-  explicit tally(const scene& test) {
-    std::ifstream file{test.directory / "handled"};
-    std::map<std::string, std::int64_t> last;
-    place at;
-    for (std::string key; file >> at.first >> at.second >> key;) {
-      if (!handled.insert(at).second) {
-        ++repeated;
-      } else if (std::exchange(last[key], at.second) > at.second) {
-        ++out_of_order;
-      }
-    }
-  }
-
-  std::set<place> handled;
-  int repeated = 0;
-  int out_of_order = 0;
-};
-
-bool prints(const process& child, const std::string& text) {
-  return eventually([&] { return child.printed().find(text) != std::string::npos; });
-}
 
 // Each record is handled once and in order, unless its value is one that always fails; then it is dead-lettered once.
 void check_every_record(scene& test) {
@@ -161,6 +127,33 @@ TEST_CASE("a join and then SIGTERM under load lose and repeat nothing, and SIGKI
   if (signal == SIGTERM) CHECK(result.repeated == 0);
 }
 
+TEST_CASE("of 100000 records at concurrency 64, exactly the three that abort the process are dead-lettered") {
+  scene test{6};
+  const std::set<int> killers{17, 48'271, 99'999};
+  test.produce(100'000, 1'000,
+               [&](int number) { return fmt::format("{} {}", killers.contains(number) ? "abort" : "fine", number); });
+  // A static member takes its own place at once, so no death has to wait for a session to end.
+  strings command = scribe_command(test, {"--concurrency", "64", "-X", "group.instance.id=only"});
+  command.insert(
+      command.begin(),
+      {"bash", "-c", R"(ulimit -c 0; until setpriv --pdeathsig KILL "$@"; do echo "ended with $?"; done)", "loop"});
+  const process loop{command, test.directory / "loop"};
+  REQUIRE(eventually([&] { return test.lag() == 0; }, 280s));
+
+  std::set<std::string> dead;
+  test.cluster.for_each_record(test.dead_letters, [&](const kafka::stored_record& each) {
+    dead.insert(*each.value);
+    CHECK(std::ranges::count(each.headers, header{"kafka_dlt-exception-fqcn", "troupe::quarantine"}) == 1);
+  });
+  const strings around_deaths = absl::StrSplit(loop.printed(), "ended with 134");
+  const tally result{test};
+  fmt::print("{} deaths, {} handled, {} repeated\n", around_deaths.size() - 1, result.handled.size(), result.repeated);
+  CHECK(dead == std::set<std::string>{"abort 17", "abort 48271", "abort 99999"});
+  CHECK(result.handled.size() == 99'997);
+  CHECK(result.out_of_order == 0);
+  CHECK(around_deaths.size() - 1 <= 6 * killers.size());
+}
+
 TEST_CASE("a blocked handler with a backlog of 1 GB stays under 256 MB, and other routes keep running") {
   scene test{6};
   const std::string other = test.name + "-other";
@@ -171,8 +164,7 @@ TEST_CASE("a blocked handler with a backlog of 1 GB stays under 256 MB, and othe
   // Each round takes at least one commit interval, in which an unbounded consumer would go on fetching.
   for (std::int64_t round = 1; round <= 6; ++round) {
     test.cluster.produce(std::vector<output>(10'000, {.topic = other, .key = "k", .value = "fine"}));
-    REQUIRE(eventually(
-        [&] { return test.cluster.committed(test.name, other)[0] == kafka::committed_offset{round * 10'000}; }));
+    REQUIRE(commits(test.cluster, test.name, {other, 0}, round * 10'000));
   }
   fmt::print("peak RSS: {} MB\n", member.peak_rss_bytes() / 1'000'000);
   CHECK(member.peak_rss_bytes() < 256'000'000);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 #include <stdexcept>
 #include <thread>
@@ -25,9 +26,11 @@ struct scribe {
     const std::string_view order = r.value().substr(0, r.value().find(' '));
     const bool first = ctx.attempt() == 1;
     if (order == "throw" || (order == "throw-once" && first)) throw std::runtime_error{"as the record asks"};
+    if (order == "abort") std::abort();
     if (order == "reject") return troupe::reject("as the record asks");
     if (order == "hang" || (order == "hang-once" && first)) {
       hang_until_stopped(ctx.stop_token());
+      ctx.log(troupe::log_level::info, "asked to stop");
       return troupe::retry("stopped");
     }
     if (order == "block" || (order == "block-once" && first)) {

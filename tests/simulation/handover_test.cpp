@@ -199,7 +199,9 @@ TEST_CASE("a last commit that fails is sent again, whether traffic stopped or th
   app.route("in", [](const record&) {});
   app.produce({"a", "b"});
   int refusals = 5;
-  app.poller().on_commit = [&](const core::commit_order&) { return refusals-- > 0 ? "rebalance in progress" : ""; };
+  app.poller().on_commit = [&](const core::commit_order&) {
+    return app.in().committed && refusals-- > 0 ? "rebalance in progress" : "";
+  };
   app.advance(0s);
   if (leaving) app.poller().revoke(app.poller().assigned());
   CHECK(app.settle(10s));
@@ -211,7 +213,7 @@ TEST_CASE("a handover goes ahead when its commit never succeeds, and says so") {
   rig app;
   app.route("in", [](const record&) {});
   app.produce({"a"});
-  app.poller().on_commit = [](const core::commit_order&) { return "no coordinator"; };
+  app.poller().on_commit = [&](const core::commit_order&) { return app.in().committed ? "no coordinator" : ""; };
   app.advance(0s);
   app.poller().revoke(app.poller().assigned());
   CHECK(app.run_until([&] { return !app.poller().revoking(); }, 6s));
@@ -322,7 +324,7 @@ TEST_CASE("with no proof of membership calls stop, and they go on when a commit 
     if (ran.size() == 1) CHECK(app.run_until([&] { return ctx.stop_token().stop_requested(); }, 31s));
   });
   app.produce({"a", "b"});
-  app.poller().on_commit = [&](const core::commit_order&) { return reachable ? "" : "no coordinator"; };
+  app.poller().on_commit = [&](const core::commit_order&) { return reachable || ran.empty() ? "" : "no coordinator"; };
   app.advance(5min);
   CHECK(ran == offsets{0});
   reachable = true;
@@ -341,7 +343,7 @@ TEST_CASE("shutdown ends within its timeout though a handler, the writes and the
     CHECK(app.stage.now() - asked < app.tuning.shutdown_timeout);
   });
   app.produce({"a", "b"});
-  app.poller().on_commit = [](const core::commit_order&) { return "no coordinator"; };
+  app.poller().on_commit = [&](const core::commit_order&) { return app.in().committed ? "no coordinator" : ""; };
   app.advance(1s);
   CHECK(app.stage.actors().empty());
 }

@@ -19,6 +19,14 @@ bool eventually(const std::function<bool()>& condition, std::chrono::seconds lim
   return true;
 }
 
+bool commits(kafka::cluster_client& cluster, const std::string& group, const topic_partition& partition,
+             std::int64_t offset) {
+  return eventually([&] {
+    const auto found = cluster.committed(group, partition.topic).at(static_cast<std::size_t>(partition.partition));
+    return found && found->offset == offset;
+  });
+}
+
 struct log_capture::sink : spdlog::sinks::base_sink<std::mutex> {
   void sink_it_(const spdlog::details::log_msg& line) override {
     kept.emplace_back(line.payload.begin(), line.payload.end());

@@ -46,6 +46,13 @@ TEST_CASE("metadata of format 1 is written and read as released") {
       {{100, {{103, 106}}}, "troupe/1 base=100 done=bA crc=dfd2467b"},
       {{9'000'000'000, {{9'000'000'001, 9'000'000'002}, {9'000'000'010, 9'000'070'000}}},
        "troupe/1 base=9000000000 done=xAAARFmA crc=e0b7d2df"},
+      {{100, {}, {.open = true}, log_id{0x0a1b'2c3d, 0xffff'0001}},
+       "troupe/1 base=100 open=1 log=0a1b2c3d:ffff0001 crc=b4a3c58f"},
+      {{100, {}, {.level = suspicion::noted}}, "troupe/1 base=100 suspect=noted crc=85d73d08"},
+      {{100, {}, {.open = true, .level = suspicion::windowed, .window = {{100, 164}}}},
+       "troupe/1 base=100 open=1 suspect=windowed run=100:164 crc=19dc9a5a"},
+      {{100, {{103, 106}}, {true, suspicion::isolated, 132, 1, {{107, 108}}, {{101, 2}, {107, 1}}}},
+       "troupe/1 base=100 done=bA open=1 suspect=132:1 run=107:108 kills=101:2,107:1 crc=c336089c"},
   }));
   CHECK(to_metadata(state) == text);
   CHECK(from_metadata(state.next, text).state == state);
@@ -79,6 +86,17 @@ TEST_CASE("progress that does not fit loses its newest ranges") {
   CHECK(text.size() < 4'096);
   state.finished.resize(metadata_bits / 2);
   CHECK((from_metadata(0, text).state == state));
+}
+
+TEST_CASE("the largest evidence fits the metadata, at the cost of finished ranges") {
+  constexpr std::int64_t far = all_offsets.end - 1'000'000;
+  progress state{far, {}, {true, suspicion::isolated, far, far, {{far, far + 1}}}, log_id{}};
+  for (std::size_t index = 0; index < most_accused; ++index) state.marks.kills[far + static_cast<int>(index)] = 100;
+  for (std::int64_t offset = far + 1; offset < far + 100'000; offset += 2)
+    state.finished.push_back({offset, offset + 1});
+  const std::string text = to_metadata(state);
+  CHECK(text.size() < 4'096);
+  CHECK((from_metadata(far, text).state.marks == state.marks));
 }
 
 TEST_CASE("whichever lanes are stuck, a commit says exactly what is finished") {

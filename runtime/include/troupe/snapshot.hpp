@@ -20,6 +20,9 @@ struct partition_snapshot {
   std::uint64_t retries = 0;                  ///< Failed calls whose record was kept for another try.
   std::uint64_t dead_letters = 0;             ///< Records sent to the dead-letter topic.
   std::string waiting_for{};                  ///< Why the oldest record with a problem is unfinished; else empty.
+  std::uint64_t offset_resets = 0;            ///< Times that its position was out of range.
+  std::uint64_t offsets_skipped = 0;          ///< The offsets that those resets passed over, unread.
+  bool quarantined = false;                   ///< It runs slowly, in search of a record that kills the process.
 };
 
 /// One supervisor. Counts last through its restarts.

@@ -1,0 +1,49 @@
+// What a partition's commits say about the ends of its owners. docs/quarantine.md tells the whole story.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+
+namespace troupe::core {
+
+/// The offsets from `begin` up to, but not including, `end`.
+struct offset_range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  friend bool operator==(const offset_range&, const offset_range&) = default;
+};
+
+/// Every offset that a record can have.
+inline constexpr offset_range all_offsets{0, std::numeric_limits<std::int64_t>::max()};
+
+/// How closely a partition's records are watched. Each unclean end that they may explain moves it one further.
+enum class suspicion : std::uint8_t {
+  none,
+  noted,     ///< They run at full speed.
+  windowed,  ///< They run in windows, each committed first.
+  isolated,  ///< Likewise, and nothing else runs meanwhile.
+};
+
+/// All that the next owner needs to tell which record kills the process.
+struct evidence {
+  bool open = false;  ///< An owner has the partition. If the next one reads this, that owner did not end cleanly.
+  suspicion level = suspicion::none;
+  std::int64_t horizon = 0;              ///< When isolated, the suspects are the unfinished records before this.
+  std::int64_t step = 0;                 ///< When isolated, the width of a window.
+  std::optional<offset_range> window{};  ///< No record outside it is running.
+  std::map<std::int64_t, int> kills{};   ///< How often each of these offsets was running alone at an unclean end.
+
+  friend bool operator==(const evidence&, const evidence&) = default;
+};
+
+/// `kills` holds no more, so that it fits the metadata.
+inline constexpr std::size_t most_accused = 64;
+
+/// What a new owner makes of the evidence that it finds. `kills_for_verdict` is 0 if quarantine is off.
+evidence take_over(evidence found, int kills_for_verdict);
+
+}  // namespace troupe::core

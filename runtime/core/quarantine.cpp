@@ -1,0 +1,175 @@
+#include "core/quarantine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/ports.hpp"
+
+namespace troupe::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t widest_window = 16'384;
+// A window that takes about this long dwarfs its commit, and still holds few records of a slow handler.
+constexpr duration window_time = 100ms;
+// How long a partition keeps the whole consumer waiting while its route has no handler for it.
+constexpr duration patience = 1s;
+constexpr int lines_of_one_kind = 10;
+
+// An owner that died got about one commit interval beyond its last commit. This is ample time to get as far.
+duration watch_time(suspicion level, const tuning& limits) {
+  const duration at_full_speed = 5 * std::max<duration>(limits.commit_interval, 1s);
+  return level == suspicion::noted ? at_full_speed : 6 * at_full_speed;
+}
+
+}  // namespace
+
+quarantine::quarantine(const evidence& found, const tuning& limits, int concurrency, mailbox& records)
+    : records_{records},
+      evidence_{take_over(found, static_cast<int>(limits.quarantine_kills))},
+      watch_time_{watch_time(evidence_.level, limits)},
+      least_width_{std::max(concurrency, 4)},
+      horizon_{isolated() ? evidence_.horizon : all_offsets.end},
+      width_{isolated() ? evidence_.step : least_width_} {
+  for (const auto& [offset, kills] : evidence_.kills) {
+    if (std::cmp_greater_equal(kills, limits.quarantine_kills)) records_.bar(offset);
+  }
+}
+
+void quarantine::start(const topic_partition& source, turn& t) {
+  name_ = to_string(source);
+  t.send(cast::warden, partition_arrived{{t.self}});
+  if (evidence_.level < suspicion::windowed) return;
+  const std::string how = !isolated() ? "its records run in windows that are committed first"
+                          : width_ == 1
+                              ? fmt::format("its records before offset {} run alone", horizon_)
+                              : fmt::format("its records before offset {} run {} at a time", horizon_, width_);
+  const std::string text =
+      fmt::format("{}: its owners keep ending uncleanly; to see whether a record kills them, {}", name_, how);
+  t.send(ports::audience, log_line{log_level::warning, text, "quarantine", lines_of_one_kind});
+}
+
+bool quarantine::has_work() const {
+  switch (phase_) {
+    case phase::free:
+      return !hushed_ && records_.may_have_work();
+    case phase::idle:
+      return (isolated() || !hushed_) && next_window();
+    case phase::running:
+      return (has_solitude_ || !hushed_) && records_.first_to_try(*evidence_.window, window_began_ == never);
+    default:
+      return false;
+  }
+}
+
+std::vector<slot> quarantine::take(work_wanted request, turn& t) {
+  patience_ends_ = never;
+  first_call_ = std::min(first_call_, t.now);
+  if (phase_ == phase::free) return request.probe ? records_.take_probe() : records_.take(request.most);
+  if (phase_ == phase::running) {
+    window_began_ = std::min(window_began_, t.now);
+    return records_.take(request.probe ? 1 : request.most, *evidence_.window);
+  }
+  if (isolated() && !has_solitude_) {
+    phase_ = phase::queueing;
+    t.send(cast::warden, solitude_wanted{{t.self}});
+  } else {
+    phase_ = phase::marking;
+    evidence_.window = next_window();
+    ++revision_;
+  }
+  return {};
+}
+
+void quarantine::caught_up() { horizon_ = std::min(horizon_, records_.offsets().position().value_or(horizon_)); }
+
+void quarantine::obey(warden_order order) {
+  if (order != warden_order::run_alone) {
+    owes_quiet_ = hushed_ = order == warden_order::hush;
+    return;
+  }
+  has_solitude_ = true;
+  patience_ends_ = never;
+  phase_ = phase::idle;
+}
+
+void quarantine::committed(std::uint64_t revision) {
+  committed_ = std::max(committed_, revision);
+  if (committed_ != revision_) return;
+  if (phase_ == phase::opening) phase_ = evidence_.level < suspicion::windowed ? phase::free : phase::idle;
+  if (phase_ == phase::marking) phase_ = phase::running;
+}
+
+void quarantine::advance(bool quiet, bool leaving, turn& t) {
+  if (quiet && std::exchange(owes_quiet_, false)) t.send(cast::warden, fell_quiet{{t.self}});
+  const bool given_up = leaving || (has_solitude_ && t.now >= patience_ends_);
+  if (phase_ == phase::running && quiet &&
+      (given_up || !records_.first_to_try(*evidence_.window, window_began_ == never))) {
+    close_window(t.now);
+  }
+  if (phase_ == phase::idle) review(t);
+  if (!has_solitude_) return;
+
+  // Others may run only once the mark is gone from the brokers, or their killer would be taken for this one.
+  if (!quiet || committed_ != revision_) {
+    patience_ends_ = never;
+  } else if (phase_ == phase::free || (phase_ == phase::idle && (given_up || !next_window()))) {
+    has_solitude_ = false;
+    t.send(cast::warden, solitude_ended{});
+  } else if (patience_ends_ == never) {
+    patience_ends_ = t.now + patience;
+  }
+}
+
+bool quarantine::asks_for_commit() {
+  return records_.offsets().position() && std::exchange(asked_, revision_) != revision_;
+}
+
+std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, turn& t) {
+  if (phase_ == phase::free) review(t);
+  std::erase_if(evidence_.kills, [&](const auto& entry) { return state.covers(entry.first); });
+  state.marks = evidence_;
+  if (closing) {
+    state.marks.open = false;
+    state.marks.window.reset();
+  }
+  return committed_ == revision_ ? std::nullopt : std::optional{revision_};
+}
+
+std::optional<offset_range> quarantine::next_window() const {
+  const std::optional<std::int64_t> first = records_.first_to_try({0, horizon_}, true);
+  if (!first) return std::nullopt;
+  const std::int64_t end = std::min(horizon_, *records_.offsets().position());
+  return offset_range{*first, *first + std::min(width_, end - *first)};
+}
+
+void quarantine::close_window(time_point now) {
+  const time_point began = std::exchange(window_began_, never);
+  if (!isolated() && began != never) {
+    width_ = std::max(std::min(now - began < window_time ? width_ * 2 : width_ / 2, widest_window), least_width_);
+  }
+  phase_ = phase::idle;
+  evidence_.window.reset();
+  ++revision_;
+}
+
+// Ends the suspicion once every record that the last owner can have run has been tried.
+void quarantine::review(turn& t) {
+  if (evidence_.level == suspicion::none) return;
+  if (!isolated() && first_call_ != never && t.now - first_call_ >= watch_time_) {
+    horizon_ = std::min(horizon_, records_.dispatch_position() + least_width_);
+  }
+  if (!records_.settled_before(horizon_)) return;
+  if (phase_ == phase::idle) {
+    const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
+    t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
+    ++revision_;
+  }
+  phase_ = phase::free;
+  evidence_ = {.open = true, .kills = std::move(evidence_.kills)};
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,85 @@
+// Finds the record of one partition that kills the process.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/evidence.hpp"
+#include "core/mailbox.hpp"
+#include "core/protocol.hpp"
+#include "core/tuning.hpp"
+
+namespace troupe::core {
+
+/// Stands between a partition's mailbox and its dispatcher, and lets no record start that the committed evidence does
+/// not cover. With no suspicion, that costs one commit after the assignment and nothing for each record.
+class quarantine {
+ public:
+  /// `found` is what the last owner committed. Bars the records in it that have had their verdict.
+  quarantine(const evidence& found, const tuning& limits, int concurrency, mailbox& records);
+
+  /// Tells the warden of the partition, and the log of what the evidence means.
+  void start(const topic_partition& source, turn& t);
+
+  /// Whether to ask the dispatcher for a handler.
+  [[nodiscard]] bool has_work() const;
+  /// Starts records for a handler that is free. It may instead begin what must come first, and start none: a window is
+  /// marked only now, so that the mark is not there to be found while no handler could run it.
+  [[nodiscard]] std::vector<slot> take(work_wanted request, turn& t);
+
+  /// The fetch has reached the end of the log.
+  void caught_up();
+  void obey(warden_order order);
+  void committed(std::uint64_t revision);
+
+  /// Whether the partition should get its items written at once, since someone waits for it to be `quiet`.
+  [[nodiscard]] bool wants_quiet() const { return owes_quiet_ || phase_ == phase::running; }
+  /// `quiet` means that none of the user's code is at work on the partition's records.
+  void advance(bool quiet, bool leaving, turn& t);
+  [[nodiscard]] time_point next_wake() const { return has_solitude_ ? patience_ends_ : never; }
+  /// True once for each change that must be committed before work goes on.
+  [[nodiscard]] bool asks_for_commit();
+
+  /// Adds the evidence to a commit, and returns the revision to pass to `committed` if one is awaited.
+  [[nodiscard]] std::optional<std::uint64_t> testify(progress& state, bool closing, turn& t);
+  [[nodiscard]] const evidence& known() const { return evidence_; }
+
+ private:
+  enum class phase : std::uint8_t {
+    opening,   // The partition's open mark is being committed.
+    free,      // Records run as they come.
+    idle,      // Between windows.
+    queueing,  // For a turn from the warden.
+    marking,   // A window is being committed.
+    running,   // Its records may start.
+  };
+
+  [[nodiscard]] bool isolated() const { return evidence_.level == suspicion::isolated; }
+  [[nodiscard]] std::optional<offset_range> next_window() const;
+  void close_window(time_point now);
+  void review(turn& t);
+
+  mailbox& records_;
+  evidence evidence_;
+  const duration watch_time_;
+  const std::int64_t least_width_;
+  std::string name_;
+
+  phase phase_ = phase::opening;
+  std::uint64_t revision_ = 1;
+  std::uint64_t asked_ = 0;
+  std::uint64_t committed_ = 0;
+
+  std::int64_t horizon_;  // Suspicion ends when the records before it are settled.
+  time_point first_call_ = never;
+  std::int64_t width_;
+  time_point window_began_ = never;  // With its first call.
+
+  bool hushed_ = true;
+  bool owes_quiet_ = false;
+  bool has_solitude_ = false;
+  time_point patience_ends_ = never;
+};
+
+}  // namespace troupe::core

@@ -1,0 +1,38 @@
+// Tells a topic from an earlier one of the same name. librdkafka does not: it goes on from the old offset.
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "core/protocol.hpp"
+#include "kafka/handles.hpp"
+
+namespace troupe::kafka {
+
+/// What the brokers said of some topics. One that is in neither field has no id that can be had.
+struct log_survey {
+  std::map<std::string, core::log_id> ids{};
+  std::set<std::string> missing{};
+};
+
+/// Blocks for up to `timeout`. Finds nothing before librdkafka 2.3 or Kafka 2.8.
+log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout);
+
+/// The last id seen for each topic.
+class log_register {
+ public:
+  /// Returns the topics that have been made anew since they were last seen.
+  [[nodiscard]] std::set<std::string> update(const log_survey& seen);
+  /// Gives `read` its topic's id. If what the group committed is not for that topic, moves it to offset 0 and returns
+  /// true.
+  [[nodiscard]] bool correct(core::assignment& read) const;
+
+ private:
+  std::map<std::string, core::log_id> ids_;
+  std::set<std::string> remade_;
+};
+
+}  // namespace troupe::kafka

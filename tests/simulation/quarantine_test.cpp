@@ -1,0 +1,271 @@
+// Records that kill the process, and kills that no record explains.
+#include <map>
+
+#include "core/progress.hpp"
+#include "simulation/rig.hpp"
+
+namespace troupe::test {
+namespace {
+
+// A consumer that can die inside a call, and is then started again.
+struct mortal : rig {
+  using rig::rig;
+
+  // The rest of the hand-off still comes by, and must count for nothing.
+  void die() {
+    dead = true;
+    stage.clear();
+  }
+
+  // Handles a record, unless its value is among the killers.
+  void handle(const record& r) {
+    if (dead) return;
+    if (killers.contains(std::string{r.value()})) return die();
+    handled.emplace(r.value());
+  }
+
+  // Restarts after each death, until `done`, and returns how many there were.
+  int deaths_until(const std::function<bool()>& done) {
+    int deaths = 0;
+    while (run_until([&] { return dead || done(); }) && dead && deaths < 50) {
+      ++deaths;
+      dead = false;
+      crash();
+    }
+    CHECK(done());
+    return deaths;
+  }
+  int deaths_to_finish() {
+    return deaths_until([this] { return committed() == in().end; });
+  }
+
+  core::evidence marks() { return core::from_metadata(committed(), in().metadata).state.marks; }
+  bool quarantined() const { return std::ranges::any_of(read_board().partitions, &partition_snapshot::quarantined); }
+
+  bool dead = false;
+  std::set<std::string> killers;
+  std::set<std::string> handled;
+};
+
+strings keys_in_turn(int count, int different) {
+  strings keys;
+  for (int index = 0; index < count; ++index) keys.push_back("k" + std::to_string(index % different) + "-");
+  return keys;
+}
+
+}  // namespace
+
+TEST_CASE("a record that kills the process is dead-lettered within six deaths, and all others are handled") {
+  const auto [place, keys] = GENERATE(table<int, int>({{0, 7}, {1, 1}, {777, 1}, {1'234, 50}, {1'999, 2'000}}));
+  mortal app{{}, GENERATE(range<std::uint64_t>(0, 3))};
+  CAPTURE(place, keys);
+  app.route("in", [&](const record& r) { app.handle(r); }, {.concurrency = 8});
+  app.produce(keys_in_turn(2'000, keys));
+  app.killers = {*app.in().records.at(place).value};
+  CHECK(app.deaths_to_finish() <= 6);
+  CHECK(app.values("in-dlt") == strings{*app.killers.begin()});
+  CHECK(app.handled.size() == 1'999);
+  CHECK(app.logged("troupe::quarantine: the process died 2 times while this record ran alone") == 1);
+  app.advance(2s);
+  CHECK(app.marks() == core::evidence{.open = true});
+  CHECK_FALSE(app.quarantined());
+}
+
+TEST_CASE("killers on several partitions and routes take no other record with them") {
+  mortal app{{}, GENERATE(range<std::uint64_t>(0, 5))};
+  std::mt19937 random{1};
+  app.thread_latency = [&] { return 1ms * (random() % 5); };
+  app.write_latency = [](const output&) { return 1s; };
+  for (const char* topic : {"in", "other"}) {
+    app.broker.create_topic(topic, 3);
+    app.route(topic, [&](const record& r) { app.handle(r); }, {.concurrency = 4, .dead_letter_topic = "dead"});
+    for (int number = 0; number < 300; ++number) {
+      app.broker.append({.topic = topic, .key = std::to_string(number % 20), .value = topic + std::to_string(number)});
+    }
+  }
+  app.killers = {"in100", "in120", "in101", "other100"};
+  CHECK(app.deaths_until([&] { return app.handled.size() == 596 && app.values("dead").size() >= 4; }) <= 24);
+  REQUIRE(app.settle());
+  const strings dead = app.values("dead");
+  CHECK(std::set(dead.begin(), dead.end()) == app.killers);
+}
+
+TEST_CASE("a killer is found behind a record of its key that fails, and when it kills only on a retry") {
+  mortal app;
+  const bool on_retry = GENERATE(false, true);
+  const auto handle = [&](const record& r, context& ctx) {
+    if (r.value() == "a0" || (on_retry && r.value() == "a2" && ctx.attempt() == 1)) return retry("not yet");
+    return app.handle(r), done;
+  };
+  app.route("in", handle, {.retry = {.backoff = {10s, 10s}}});
+  app.produce({"a", "b", "a", "c"});
+  app.killers = {"a2"};
+  app.deaths_to_finish();
+  const strings dead = app.values("in-dlt");
+  CHECK(std::set(dead.begin(), dead.end()) == std::set<std::string>{"a0", "a2"});
+  CHECK(app.handled == std::set<std::string>{"b1", "c3"});
+}
+
+TEST_CASE("a record whose item kills the process in a sink is dead-lettered") {
+  mortal app;
+  const auto write = [&](batch rows) {
+    if (std::ranges::count(rows, "k40-40") > 0) app.die();
+    if (!app.dead) app.handled.insert(rows.begin(), rows.end());
+  };
+  const auto rows = app.sink<std::string>("rows", write, {.linger = 500ms});
+  app.route("in", [&](const record& r, context& ctx) { ctx.send(rows, std::string{r.value()}); });
+  app.produce(distinct_keys(100));
+  CHECK(app.deaths_to_finish() <= 6);
+  CHECK(app.values("in-dlt") == strings{"k40-40"});
+  CHECK(app.handled.size() == 99);
+}
+
+TEST_CASE("the search survives clean handovers between the deaths") {
+  mortal app;
+  app.route("in", [&](const record& r) { app.handle(r); });
+  app.produce(distinct_keys(100));
+  app.killers = {"k60-60"};
+  int deaths = 0;
+  for (; app.run_until([&] { return app.dead || app.committed() == 100; }) && app.dead && deaths < 50; ++deaths) {
+    app.crash();
+    app.poller().on_commit = [&](const core::commit_order&) {
+      if (std::exchange(app.dead, false)) app.poller().revoke(app.poller().assigned());
+      app.poller().give_back();
+      return "";
+    };
+  }
+  CHECK(deaths <= 6);
+  CHECK(app.logged("revoked in[0]") == deaths);
+  CHECK(app.values("in-dlt") == strings{"k60-60"});
+}
+
+TEST_CASE("a killer that may not be skipped never runs again, until quarantine is turned off") {
+  mortal app;
+  const on_exhausted policy = GENERATE(on_exhausted::hold_lane, on_exhausted::stop);
+  app.route("in", [&](const record& r) { app.handle(r); }, {.on_exhausted = policy});
+  app.produce({"a", "b", "b", "c"});
+  app.killers = {"b1"};
+  CHECK(app.deaths_until([&] { return app.logged("troupe::quarantine") > 0; }) <= 6);
+  for (int restart = 0; restart < 2; ++restart) {
+    app.advance(5min);
+    CHECK_FALSE(app.dead);
+    CHECK(app.committed() == 1);
+    CHECK_THAT(policy == on_exhausted::stop ? app.failure() : app.waiting_for(), ContainsSubstring("ran alone"));
+    if (policy == on_exhausted::hold_lane) CHECK(app.handled == std::set<std::string>{"a0", "c3"});
+    app.stop();
+    app.crash();
+  }
+
+  rig mended;
+  mended.broker = app.broker;
+  mended.tuning.quarantine_kills = 0;
+  mended.route("in", [](const record&) {}, {.on_exhausted = policy});
+  CHECK(mended.settle());
+  CHECK(mended.in().metadata.empty());
+}
+
+TEST_CASE("a partition is marked open before its first call, and closed by a clean end") {
+  mortal app;
+  app.route("in", [&](const record&) { CHECK(app.marks().open); });
+  app.produce({"a"});
+  REQUIRE(app.settle());
+  app.stop();
+  CHECK(app.marks() == core::evidence{});
+}
+
+TEST_CASE("kills with progress between them cause no search") {
+  mortal app;
+  app.route("in", [](const record&) {});
+  for (int round = 0; round < 10; ++round) {
+    app.produce({"a", "b"});
+    app.advance(2s);
+    app.crash();
+  }
+  CHECK(app.logged("keep ending uncleanly") == 0);
+}
+
+TEST_CASE("any number of kills convicts no record that no handler could start") {
+  mortal app;
+  struct never_up {
+    never_up() { throw std::range_error{"no connection"}; }
+    void handle(const record&) {}
+  };
+  app.route("in", spawn<never_up>(), {.on_error = errors().on<std::range_error>(directive::wait)});
+  app.produce({"a"});
+  for (int round = 0; round < 20; ++round) {
+    app.advance(3s);
+    app.crash();
+  }
+  CHECK(app.marks().kills.empty());
+  CHECK(app.values("in-dlt").empty());
+}
+
+TEST_CASE("kills between calls convict no record, even one whose dependency or output is down") {
+  mortal app;
+  const bool output_is_down = GENERATE(false, true);
+  app.refused_topics = {"out"};
+  app.route("in", [&](const record& r, context& ctx) {
+    ctx.emit("out", r.key(), r.value());
+    return output_is_down ? done : unavailable("down");
+  });
+  app.produce({"a"});
+  app.in().committed = 0;
+  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 1, .step = 1}});
+  for (int round = 0; round < 20; ++round) {
+    app.advance(50ms);
+    CHECK_FALSE(app.marks().window);
+    CHECK(app.marks().kills.empty());
+    app.crash();
+  }
+  CHECK(app.values("in-dlt").empty());
+}
+
+TEST_CASE("a suspect whose route backs off does not keep other routes waiting") {
+  mortal app;
+  const auto suspect = [](const record&) { return unavailable("down"); };
+  app.route("in", suspect, {.retry = {.backoff = {1h, 1h}}});
+  app.route("other", [&](const record& r) { app.handle(r); });
+  app.produce({"a", "b", "c"});
+  app.in().committed = 0;
+  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 3, .step = 1}});
+  app.advance(100ms);
+  app.broker.append({.topic = "other", .value = "v"});
+  CHECK(app.run_until([&] { return !app.handled.empty(); }, 3s));
+  CHECK(app.quarantined());
+}
+
+TEST_CASE("a suspect waits for the calls of other routes, and none starts while it runs") {
+  mortal app;
+  int running = 0;
+  bool suspect_ran = false;
+  app.route("in", [&](const record&) {
+    CHECK(running++ == 0);
+    CHECK(app.marks().window == core::offset_range{0, 1});
+    app.advance(10s);
+    suspect_ran = --running == 0;
+  });
+  app.route("other", [&](const record& r) {
+    CHECK(running++ == 0);
+    if (r.offset() == 0) app.poller().give_back();
+    app.advance(10s);
+    --running;
+  });
+  app.produce({"a"});
+  app.in().committed = 0;
+  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 1, .step = 1}});
+  app.poller().lose({{"in", 0}});
+  for (int count = 0; count < 3; ++count) app.broker.append({.topic = "other"});
+  REQUIRE(app.settle());
+  CHECK(suspect_ran);
+}
+
+TEST_CASE("a stop at the cap on abandoned threads counts as unclean") {
+  mortal app;
+  app.tuning.most_abandoned_threads = 0;
+  app.route("in", [&](const record&) { app.advance(1min); }, {.deadline = 1s});
+  app.produce({"a"});
+  REQUIRE(app.run_until([&] { return app.ended.has_value(); }));
+  CHECK(app.marks().open);
+}
+
+}  // namespace troupe::test
