@@ -24,6 +24,16 @@ inline std::string kafka_bootstrap() { return environment_or("TEST_KAFKA", local
 /// `TEST_KAFKA_SASL` overrides it.
 inline std::string kafka_sasl_bootstrap() { return environment_or("TEST_KAFKA_SASL", local_listener(1)); }
 
+/// A SASL_SSL listener with SCRAM-SHA-256 and SCRAM-SHA-512, where `member` logs in with `member-secret` and may do
+/// anything. `TEST_KAFKA_TLS` overrides it.
+inline std::string kafka_tls_bootstrap() { return environment_or("TEST_KAFKA_TLS", local_listener(3)); }
+
+/// The PEM file that clients of that listener trust. `TEST_KAFKA_CA` overrides it.
+inline std::string kafka_certificate() {
+  const std::string usual = TROUPE_SOURCE_DIR "/build/kafka-" + environment_or("TEST_KAFKA_PORT", "19092");
+  return environment_or("TEST_KAFKA_CA", environment_or("TEST_KAFKA_DIR", usual) + "/certificate.pem");
+}
+
 }  // namespace troupe::test
 
 using troupe::test::kafka_bootstrap;
