@@ -1,1 +1,12 @@
-# The chaos harness: see docs/chaos.md.
+# The chaos harness: see docs/chaos.md. `cmake/provide python` installs its interpreter.
+set(python ${PROJECT_SOURCE_DIR}/.deps/python/bin/python -B)
+
+set(quick "chaos/the auditor finds each broken promise, and the plan and the relay work")
+add_test(NAME ${quick} COMMAND ${python} -m unittest discover --start-directory chaos --top-level-directory .)
+
+set(run "chaos/every promise holds through each kind of fault")
+add_test(NAME ${run} COMMAND ${python} -m chaos --member $<TARGET_FILE:chaos_member> --seed 1 --minutes 0)
+
+set_tests_properties(${quick} ${run} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+set_tests_properties(${quick} PROPERTIES TIMEOUT 300)
+set_tests_properties(${run} PROPERTIES TIMEOUT 1800 RUN_SERIAL ON)

@@ -1,0 +1,80 @@
+"""A three-node Apache Kafka, whose brokers are children of the harness."""
+
+import asyncio
+import json
+import os
+import shutil
+import signal
+from asyncio.subprocess import Process
+from pathlib import Path
+
+from chaos.children import PATIENCE_SECONDS, HarnessError, end, spawn, until
+from chaos.plan import NODES
+
+_SCRIPT = Path(__file__).resolve().parents[1] / "kafka" / "kafka"
+DIRECT, RELAYED, RELAY = 0, 4, 5
+"""A node's ports, as distances from its first: for the harness, for the relay to reach, and for it to listen on."""
+
+
+class Cluster:
+    def __init__(self, first_port: int, directory: Path) -> None:
+        self.nodes = range(1, NODES + 1)
+        self._first_port = first_port
+        self._directory = directory
+        self._data = directory / "kafka"
+        self._environment = {**os.environ, "TEST_KAFKA_PORT": str(first_port), "TEST_KAFKA_DIR": str(self._data)}
+        self._brokers: dict[int, Process] = {}
+
+    def port(self, node: int, listener: int) -> int:
+        return self._first_port + 10 * (node - 1) + listener
+
+    def bootstrap(self, listener: int = DIRECT) -> str:
+        return ",".join(f"127.0.0.1:{self.port(node, listener)}" for node in self.nodes)
+
+    async def start(self) -> None:
+        await self._script("format", "--nodes", str(NODES))
+        await asyncio.gather(*map(self._serve, self.nodes))
+
+    async def restart(self, node: int, how: signal.Signals) -> None:
+        """Returns once the node serves again."""
+        self._brokers[node].send_signal(how)
+        await asyncio.wait_for(self._brokers[node].wait(), PATIENCE_SECONDS)
+        await self._serve(node)
+
+    async def reorder_replicas(self, orders: dict[tuple[str, int], list[int]]) -> None:
+        """Makes the first of each partition's replicas its preferred leader. librdkafka has no call for this."""
+        moves = [{"topic": topic, "partition": number, "replicas": order} for (topic, number), order in orders.items()]
+        file = self._data / "moves.json"
+        file.write_text(json.dumps({"version": 1, "partitions": moves}))
+        tool = "org.apache.kafka.tools.reassign.ReassignPartitionsCommand"
+        await self._script(
+            "run", tool, "--bootstrap-server", self.bootstrap(), "--execute", "--reassignment-json-file", file
+        )
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(end, self._brokers.values()))
+        shutil.rmtree(self._data, ignore_errors=True)
+
+    async def _serve(self, node: int) -> None:
+        log = self._directory / f"broker-{node}.log"
+        log.touch()
+        earlier = log.stat().st_size
+        broker = self._brokers[node] = await spawn([_SCRIPT, "serve", str(node)], log, self._environment)
+
+        async def obstacle() -> str | None:
+            if broker.returncode is not None:
+                raise HarnessError(f"broker {node} did not start; if its ports are taken, set --port. See {log}")
+            with log.open("rb") as text:
+                text.seek(earlier)
+                return None if b"Kafka Server started" in text.read() else f"broker {node} has not started"
+
+        await until(obstacle)
+
+    async def _script(self, *arguments: str | Path) -> None:
+        log = self._directory / "tools.log"
+        tool = await spawn([_SCRIPT, *arguments], log, self._environment)
+        try:
+            if await tool.wait() != 0:
+                raise HarnessError(f"'kafka {arguments[0]}' failed; see {log}")
+        finally:
+            await end(tool)

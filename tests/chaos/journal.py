@@ -1,0 +1,53 @@
+"""Reads what tests/programs/chaos_member.cpp printed."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from chaos.evidence import Assignment, Call, Ending, Life, Place
+
+_EVENT = re.compile(r"(\d+\.\d+) (\w+) (.*)\n")
+_CHANGE = re.compile(rb"^\S+ (assigned|revoked|lost) \d+ (\d+)$", re.MULTILINE)
+_WARNING = "so the next owner repeats"
+_WARNING_REACH_SECONDS = 25
+
+
+class Ownership:
+    """Follows a journal that is still being written."""
+
+    def __init__(self, journal: Path) -> None:
+        self._journal = journal
+        self._position = 0
+        self._owned: set[int] = set()
+
+    def partitions(self) -> set[int]:
+        with self._journal.open("rb") as file:
+            file.seek(self._position)
+            lines, newline, _unfinished = file.read().rpartition(b"\n")
+        self._position += len(lines) + len(newline)
+        for event, partition in _CHANGE.findall(lines):
+            (self._owned.add if event == b"assigned" else self._owned.discard)(int(partition))
+        return set(self._owned)
+
+
+def read_journal(life: Life, lines: Iterable[str]) -> tuple[list[Assignment], list[Call]]:
+    assignments: dict[str, Assignment] = {}
+    calls: dict[str, Call] = {}
+    warnings: list[float] = []
+    for match in filter(None, map(_EVENT.fullmatch, lines)):
+        time, event, words = float(match[1]), match[2], match[3].split()
+        if event == "begin":
+            place = Place(int(words[2]), int(words[3]))
+            calls[words[0]] = Call(f"{life.name} {words[0]}", place, assignments.get(words[1]), time)
+        elif event == "end":
+            calls[words[0]].ended, calls[words[0]].done = time, words[1] == "done"
+        elif event == "assigned":
+            ending = Ending.KILLED if life.signal == "SIGKILL" else Ending.REVOKED
+            assignments[words[0]] = Assignment(life.member, life.name, int(words[1]), time, life.ended, ending)
+        elif event in (Ending.REVOKED, Ending.LOST):
+            assignments[words[0]].ended, assignments[words[0]].ending = time, Ending(event)
+        elif _WARNING in match[3]:
+            warnings.append(time)
+    for each in assignments.values():
+        each.warned = any(abs(each.ended - time) < _WARNING_REACH_SECONDS for time in warnings)
+    return list(assignments.values()), list(calls.values())
