@@ -23,13 +23,13 @@ void virtual_stage::start(actor_id id, std::unique_ptr<core::role> part, actor_i
 
 bool virtual_stage::run_until(core::time_point limit, const std::function<bool()>& done) {
   while (true) {
-    while (!turns_.empty()) serve_one();
+    while (has_mail()) serve_one();
     if (done()) return true;
     const core::time_point next = next_wake();
     // Even a wait of no time takes a moment, or a retry with no backoff would stop the clock.
     now_ = std::max(now_, std::min(limit, next > now_ ? next : now_ + std::chrono::milliseconds{1}));
     if (next > limit || (now_ >= limit && next < limit)) return false;
-    wake();
+    wake_at(now_);
   }
 }
 
@@ -98,7 +98,8 @@ core::time_point virtual_stage::next_wake() const {
   return first;
 }
 
-void virtual_stage::wake() {
+void virtual_stage::wake_at(core::time_point time) {
+  now_ = time;
   for (const auto& [id, each] : actors_) {
     if (each.part->next_wake() <= now_) deliver(id, core::alarm{});
   }

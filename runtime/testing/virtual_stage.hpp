@@ -34,11 +34,20 @@ class virtual_stage {
   /// Runs until `done` holds with no message left, and then returns true; or until the time is `limit`.
   bool run_until(core::time_point limit, const std::function<bool()>& done);
 
+  /// The parts of `run_until`, for a caller that keeps several stages on one clock.
+  [[nodiscard]] bool has_mail() const { return !turns_.empty(); }
+  /// Gives one actor or port one message. There must be one.
+  void serve_one();
+  [[nodiscard]] core::time_point next_wake() const;
+  /// Moves the clock to `time`, and sets off the alarms and actions that are due.
+  void wake_at(core::time_point time);
+
   /// Ends an actor as a fault in its role would.
   void inject_fault(core::actor_id victim);
   /// Forgets every actor and message.
   void clear();
   [[nodiscard]] std::vector<core::actor_id> actors() const;
+  [[nodiscard]] bool has_actor(core::actor_id id) const { return actors_.contains(id); }
 
  private:
   struct actor {
@@ -47,10 +56,7 @@ class virtual_stage {
   };
 
   void deliver(core::actor_id to, core::event what);
-  void serve_one();
   void carry_out(core::turn& t);
-  [[nodiscard]] core::time_point next_wake() const;
-  void wake();
 
   core::time_point now_{std::chrono::hours{1}};
   std::optional<std::mt19937_64> shuffle_;
