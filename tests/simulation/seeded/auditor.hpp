@@ -1,0 +1,83 @@
+// Checks each promise at the step that could break it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "simulation/seeded/history.hpp"
+
+namespace troupe::seeded {
+
+/// The simulated poller, producer, handlers and sink tell it what they see. It reports through `world::fail`.
+class auditor {
+ public:
+  explicit auditor(world& all) : world_{all} {}
+
+  /// Records carry their assignment's number, and outputs their call's.
+  [[nodiscard]] assignment_history& assignment(std::size_t number) { return assignments_.at(number); }
+  [[nodiscard]] call_history& call(std::size_t number) { return calls_.at(number); }
+
+  // audit_assignments.cpp
+
+  assignment_history& assigned(process_history& owner, const partition_log& log, const core::progress& inherited);
+  /// `sharers` is how many of its route's partitions the process is fetching.
+  void fetched(assignment_history& under, const input& record, std::size_t sharers);
+  void commit_ordered(assignment_history& under, const core::progress& claim);
+  /// The consumer let the partition go, after a revoke or for a shutdown.
+  void released(assignment_history& under);
+
+  // audit_calls.cpp
+
+  /// Null if the record must not run at all.
+  call_history* call_started(assignment_history& under, std::int64_t offset, std::stop_token stop,
+                             std::function<bool()> abandoned);
+  /// An exception counts as `retry`.
+  void call_ended(call_history& ended, outcome::kind answer, std::int64_t output_bytes);
+
+  // audit_outputs.cpp
+
+  /// The output has reached the producer or the sink.
+  void output_released(const call_history& origin);
+  void output_stored(call_history& origin, destination where);
+  static void output_acknowledged(call_history& origin, destination where);
+  void dead_letter_released(const assignment_history& under, const record_history& record);
+  void dead_letter_acknowledged(assignment_history& under, record_history& record);
+
+  // audit_processes.cpp
+
+  process_history& process_started(std::string name);
+  /// The group gave it an assignment, or took a commit that it sent at `time`.
+  static void membership_proven(process_history& member, time_point time);
+  /// Its actors have no message left, so all that is due "at once" must have happened.
+  void process_rests(process_history& resting);
+  static void process_died(process_history& dead);
+
+ private:
+  void check_lane_order(const assignment_history& under, const record_history& record);
+  void check_overlap(const assignment_history& under, const record_history& record);
+  void check_claimed_record(const assignment_history& under, record_history& record, const core::progress& claim);
+  void check_resting_assignment(assignment_history& under);
+  /// Makes `change` to a record, and stops counting it as held if that completes it.
+  static void update(assignment_history& under, record_history& record, bool& change);
+  /// Whether the handler's answers so far could have left the record out of attempts.
+  [[nodiscard]] static bool may_be_exhausted(const assignment_history& under, const record_history& record);
+
+  world& world_;
+  std::deque<process_history> processes_;
+  std::deque<assignment_history> assignments_;
+  std::deque<call_history> calls_;
+  std::set<const input*> ever_done_;
+  std::uint64_t writes_ = 0;
+};
+
+/// The least that the budget charges for a record.
+core::load least_cost(const input& record);
+
+/// The oldest record that should be committed by now and is not, or a position that is not. Records that wait for the
+/// scenario's obstacles are left out while those stand.
+std::optional<std::string> first_uncommitted(const world& all, const broker& logs);
+
+}  // namespace troupe::seeded

@@ -1,0 +1,61 @@
+// The partitions that the group reads, and what it has committed for them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/progress.hpp"
+#include "simulation/seeded/world.hpp"
+
+namespace troupe::seeded {
+
+/// A record, and what its handler does with it.
+struct input {
+  std::int64_t offset;
+  std::string name;        ///< Such as `a[0]@17`.
+  std::optional<int> key;  ///< Nothing for a null key.
+  std::size_t lane;        ///< By the route's ordering.
+  std::size_t size;        ///< Of its value.
+  bool emits;              ///< To the route's output topic.
+  bool sends;              ///< To the sink.
+  bool stuck;              ///< It has the scenario's stuck key.
+  bool compacted = false;  ///< Later fetches do not find it.
+};
+
+struct partition_log {
+  topic_partition source;
+  std::string name;
+  std::size_t route;
+  std::deque<input> records{};  ///< Compacted ones keep their place.
+  std::int64_t end = 0;
+  std::optional<std::int64_t> committed{};
+  std::string metadata{};
+
+  /// What the commit calls finished.
+  [[nodiscard]] core::progress stored() const;
+};
+
+/// Whether `state` calls the record at `offset` finished.
+bool covers(const core::progress& state, std::int64_t offset);
+
+class broker {
+ public:
+  explicit broker(world& all);
+
+  /// Appends a random record to a random partition, at times with a gap before or after it.
+  void append();
+  /// Removes a random record that is not committed yet, if it finds one.
+  void compact();
+  [[nodiscard]] std::size_t index_of(const topic_partition& source) const;
+
+  std::vector<partition_log> partitions;
+
+ private:
+  world& world_;
+};
+
+}  // namespace troupe::seeded
