@@ -97,6 +97,7 @@ set_tests_properties("kafka/start" PROPERTIES FIXTURES_SETUP kafka)
 set_tests_properties("kafka/stop" PROPERTIES FIXTURES_CLEANUP kafka)
 
 add_subdirectory(chaos)
+add_subdirectory(simulation)
 
 # The apps' tests are scripts that find the programs on the PATH. Each function named test_* is a case, and gets
 # Kafka if its name ends in on_kafka.
