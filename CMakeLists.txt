@@ -5,10 +5,15 @@ option(TROUPE_BUILD_APPS "Build the troupe command and the samples" ${PROJECT_IS
 option(TROUPE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+set(TROUPE_TEST_SUITES "" CACHE STRING "Build and run only these suites, named by their ctest labels")
+set(TROUPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize: address,undefined or thread")
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+if(TROUPE_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 # The public headers depend on nothing.
 add_library(troupe_api INTERFACE)
@@ -40,13 +45,16 @@ set_target_properties(troupe PROPERTIES VERSION ${PROJECT_VERSION}
 if(TROUPE_BUILD_TESTS)
   enable_testing()
 endif()
-# Tests run the apps.
-if(TROUPE_BUILD_APPS OR TROUPE_BUILD_TESTS)
+# Tests run the apps. With a choice of suites, only what those depend on is built.
+if(TROUPE_TEST_SUITES)
+  set_target_properties(troupe PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_subdirectory(apps EXCLUDE_FROM_ALL)
+elseif(TROUPE_BUILD_APPS OR TROUPE_BUILD_TESTS)
   add_subdirectory(apps)
 endif()
 if(TROUPE_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
-if(TROUPE_INSTALL)
+if(TROUPE_INSTALL AND NOT TROUPE_TEST_SUITES)
   include(cmake/install.cmake)
 endif()

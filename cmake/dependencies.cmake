@@ -18,8 +18,8 @@ target_link_libraries(troupe_caf INTERFACE ${TROUPE_CAF_LIBRARY})
 # would bring a second OpenSSL. Otherwise CMake takes the one that it finds.
 set(TROUPE_RDKAFKA_PREFIX ${PROJECT_SOURCE_DIR}/.deps/librdkafka CACHE PATH "A prefix whose librdkafka.a to link")
 add_library(troupe_rdkafka INTERFACE)
-if(EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
-  target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${TROUPE_RDKAFKA_PREFIX}/include)
+if(TROUPE_RDKAFKA_PREFIX AND EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
+  set(rdkafka_headers ${TROUPE_RDKAFKA_PREFIX}/include)
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a
                                                  ssl crypto sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
   # A newer assembler built it. GNU ld 2.40 "relaxes" its pushes of a function's address into calls, which crash.
@@ -27,6 +27,14 @@ if(EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
 else()
   find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
   find_library(TROUPE_RDKAFKA_LIBRARY rdkafka REQUIRED)
-  target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${TROUPE_RDKAFKA_INCLUDE_DIR})
+  set(rdkafka_headers ${TROUPE_RDKAFKA_INCLUDE_DIR})
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_LIBRARY})
 endif()
+target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${rdkafka_headers})
+
+# TROUPE_RDKAFKA_VERSION, as MAJOR.MINOR.
+file(STRINGS ${rdkafka_headers}/librdkafka/rdkafka.h definition REGEX "^#define RD_KAFKA_VERSION ")
+string(REGEX MATCH "0x[0-9a-fA-F]+" packed "${definition}")
+math(EXPR major "${packed} >> 24")
+math(EXPR minor "${packed} >> 16 & 255")
+set(TROUPE_RDKAFKA_VERSION ${major}.${minor})

@@ -1,0 +1,29 @@
+# libFuzzer targets for the parsers. Each starts from the files in seeds/<name>.
+
+# troupe_fuzzer(<name> RUNS <in a test run> SOURCES <files of the library>...)
+function(troupe_fuzzer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "RUNS" "SOURCES")
+  set(target fuzz_${name})
+  if(fuzz IN_LIST suites)
+    list(TRANSFORM arg_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/runtime/)
+    add_executable(${target} ${name}.cpp ${arg_SOURCES})
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE ${sanitize} -ffunction-sections)
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    # Functions that the parser does not call are dropped, and so is their need of the rest of the library.
+    target_link_options(${target} PRIVATE ${sanitize} LINKER:--gc-sections)
+    add_test(NAME fuzz/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run $<TARGET_FILE:${target}> -runs=${arg_RUNS} -seed=1)
+    set_tests_properties(fuzz/${name} PROPERTIES LABELS fuzz TIMEOUT 300)
+  else()
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${name}.cpp) # Only for its compile command, which lint reads.
+  endif()
+  target_include_directories(${target} PRIVATE ..)
+  target_link_libraries(${target} PRIVATE troupe_config_headers)
+  troupe_warnings(${target})
+endfunction()
+
+troupe_fuzzer(metadata RUNS 200000 SOURCES core/progress.cpp)
+troupe_fuzzer(headers RUNS 20000 SOURCES core/chunk.cpp)
+troupe_fuzzer(properties RUNS 20000 SOURCES config/properties_file.cpp config/text.cpp)
+troupe_fuzzer(jaas RUNS 100000 SOURCES config/translate_jaas.cpp config/draft.cpp)
