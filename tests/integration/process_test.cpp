@@ -154,7 +154,7 @@ TEST_CASE("of 100000 records at concurrency 64, exactly the three that abort the
   CHECK(around_deaths.size() - 1 <= 6 * killers.size());
 }
 
-TEST_CASE("a blocked handler with a backlog of 1 GB stays under 256 MB, and other routes keep running") {
+TEST_CASE("a blocked handler with a backlog of 1 GB stays under 256 MB, and other routes keep running", "[heavy]") {
   scene test{6};
   const std::string other = test.name + "-other";
   test.cluster.create_topic(other);

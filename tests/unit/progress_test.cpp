@@ -1,32 +1,18 @@
 // The commit metadata, and the mailbox that must stay within it.
 #include "core/progress.hpp"
 
-#include <rapidcheck.h>
-#include <rapidcheck/detail/TestListenerAdapter.h>
-
 #include <algorithm>
 #include <map>
 #include <random>
 #include <set>
 
 #include "core/mailbox.hpp"
-#include "support/catch.hpp"
+#include "unit/check_property.hpp"
 
 namespace troupe::core {
 namespace {
 
-// RapidCheck with a fixed seed.
-template <class Property>
-void check_property(Property property) {
-  rc::detail::TestParams params;
-  params.seed = 1;
-  rc::detail::TestListenerAdapter silent;
-  const rc::detail::TestResult result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, params, silent);
-  std::ostringstream text;
-  rc::detail::printResultMessage(result, text);
-  INFO(text.str());
-  CHECK(result.is<rc::detail::SuccessResult>());
-}
+using test::check_property;
 
 std::shared_ptr<const chunk> make_chunk(std::int64_t& offset, int count, const std::function<std::string()>& key,
                                         std::size_t value_size = 0) {
