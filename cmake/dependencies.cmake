@@ -2,6 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(absl REQUIRED)
@@ -21,7 +22,7 @@ add_library(troupe_rdkafka INTERFACE)
 if(TROUPE_RDKAFKA_PREFIX AND EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
   set(rdkafka_headers ${TROUPE_RDKAFKA_PREFIX}/include)
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a
-                                                 ssl crypto sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
+                                                 OpenSSL::SSL sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
   # A newer assembler built it. GNU ld 2.40 "relaxes" its pushes of a function's address into calls, which crash.
   target_link_options(troupe_rdkafka INTERFACE LINKER:--no-relax)
 else()
@@ -31,6 +32,7 @@ else()
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_LIBRARY})
 endif()
 target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${rdkafka_headers})
+target_link_libraries(troupe_rdkafka INTERFACE OpenSSL::Crypto)
 
 # TROUPE_RDKAFKA_VERSION, as MAJOR.MINOR.
 file(STRINGS ${rdkafka_headers}/librdkafka/rdkafka.h definition REGEX "^#define RD_KAFKA_VERSION ")

@@ -54,6 +54,8 @@ class feed {
   [[nodiscard]] bool may_have_records() const { return rung_; }
   [[nodiscard]] bool paused() const { return paused_; }
   [[nodiscard]] std::int64_t next() const { return next_; }
+  /// Where it started, once it has taken something.
+  [[nodiscard]] std::optional<std::int64_t> first() const { return first_; }
   /// An estimate of the memory that librdkafka holds for it. All feeds together have given `fetched_meanwhile` bytes
   /// since the last call.
   [[nodiscard]] std::int64_t prefetched_bytes(std::int64_t fetched_meanwhile);

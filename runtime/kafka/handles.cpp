@@ -1,6 +1,7 @@
 #include "kafka/handles.hpp"
 
 #include <fmt/format.h>
+#include <openssl/crypto.h>
 
 #include <array>
 #include <stdexcept>
@@ -9,6 +10,8 @@
 namespace troupe::kafka {
 
 conf_ptr make_conf(const properties& settings) {
+  // A client that outlasts the shutdown timeout is still using OpenSSL when the process exits.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   conf_ptr conf{rd_kafka_conf_new()};
   std::array<char, 512> error{};
   for (const auto& [key, value] : settings) {

@@ -81,7 +81,7 @@ std::vector<core::assignment> intake::unread() const {
   return wanted;
 }
 
-void intake::announce(std::vector<core::assignment> read, const log_register& logs) {
+void intake::announce(std::vector<core::assignment> read, log_register& logs) {
   core::partitions_assigned news;
   for (core::assignment& each : read) {
     const auto found = lines_.find(each.source);
@@ -96,6 +96,7 @@ void intake::announce(std::vector<core::assignment> read, const log_register& lo
       found->second.records.start_at(each.committed);
     }
     found->second.log = each.log;
+    found->second.unfinished = each.committed;
     news.partitions.push_back(std::move(each));
   }
   actors_.send(core::cast::coordinator, std::move(news));
@@ -148,17 +149,24 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     budget_.charge(from.actor.id, found.records->cost);
     fetched_bytes_ += found.records->cost.bytes;
   }
+  if (found.moved && !from.unfinished) {
+    from.unfinished = from.records.first();
+    if (from.unfinished > 0) {
+      const std::string text = fmt::format("{}: the group has no offset for it, so auto.offset.reset starts it here",
+                                           core::to_string(source, *from.unfinished));
+      reports_.log({log_level::info, text, "first offsets", 10});
+    }
+  }
   if (found.moved) {
     actors_.send(from.actor,
                  core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id), found.at_end});
   }
   for (const auto [first, end] : found.deleted) {
-    reports_.log(
-        {log_level::error,
-         fmt::format(
-             "{}: the offset is out of range, because records were deleted before they were read; "
-             "auto.offset.reset skips {} offsets, to {}. Give the topic more retention, or the group more members",
-             core::to_string(source, first), end - first, end)});
+    const std::string text = fmt::format(
+        "{}: the offset is out of range, because records were deleted before they were read; auto.offset.reset skips "
+        "{} offsets, to {}. Give the topic more retention or the group more members; earliest skips the fewest",
+        core::to_string(source, first), end - first, end);
+    reports_.log({log_level::error, text});
     actors_.send(from.actor, core::offset_was_reset{end - first});
   }
   for (const auto& [code, text] : found.errors) {
@@ -169,16 +177,19 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     const std::string why = fmt::format("{}; commit an offset, or set auto.offset.reset to earliest or latest", text);
     actors_.send(core::cast::director, core::shut_down{why});
   }
-  if (!found.went_back) return;
+  if (found.went_back) go_back(source, from, *found.went_back);
+}
 
-  reports_.log(
-      {log_level::warning, fmt::format("{}: the offset is out of range, because the log was truncated or made anew; "
-                                       "it goes back {} offsets, to {}",
-                                       core::to_string(source, from.records.next()),
-                                       from.records.next() - *found.went_back, *found.went_back)});
+// A new actor starts afresh, and so from the old one's unfinished records if those are still in the log.
+void intake::go_back(const topic_partition& source, line& from, std::int64_t offset) {
+  const std::string text = fmt::format(
+      "{}: the offset is out of range, because the log was truncated or made anew; it goes back {} offsets, to {}",
+      core::to_string(source, from.records.next()), from.records.next() - offset, offset);
+  reports_.log({log_level::warning, text});
   from.went_back = true;
   close(from, phase::announced);
-  from.records.start_at(found.went_back);
+  from.unfinished = std::min(offset, from.unfinished.value_or(offset));
+  from.records.start_at(from.unfinished);
   actors_.send(core::cast::coordinator,
                core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket, from.log}}});
 }

@@ -39,11 +39,13 @@ class intake {
   /// The partitions whose committed offsets must be read, to be passed to `announce`.
   [[nodiscard]] std::vector<core::assignment> unread() const;
   /// Tells the coordinator of those that are still assigned.
-  void announce(std::vector<core::assignment> read, const log_register& logs);
+  void announce(std::vector<core::assignment> read, log_register& logs);
   void open(const core::fetch_for& request);
   void charge(const core::load_changed& report) { budget_.charge(report.partition.id, report.change); }
   /// Whether `actor` may commit for `source`.
   [[nodiscard]] bool owns(core::partition_address actor, const topic_partition& source) const;
+  /// Its actor needs no record before `offset` again.
+  void finish_before(const topic_partition& source, std::int64_t offset) { lines_.at(source).unfinished = offset; }
 
   /// Gives each partition that has credit up to one chunk. Returns whether there is more to give.
   [[nodiscard]] bool serve(core::time_point now);
@@ -62,6 +64,7 @@ class intake {
     std::size_t route = 0;
     std::uint64_t ticket = 0;
     std::optional<core::log_id> log{};
+    std::optional<std::int64_t> unfinished{};  // No unfinished record is older.
     core::partition_address actor{};
     core::time_point last_credit{};
     core::time_point last_full{};
@@ -69,6 +72,7 @@ class intake {
   };
 
   void deliver(const topic_partition& source, line& from, const core::load& credit);
+  void go_back(const topic_partition& source, line& from, std::int64_t offset);
   void close(line& which, phase next);
   void limit_prefetch(core::time_point now);
 

@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "kafka/handles.hpp"
+
 namespace troupe::kafka {
 
 #if RD_KAFKA_VERSION >= 0x02030000
@@ -56,14 +58,14 @@ std::set<std::string> log_register::update(const log_survey& seen) {
 }
 
 // Kafka drops a deleted topic's offsets, but a member that has not noticed yet commits them again.
-bool log_register::correct(core::assignment& read) const {
+bool log_register::correct(core::assignment& read) {
+  const std::optional<core::log_id> committed_for =
+      core::from_metadata(read.committed.value_or(0), read.metadata).state.log;
+  if (committed_for) ids_.try_emplace(read.source.topic, *committed_for);
   const auto known = ids_.find(read.source.topic);
   if (known == ids_.end()) return false;
   read.log = known->second;
-  const std::optional<core::log_id> committed_for =
-      core::from_metadata(read.committed.value_or(0), read.metadata).state.log;
-  const bool outdated =
-      read.committed ? committed_for && read.log->replaces(*committed_for) : remade_.contains(read.source.topic);
+  const bool outdated = committed_for ? read.log->replaces(*committed_for) : remade_.contains(read.source.topic);
   if (!outdated) return false;
   read.committed = 0;
   read.metadata.clear();

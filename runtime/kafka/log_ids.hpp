@@ -8,7 +8,8 @@
 #include <string>
 
 #include "core/protocol.hpp"
-#include "kafka/handles.hpp"
+
+struct rd_kafka_s;
 
 namespace troupe::kafka {
 
@@ -19,7 +20,7 @@ struct log_survey {
 };
 
 /// Blocks for up to `timeout`. Finds nothing before librdkafka 2.3 or Kafka 2.8.
-log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout);
+log_survey survey_logs(rd_kafka_s& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout);
 
 /// The last id seen for each topic.
 class log_register {
@@ -27,8 +28,8 @@ class log_register {
   /// Returns the topics that have been made anew since they were last seen.
   [[nodiscard]] std::set<std::string> update(const log_survey& seen);
   /// Gives `read` its topic's id. If what the group committed is not for that topic, moves it to offset 0 and returns
-  /// true.
-  [[nodiscard]] bool correct(core::assignment& read) const;
+  /// true. A topic whose id is not known yet is taken to have the commit's, until a survey says otherwise.
+  [[nodiscard]] bool correct(core::assignment& read);
 
  private:
   std::map<std::string, core::log_id> ids_;

@@ -23,6 +23,7 @@ constexpr auto offset_read_timeout = 5s;
 constexpr auto offset_read_pause = 500ms;
 constexpr auto survey_timeout = 2s;
 constexpr auto survey_interval = 2s;
+constexpr auto rejoin_pause = 1s;
 
 // From the control thread.
 struct offsets_read {
@@ -44,6 +45,12 @@ list_ptr subscription_of(const core::blueprint& plan) {
 queue_ptr single_queue_of(rd_kafka_t& client) {
   rd_kafka_poll_set_consumer(&client);
   return queue_ptr{rd_kafka_queue_get_consumer(&client)};
+}
+
+// A classic group gives a static member its old partitions back, though a new topic may have more of them or fewer.
+core::duration time_to_be_forgotten(const properties& settings) {
+  if (!settings.contains("group.instance.id") || !settings.contains("session.timeout.ms")) return {};
+  return std::chrono::milliseconds{std::stoi(settings.at("session.timeout.ms"))} + rejoin_pause;
 }
 
 }  // namespace
@@ -93,7 +100,7 @@ class poller::loop {
       }
       while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) on_event(*event);
       if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
-      if (phase_ == phase::renewing && closed() && !failed_) renew();
+      if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member) read_offsets();
       busy = phase_ == phase::member && intake_->serve(clock::now());
@@ -126,6 +133,7 @@ class poller::loop {
 
   void on(core::commit_order& order) {
     std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
+    for (const core::commit_entry& each : order.entries) intake_->finish_before(each.source, each.next);
     tell_committer(commits_.send(order, *client_, *events_));
   }
 
@@ -146,9 +154,14 @@ class poller::loop {
     failed_ = failed_ || error;
   }
 
-  [[nodiscard]] bool closed() const { return failed_ || rd_kafka_consumer_closed(client_.get()) != 0; }
+  [[nodiscard]] bool closed() const {
+    return failed_ || finds_its_place_taken(*client_) || rd_kafka_consumer_closed(client_.get()) != 0;
+  }
 
-  void renew() {
+  void renew_in_time() {
+    renew_at_ = std::min(renew_at_, clock::now() + (outdated_ ? time_to_be_forgotten(settings_) : rejoin_pause));
+    if (clock::now() < renew_at_) return;
+    renew_at_ = core::never;
     actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
     tell_committer(commits_.give_up());
     revoking_.reset();
@@ -179,8 +192,9 @@ class poller::loop {
   // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
   // replaced.
   void forget(const std::string& topic) {
-    reports_.log(
-        {log_level::warning, fmt::format("the topic {} was deleted and made anew, so this member joins again", topic)});
+    const char* when = time_to_be_forgotten(settings_) > 0s ? " once its session has ended" : "";
+    reports_.log({log_level::warning,
+                  fmt::format("the topic {} was deleted and made anew, so this member joins again{}", topic, when)});
     std::vector<topic_partition> gone = intake_->partitions();
     std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
     intake_->disown(gone);
@@ -199,10 +213,20 @@ class poller::loop {
     } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
       tell_committer(commits_.take(event));
     } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
-      fail(fatal_error_of(*client_));
+      on_fatal_error();
     } else if (type == RD_KAFKA_EVENT_ERROR) {
       reports_.report(code, rd_kafka_event_error_string(&event));
     }
+  }
+
+  void on_fatal_error() {
+    if (!finds_its_place_taken(*client_)) return fail(fatal_error_of(*client_));
+    reports_.log(
+        {log_level::warning,
+         "the group still has a member with this group.instance.id, so this one waits. After a crash that ends "
+         "with the old session; otherwise give each process its own",
+         "a taken group.instance.id"});
+    if (phase_ == phase::member) phase_ = phase::renewing;
   }
 
   // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
@@ -291,6 +315,7 @@ class poller::loop {
   std::optional<std::vector<topic_partition>> revoking_;
   std::uint64_t revokes_ = 0;
   commit_sender commits_;
+  core::time_point renew_at_ = core::never;
   core::time_point next_read_{};
   core::time_point next_survey_{};
   std::thread thread_;

@@ -40,6 +40,9 @@ explanation explain(rd_kafka_resp_err_t code) {
   }
 }
 
+// For codes that older headers lack.
+bool is_named(rd_kafka_resp_err_t code, std::string_view name) { return rd_kafka_err2name(code) == name; }
+
 }  // namespace
 
 client_ptr reporter::make_client(rd_kafka_type_t type, const properties& settings, int events) {
@@ -62,7 +65,7 @@ void reporter::on_log(const rd_kafka_t* client, int severity, const char* facili
   core::log_line line{log_level::info, fmt::format("librdkafka: {}: {}", source, text)};
   if (severity < LOG_DEBUG) {  // Debug lines come only if the `debug` property asks for them, so all of those pass.
     line.kind = fmt::format("librdkafka {}", source);
-    const bool said_elsewhere = source == "FAIL" || source == "FATAL" || source == "COMMITFAIL";
+    const bool said_elsewhere = source == "FAIL" || source == "FATAL" || source == "COMMITFAIL" || source == "PARTDEL";
     line.level = said_elsewhere || severity > LOG_WARNING ? log_level::debug : log_level::warning;
   }
   static_cast<const reporter*>(rd_kafka_opaque(client))->log(line);
@@ -71,14 +74,16 @@ void reporter::on_log(const rd_kafka_t* client, int severity, const char* facili
 std::string fatal_error_of(rd_kafka_t& client) {
   std::array<char, 512> text{};
   const rd_kafka_resp_err_t code = rd_kafka_fatal_error(&client, text.data(), text.size());
-  const bool fenced = code == RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID ||
-                      std::string_view{rd_kafka_err2name(code)} == "UNRELEASED_INSTANCE_ID";  // Not in older headers.
-  if (std::string_view{rd_kafka_err2name(code)} == "UNSUPPORTED_ASSIGNOR") {
+  if (is_named(code, "UNSUPPORTED_ASSIGNOR")) {
     return "the brokers have no such assignor; remove group.remote.assignor, or set it to one of their "
            "group.consumer.assignors";
   }
-  if (!fenced) return text.data();
+  if (code != RD_KAFKA_RESP_ERR_FENCED_INSTANCE_ID) return text.data();
   return "this member is fenced, because another has the same group.instance.id; give each process its own";
+}
+
+bool finds_its_place_taken(rd_kafka_t& client) {
+  return is_named(rd_kafka_fatal_error(&client, nullptr, 0), "UNRELEASED_INSTANCE_ID");
 }
 
 }  // namespace troupe::kafka

@@ -30,6 +30,9 @@ class reporter {
 
 /// Why `client` can do no more, with the fix if one is known.
 std::string fatal_error_of(rd_kafka_t& client);
+/// Whether that is only because the group still has a member with its `group.instance.id`, as KIP-848 has after a
+/// crash.
+bool finds_its_place_taken(rd_kafka_t& client);
 
 /// Calls `ring` on `bell` whenever `queue` stops being empty. `bell` must outlive the client, or `silence`.
 template <class Bell>

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/progress.hpp"
+#include "kafka/log_ids.hpp"
 #include "support/catch.hpp"
 #include "support/process.hpp"
 #include "support/scene.hpp"
@@ -52,11 +53,11 @@ bool counts_resets(const consumer& app, std::uint64_t resets, std::uint64_t skip
   });
 }
 
-void make_anew(scene& test, int records) {
+void make_anew(scene& test, int records, int partitions = 1) {
   test.cluster.delete_topic(test.name);
   test.cluster = kafka::cluster_client{kafka_bootstrap()};  // The old one remembers the old topic.
-  test.cluster.create_topic(test.name);
-  test.produce(records, 3, [](int number) { return fmt::format("new {}", number); });
+  test.cluster.create_topic(test.name, partitions);
+  test.produce(records, records, [](int number) { return fmt::format("new {}", number); });
 }
 
 }  // namespace
@@ -154,6 +155,31 @@ TEST_CASE("old progress is never applied to a topic that is made anew under a ru
   make_anew(test, records);
   CHECK(eventually([&] { return std::ssize(calls.seen()) == records; }));
   CHECK(test.catches_up());
+}
+
+TEST_CASE("a static member reads all of a topic that is made anew with more partitions or fewer", "[new-rdkafka]") {
+  scene test{2};
+  test.produce(10, 10, plain);
+  witness calls;
+  settings config = test.member().set("group.instance.id", "only");
+  consumer app{config.set("session.timeout.ms", "3000").set("heartbeat.interval.ms", "200")};
+  app.route(test.name, calls.handler());
+  app.start();
+  REQUIRE(test.catches_up());
+  make_anew(test, 100, GENERATE(1, 4));
+  CHECK(eventually([&] { return calls.seen().size() == 101; }));
+  CHECK(test.catches_up());
+}
+
+TEST_CASE("a new topic is noticed though its id could not be had at the assignment") {
+  const core::log_id old = core::log_id::of("cluster", "old");
+  kafka::log_register logs;
+  core::assignment read{{"in", 0}, 0, 7, core::to_metadata({.next = 7, .log = old}), 1};
+  CHECK_FALSE(logs.correct(read));
+  CHECK(logs.update({{{"in", core::log_id::of("cluster", "new")}}}) == std::set<std::string>{"in"});
+  if (GENERATE(false, true)) read.metadata.clear();  // From a member that knew no id.
+  CHECK(logs.correct(read));
+  CHECK(read.committed == 0);
 }
 
 TEST_CASE("a commit that belongs to an earlier topic of the same name is not applied", "[new-rdkafka]") {

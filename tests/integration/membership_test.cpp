@@ -166,6 +166,26 @@ TEST_CASE("a static member's quick restart causes no rebalance") {
   CHECK(its_partitions.size() == 1);
 }
 
+TEST_CASE("a static KIP-848 member waits until its id is free", "[new-rdkafka]") {
+  scene test;
+  const settings twin = test.member().set("group.protocol", "consumer").set("group.instance.id", "twin");
+  consumer first{twin};
+  consumer second{twin};
+  consumer third{twin};
+  for (consumer* each : {&first, &second, &third}) each->route(test.name, ignore);
+  first.start();
+  REQUIRE(test.log.shows("assigned"));
+  second.start();
+  third.start();
+  REQUIRE(eventually([&] { return test.log.count("still has a member with this group.instance.id") >= 2; }));
+  for (consumer* each : {&third, &first}) {
+    each->stop();
+    CHECK(each->wait() == 0);
+  }
+  test.produce(1, 1, [](int) { return "v"; });
+  CHECK(test.catches_up());
+}
+
 TEST_CASE("added partitions, and new topics that match a pattern, are picked up") {
   const setting protocol = each_protocol();
   CAPTURE(protocol.second);
