@@ -8,6 +8,8 @@
 namespace troupe::kafka {
 namespace {
 
+constexpr int first_with_sound_scram = 0x020601ff;  // Earlier ones send their nonce twice.
+
 struct explanation {
   std::string_view problem;
   std::string_view fix;
@@ -21,6 +23,11 @@ explanation explain(rd_kafka_resp_err_t code) {
       return {"cannot reach a broker", "check that it is up, and check bootstrap.servers and security.protocol"};
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
     case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED:
+      if (rd_kafka_version() < first_with_sound_scram) {
+        return {"the login failed",
+                "check sasl.mechanism, sasl.username and sasl.password; SCRAM with Kafka 3.8.1 or later also needs "
+                "librdkafka 2.6.1, and this one is older"};
+      }
       return {"the login failed", "check sasl.mechanism, sasl.username and sasl.password"};
     case RD_KAFKA_RESP_ERR__SSL:
       return {"the TLS handshake failed", "check security.protocol, ssl.ca.location and the certificates"};
