@@ -9,7 +9,7 @@ set_target_properties(simulated_troupe PROPERTIES LINKER_LANGUAGE CXX)
 file(GLOB sources CONFIGURE_DEPENDS seeded/*.cpp)
 add_library(simulator OBJECT ${sources})
 target_include_directories(simulator PRIVATE ..)
-target_link_libraries(simulator PUBLIC simulated_troupe)
+target_link_libraries(simulator PUBLIC simulated_troupe PRIVATE CLI11::CLI11)
 troupe_warnings(simulator)
 
 add_executable(simulate)

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "core/outputs.hpp"
 #include "simulation/seeded/labels.hpp"
@@ -46,6 +47,7 @@ outcome application::handle(const record& given, context& ctx, sink_ref<std::siz
   if (call == nullptr) return done;
 
   const input& what = *call->record.what;
+  if (what.kills) return die_in(*call);
   std::int64_t output_bytes = 0;
   if (what.emits) {
     output made{world_.plan.routes[under.log.route].output_topic(), std::string{given.key()},
@@ -64,6 +66,13 @@ outcome application::handle(const record& given, context& ctx, sink_ref<std::siz
   return give(chosen);
 }
 
+// The process cannot be torn down from one of its own stacks. It only stops here, and `process::step` does the rest.
+outcome application::die_in(const call_history& call) {
+  if (world_.random.one_in(2)) threads_.sleep(world_.random.between(0ms, 40ms));
+  if (!std::exchange(machine_.dead, true)) audit_.killer_struck(call);
+  return done;
+}
+
 // A write stores its batch first, so one that is cut short has stored what it does not acknowledge.
 outcome application::write(std::span<const std::size_t> items, const std::stop_token& stop) {
   if (machine_.dead || stop.stop_requested()) return retry("cancelled");
@@ -71,6 +80,7 @@ outcome application::write(std::span<const std::size_t> items, const std::stop_t
   if (world_.plan.gentle && chosen != answer::done) chosen = answer::unavailable;
   for (const std::size_t item : items) {
     audit_.output_released(audit_.call(item));
+    audit_.write_started(audit_.call(item));
     if (chosen == answer::done) audit_.output_stored(audit_.call(item), destination::sink);
   }
 
@@ -83,7 +93,7 @@ outcome application::write(std::span<const std::size_t> items, const std::stop_t
       (chosen == answer::done || chosen == answer::unavailable) && world_.now() - began < world_.plan.sink.deadline / 2;
   for (const std::size_t item : items) {
     if (blameless) --audit_.call(item).record.doubtful_writes;
-    if (chosen == answer::done) auditor::output_acknowledged(audit_.call(item), destination::sink);
+    if (chosen == answer::done) audit_.output_acknowledged(audit_.call(item), destination::sink);
   }
   return give(chosen);
 }

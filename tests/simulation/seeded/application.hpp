@@ -23,6 +23,7 @@ class application final : public supervision_tree {
  private:
   enum class answer : std::uint8_t { done, retry, reject, unavailable, exception, escalation };
 
+  [[nodiscard]] outcome die_in(const call_history& call);
   [[nodiscard]] answer draw_answer();
   /// Returns whether a stop request cut it short.
   [[nodiscard]] bool take_time(milliseconds deadline, const std::stop_token& stop);

@@ -38,6 +38,7 @@ void auditor::commit_ordered(assignment_history& under, const core::progress& cl
     world_.fail(promise::told_at_once, "{} tried to commit {} under an assignment that is fenced", who, under.log.name);
   }
   if (claim == under.claimed) return;
+  check_claimed_evidence(under, claim.marks);
   world_.saw(sight::commit);
   if (!claim.finished.empty()) world_.saw(sight::commit_with_ranges);
   if (std::max(claim.next, claim.finished.empty() ? 0 : claim.finished.back().end) > under.log.end) {
@@ -100,6 +101,10 @@ void auditor::released(assignment_history& under) {
     if (&each->assignment != &under || each->abandoned()) continue;
     world_.fail(promise::clean_handover, "{} let {} go within the drain time, while {} was still running", owner.name,
                 under.log.name, each->record.what->name);
+  }
+  if (under.stored.open) {
+    world_.fail(promise::quarantine, "{} let {} go within the drain time, and left it marked open", owner.name,
+                under.log.name);
   }
   // A call that was overdue has failed, even if it then answered `done`.
   if (under.had_overdue_call || owner.was_paused) return;

@@ -16,10 +16,6 @@ std::int64_t most_unacknowledged_bytes(const assignment_history& under) {
   return (under.route.concurrency + 1) * (under.largest_share_bytes / 2 + largest_output_bytes);
 }
 
-bool has_moved(const assignment_history& under) {
-  return under.now != assignment_history::phase::owned || under.process.expelled();
-}
-
 }  // namespace
 
 call_history* auditor::call_started(assignment_history& under, std::int64_t offset, std::stop_token stop,
@@ -43,7 +39,7 @@ call_history* auditor::call_started(assignment_history& under, std::int64_t offs
   if (under.lease_lapsed && !owner.restarting()) {
     world_.fail(promise::lease, "{} starts {} although its lease has lapsed", owner.name, name);
   }
-  if (world_.plan.gentle && ever_done_.contains(record.what)) {
+  if (nothing_excuses_repeats() && ever_done_.contains(record.what)) {
     world_.fail(promise::clean_handover, "{} repeats {}, though nothing was lost, killed or slow", owner.name, name);
   }
   if (under.unacknowledged_bytes > most_unacknowledged_bytes(under)) {
@@ -52,6 +48,7 @@ call_history* auditor::call_started(assignment_history& under, std::int64_t offs
   }
   check_lane_order(under, record);
   check_overlap(under, record);
+  check_evidence_for_call(under, record);
 
   ++record.calls;
   if (record.previous != nullptr) record.previous->overtaken = true;
@@ -81,6 +78,7 @@ void auditor::call_ended(call_history& ended, outcome::kind answer, std::int64_t
   if (!ended.succeeded) return;
   if (ended.late) return world_.saw(sight::late_result);
   update(under, record, record.done);
+  record.first_done_at = std::min(record.first_done_at, world_.now());
   if (world_.plan.gentle) ever_done_.insert(record.what);
   if (!may_be_overdue && !ended.abandoned()) {
     under.unacknowledged_bytes += output_bytes - std::exchange(record.unacknowledged_bytes, output_bytes);
@@ -93,7 +91,8 @@ void auditor::check_lane_order(const assignment_history& under, const record_his
     world_.fail(promise::order, "{} runs {} after a later record of its lane", who, record.what->name);
   }
   const record_history* earlier = record.previous;
-  if (earlier != nullptr && !earlier->done && !may_be_exhausted(under, *earlier)) {
+  if (earlier != nullptr && !earlier->done && !may_be_exhausted(under, *earlier) &&
+      !(is_convicted(under, *earlier) && under.route.on_exhausted == on_exhausted::dead_letter)) {
     world_.fail(promise::order, "{} runs {} before {} of its lane is handled", who, record.what->name,
                 earlier->what->name);
   }

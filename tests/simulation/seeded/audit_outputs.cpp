@@ -17,7 +17,7 @@ void auditor::output_released(const call_history& origin) {
 void auditor::output_stored(call_history& origin, destination where) {
   if (std::exchange(origin.record.output(where).last_copy, ++writes_) == 0) return;
   world_.saw(sight::rewritten_output);
-  if (world_.plan.gentle) {
+  if (nothing_excuses_repeats()) {
     world_.fail(promise::clean_handover, "{} writes an output of {} twice, though no write failed",
                 origin.assignment.process.name, origin.record.what->name);
   }
@@ -26,13 +26,19 @@ void auditor::output_stored(call_history& origin, destination where) {
 void auditor::output_acknowledged(call_history& origin, destination where) {
   record_history& record = origin.record;
   update(origin.assignment, record, record.output(where).acknowledged);
-  if (where == destination::sink) return;
-  origin.assignment.unacknowledged_bytes -= std::exchange(record.unacknowledged_bytes, 0);
+  if (where == destination::sink) {
+    record.item_written_at = world_.now();
+  } else {
+    origin.assignment.unacknowledged_bytes -= std::exchange(record.unacknowledged_bytes, 0);
+  }
 }
 
 void auditor::dead_letter_released(const assignment_history& under, const record_history& record) {
   const std::string& who = under.process.name;
   world_.trace("{}: {} goes to the dead-letter topic", who, record.what->name);
+  if (record.what->kills && !under.process.was_paused) {
+    world_.fail(promise::quarantine, "{} dead-letters the killer {} under another class", who, record.what->name);
+  }
   const bool sink_may_refuse =
       record.done && record.what->sends && (record.doubtful_writes > 0 || under.process.was_paused);
   if (!may_be_exhausted(under, record) && !(sink_may_refuse && under.route.on_exhausted == on_exhausted::dead_letter)) {
@@ -42,6 +48,7 @@ void auditor::dead_letter_released(const assignment_history& under, const record
 
 void auditor::dead_letter_acknowledged(assignment_history& under, record_history& record) {
   world_.saw(sight::dead_letter);
+  if (record.convicted) world_.saw(record.what->kills ? sight::killer_convicted : sight::wrong_verdict);
   update(under, record, record.dead_lettered);
   if (world_.plan.gentle) ever_done_.insert(record.what);
 }

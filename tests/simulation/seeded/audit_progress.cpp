@@ -1,5 +1,6 @@
 // What must be committed once the faults have stopped.
 #include <set>
+#include <utility>
 
 #include "simulation/seeded/auditor.hpp"
 
@@ -13,11 +14,16 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
   const core::progress stored = log.stored();
   // A quarter of its share is a partition's own, whatever the others hold.
   const core::load sure_room = all.plan.share(static_cast<std::size_t>(all.plan.routes[log.route].partitions)) / 4;
+  const auto holds_its_lane = [&](const input& each) {
+    const auto kills = stored.marks.kills.find(each.offset);
+    return all.plan.routes[log.route].options.on_exhausted == on_exhausted::hold_lane &&
+           kills != stored.marks.kills.end() && std::cmp_greater_equal(kills->second, all.plan.tuning.quarantine_kills);
+  };
   std::set<std::size_t> stuck_lanes;
   core::load waiting;
   for (const input& each : log.records) {
     if (covers(stored, each.offset)) continue;
-    if (each.stuck && all.obstacles_stand) stuck_lanes.insert(each.lane);
+    if ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) stuck_lanes.insert(each.lane);
     if (stuck_lanes.contains(each.lane)) {
       waiting += least_cost(each) + envelope;
       if (!waiting.below(sure_room)) break;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "simulation/seeded/history.hpp"
@@ -42,7 +43,7 @@ class auditor {
   /// The output has reached the producer or the sink.
   void output_released(const call_history& origin);
   void output_stored(call_history& origin, destination where);
-  static void output_acknowledged(call_history& origin, destination where);
+  void output_acknowledged(call_history& origin, destination where);
   void dead_letter_released(const assignment_history& under, const record_history& record);
   void dead_letter_acknowledged(assignment_history& under, record_history& record);
 
@@ -55,11 +56,28 @@ class auditor {
   void process_rests(process_history& resting);
   static void process_died(process_history& dead);
 
+  // audit_quarantine.cpp
+
+  /// The brokers have just taken a commit of this assignment.
+  static void commit_stored(assignment_history& under);
+  /// The sink is given an item of this call.
+  void write_started(const call_history& origin);
+  /// The call ends its process.
+  void killer_struck(const call_history& call);
+  /// A dead letter of the class `troupe::quarantine` has reached the producer.
+  void verdict_released(const assignment_history& under, record_history& record);
+
  private:
   void check_lane_order(const assignment_history& under, const record_history& record);
   void check_overlap(const assignment_history& under, const record_history& record);
   void check_claimed_record(const assignment_history& under, record_history& record, const core::progress& claim);
   void check_resting_assignment(assignment_history& under);
+  void check_evidence_for_call(const assignment_history& under, const record_history& record);
+  void check_claimed_evidence(const assignment_history& under, const core::evidence& claim);
+  /// Whether enough owners have ended uncleanly while the record was marked as running alone.
+  [[nodiscard]] bool is_convicted(const assignment_history& under, const record_history& record) const;
+  [[nodiscard]] int unclean_ends_at(const partition_log& log, std::int64_t offset) const;
+  [[nodiscard]] bool nothing_excuses_repeats() const { return world_.plan.gentle && deaths_ == 0; }
   /// Makes `change` to a record, and stops counting it as held if that completes it.
   static void update(assignment_history& under, record_history& record, bool& change);
   /// Whether the handler's answers so far could have left the record out of attempts.
@@ -71,13 +89,15 @@ class auditor {
   std::deque<call_history> calls_;
   std::set<const input*> ever_done_;
   std::uint64_t writes_ = 0;
+  std::set<const input*> killers_;  // Those that have struck.
+  std::size_t deaths_ = 0;          // By them.
 };
 
 /// The least that the budget charges for a record.
 core::load least_cost(const input& record);
 
 /// The oldest record that should be committed by now and is not, or a position that is not. Records that wait for the
-/// scenario's obstacles are left out while those stand.
+/// scenario's obstacles are left out while those stand, and so are lanes that a convicted record holds.
 std::optional<std::string> first_uncommitted(const world& all, const broker& logs);
 
 }  // namespace troupe::seeded

@@ -33,6 +33,8 @@ void broker::append() {
   const ordering lanes = plan.routes[log.route].options.ordering;
   const bool stuck = plan.stuck && plan.stuck->partition == where && plan.stuck->key == key &&
                      (lanes != ordering::none || std::ranges::none_of(log.records, &input::stuck));
+  const bool kills = random.between(1, records_to_come_--) <= killers_to_come_ && !stuck;
+  if (kills) --killers_to_come_;
   log.records.push_back({.offset = log.end,
                          .name = fmt::format("{}@{}", log.name, log.end),
                          .key = key,
@@ -42,7 +44,8 @@ void broker::append() {
                          .size = random.below(random.one_in(40) ? 8'000 : 100),
                          .emits = !random.one_in(3),
                          .sends = random.one_in(2),
-                         .stuck = stuck});
+                         .stuck = stuck,
+                         .kills = kills});
   log.end += random.one_in(10) ? 2 : 1;  // As a transaction's marker would.
 }
 

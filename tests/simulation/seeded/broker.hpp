@@ -23,6 +23,7 @@ struct input {
   bool emits;              ///< To the route's output topic.
   bool sends;              ///< To the sink.
   bool stuck;              ///< It has the scenario's stuck key.
+  bool kills;              ///< Its handler ends the process.
   bool compacted = false;  ///< Later fetches do not find it.
 };
 
@@ -56,6 +57,8 @@ class broker {
 
  private:
   world& world_;
+  int records_to_come_ = world_.plan.records;
+  int killers_to_come_ = world_.plan.killers;
 };
 
 }  // namespace troupe::seeded

@@ -54,7 +54,7 @@ std::string group::commit(member_id who, std::uint64_t generation, const std::ve
   from.last_heard = world_.now();
   if (generation != from.generation) return "illegal generation";
   if (world_.strikes(fault::failed_commit, 6)) return "rebalance in progress";
-  for (const auto& [partition, next, metadata] : offsets) {
+  for (const auto& [partition, next, metadata, assignment] : offsets) {
     partition_log& log = broker_.partitions[partition];
     if (log.committed != next || log.metadata != metadata) {
       world_.trace("group: {} commits {}@{} {}", from.contact.name, log.name, next, metadata);

@@ -28,6 +28,7 @@ struct stored_offset {
   std::size_t partition;
   std::int64_t next;
   std::string metadata;
+  std::size_t assignment;  ///< The auditor's number for the one that it comes from.
 };
 
 /// Moves a partition only once its owner has released it or is expelled. Like Kafka's coordinator, it checks a commit's

@@ -35,6 +35,9 @@ struct record_history {
   bool overtaken = false;   ///< The next record of its lane has started.
   int doubtful_writes = 0;  ///< Writes of its item that failed, were slow or have not ended.
   bool dead_lettered = false;
+  bool convicted = false;  ///< Its dead letter is quarantine's.
+  time_point first_done_at = core::never;
+  time_point item_written_at = core::never;
   std::int64_t unacknowledged_bytes = 0;
   std::array<output_history, 2> outputs{};  ///< By `destination`.
 
@@ -68,6 +71,8 @@ struct assignment_history {
   std::optional<time_point> leaving_since{};
   bool lease_lapsed = false;
   bool had_overdue_call = false;
+  core::evidence stored{};  ///< By the last of its commits that the brokers took.
+  bool ended_by_killer = false;
 
   std::int64_t position = 0;  ///< Of its fetch.
   core::load held{};          ///< Its records that are not complete.
@@ -101,5 +106,10 @@ struct process_history {
   bool was_paused = false;  ///< A pause can make any call overdue.
   bool had_broken_actor = false;
 };
+
+/// Whether the partition may have another owner by now.
+inline bool has_moved(const assignment_history& under) {
+  return under.now != assignment_history::phase::owned || under.process.expelled();
+}
 
 }  // namespace troupe::seeded

@@ -76,7 +76,7 @@ void poller::on(const core::commit_order& order) {
     }
     const auto own = lines_.find(broker_.index_of(each.source));
     if (own != lines_.end() && own->second.actor == each.partition) {
-      offsets.push_back({own->first, each.next, each.metadata});
+      offsets.push_back({own->first, each.next, each.metadata, own->second.history->number});
     }
   }
   if (!offsets.empty() && !committing_) return send_commit(order.ticket, std::move(offsets));
@@ -171,8 +171,13 @@ void poller::close(line& which) {
 
 void poller::send_commit(core::actor_id ticket, std::vector<stored_offset> offsets) {
   committing_ = {ticket, world_.now()};
+  for (const stored_offset& each : offsets)
+    committing_->partitions.push_back(broker_.partitions[each.partition].source);
   machine_.to_brokers([this, ticket, who = session_, generation = generation_, offsets = std::move(offsets)] {
     std::string error = group_.commit(who, generation, offsets);
+    if (error.empty()) {
+      for (const stored_offset& each : offsets) auditor::commit_stored(audit_.assignment(each.assignment));
+    }
     if (error.empty() && world_.strikes(fault::failed_commit, 10)) {
       world_.saw(sight::lost_answer);
       error = "the connection closed before the answer";
@@ -185,16 +190,18 @@ void poller::send_commit(core::actor_id ticket, std::vector<stored_offset> offse
 
 void poller::end_commit(core::actor_id ticket, const std::string& error) {
   if (!committing_ || committing_->ticket != ticket) return;
-  if (error.empty()) auditor::membership_proven(history_, committing_->sent);
+  core::commit_answered answer{ticket, error.empty(), error};
+  if (error.empty()) {
+    auditor::membership_proven(history_, committing_->sent);
+    answer.taken = std::move(committing_->partitions);
+  }
   committing_.reset();
-  machine_.actors.send(core::cast::committer, core::commit_answered{ticket, error.empty(), error});
+  machine_.actors.send(core::cast::committer, std::move(answer));
 }
 
 void poller::look_for_records() {
-  const auto behind = [](const auto& entry) {
-    return entry.second.now == phase::open && entry.second.history->position < entry.second.history->log.end;
-  };
-  if (std::ranges::none_of(lines_, behind) || std::exchange(fetch_due_, true)) return;
+  const auto has_news = [](const auto& entry) { return entry.second.has_news(); };
+  if (std::ranges::none_of(lines_, has_news) || std::exchange(fetch_due_, true)) return;
   machine_.after(world_.random.between(0ms, 3ms), worker::poller,
                  [this] { machine_.when_linked(worker::poller, [this] { fetch(); }); });
 }
@@ -204,7 +211,7 @@ void poller::fetch() {
   if (!revoking_.empty()) return;  // As in librdkafka, nothing is fetched during a revoke.
   bool delivered = false;
   for (auto& [partition, each] : lines_) {
-    if (each.now != phase::open || each.history->position >= each.history->log.end) continue;
+    if (!each.has_news()) continue;
     const core::load credit = budget_.credit(each.actor.id);
     if (credit == core::load{}) continue;
     deliver(each, {std::min<std::int64_t>(credit.records, world_.random.between(1, 40)), credit.bytes});
@@ -239,7 +246,9 @@ void poller::deliver(line& to, const core::load& credit) {
     budget_.charge(to.actor.id, records->cost);
     under.charged = budget_.held_by(to.actor.id);
   }
-  machine_.actors.send(to.actor, core::records_fetched{records, under.position, budget_.share(to.actor.id)});
+  to.has_fetched = true;
+  const bool at_end = under.position == log.end;
+  machine_.actors.send(to.actor, core::records_fetched{records, under.position, budget_.share(to.actor.id), at_end});
 }
 
 // Lanes are hashes that differ in each run of the program, and their order decides ties. A seed must repeat exactly.

@@ -43,10 +43,17 @@ class poller {
     std::uint64_t ticket = 0;
     core::partition_address actor{};
     assignment_history* history = nullptr;
+    bool has_fetched = false;
+
+    // Even a fetch that finds nothing tells the partition that it is at the end.
+    [[nodiscard]] bool has_news() const {
+      return now == phase::open && (!has_fetched || history->position < history->log.end);
+    }
   };
   struct pending_commit {
     core::actor_id ticket;
     time_point sent;
+    std::vector<topic_partition> partitions{};
   };
 
   void on(core::join_group /*unused*/);

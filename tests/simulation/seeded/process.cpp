@@ -42,7 +42,11 @@ process::~process() { vanish(); }
 bool process::step() {
   if (!machine_.runs() || !machine_.stage.has_mail()) return false;
   machine_.stage.serve_one();
-  if (ended_ && !machine_.stage.has_mail()) exit();
+  if (machine_.dead) {
+    vanish();
+  } else if (ended_ && !machine_.stage.has_mail()) {
+    exit();
+  }
   return true;
 }
 

@@ -10,9 +10,11 @@ namespace {
 
 using worker = machine::worker;
 
-std::size_t number_in_header(const output& record, std::string_view name) {
-  return number_in(*std::ranges::find(record.headers, name, &header::name)->value);
+std::string_view header_of(const output& record, std::string_view name) {
+  return *std::ranges::find(record.headers, name, &header::name)->value;
 }
+
+std::size_t number_in_header(const output& record, std::string_view name) { return number_in(header_of(record, name)); }
 
 }  // namespace
 
@@ -54,13 +56,17 @@ machine::action producer::audit_output(const output& record, bool stored) {
   call_history& origin = audit_.call(number_in(*record.value));
   audit_.output_released(origin);
   if (stored) audit_.output_stored(origin, destination::topic);
-  return [&origin] { auditor::output_acknowledged(origin, destination::topic); };
+  return [this, &origin] { audit_.output_acknowledged(origin, destination::topic); };
 }
 
 machine::action producer::audit_dead_letter(const output& record) {
   assignment_history& under = audit_.assignment(number_in_header(record, assignment_header));
   record_history& original = under.records.at(static_cast<std::int64_t>(number_in_header(record, offset_header)));
-  audit_.dead_letter_released(under, original);
+  if (header_of(record, "kafka_dlt-exception-fqcn") == "troupe::quarantine") {
+    audit_.verdict_released(under, original);
+  } else {
+    audit_.dead_letter_released(under, original);
+  }
   return [this, &under, &original] { audit_.dead_letter_acknowledged(under, original); };
 }
 

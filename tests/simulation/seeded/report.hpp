@@ -9,7 +9,7 @@
 
 namespace troupe::seeded {
 
-/// The promises of docs/guarantees.md, and that work finishes once the faults stop.
+/// The promises of docs/guarantees.md and docs/quarantine.md, and that work finishes once the faults stop.
 namespace promise {
 inline constexpr std::string_view no_loss = "No loss";
 inline constexpr std::string_view order = "Order";
@@ -20,6 +20,7 @@ inline constexpr std::string_view told_at_once = "Told at once";
 inline constexpr std::string_view lease = "Lease";
 inline constexpr std::string_view always_stops = "Always stops";
 inline constexpr std::string_view dead_letters = "Dead letters";
+inline constexpr std::string_view quarantine = "Quarantine";
 inline constexpr std::string_view progress = "Progress";
 }  // namespace promise
 
@@ -52,6 +53,11 @@ enum class sight : std::uint8_t {
   crash,
   broken_actor,
   shutdown,
+  isolated_call,
+  killer_death,
+  counted_death,
+  killer_convicted,
+  wrong_verdict,
 };
 
 /// In the order of `sight`.
@@ -77,6 +83,11 @@ inline constexpr std::array sight_names{
     "processes killed",
     "faults in Troupe's own actors",
     "shutdowns",
+    "calls in an isolated window",
+    "deaths by a record",
+    "deaths by a record, with no other unclean end before",
+    "killers dead-lettered",
+    "good records convicted after unclean ends under their mark",
 };
 
 /// How often each `sight` was seen.

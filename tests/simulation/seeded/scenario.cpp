@@ -9,6 +9,8 @@ namespace troupe::seeded {
 namespace {
 
 constexpr std::array orderings{ordering::key, ordering::key, ordering::key, ordering::partition, ordering::none};
+constexpr std::array killer_counts{1, 1, 2, 3};
+constexpr std::array<std::size_t, 5> kills_for_verdict{1, 2, 2, 2, 3};
 constexpr std::array strategies{strategy::one_for_one, strategy::one_for_all, strategy::rest_for_one};
 
 // The user's supervisors never give up, so a consumer that ends by itself needs another explanation.
@@ -37,7 +39,8 @@ route_shape draw_route(std::string topic, dice& random) {
 
 scenario::scenario(dice& random)
     : gentle{random.one_in(4)},
-      storm{random.between(1s, 3s)},
+      killers{random.one_in(3) ? random.pick(killer_counts) : 0},
+      storm{random.between(1s, killers > 0 ? 6s : 3s)},  // A search takes several restarts.
       members{random.between(2, 4)},
       eager{random.one_in(3)},
       static_members{random.one_in(3)},
@@ -66,6 +69,7 @@ scenario::scenario(dice& random)
   tuning.drain_timeout = gentle ? 5s : random.between(50ms, 600ms);
   tuning.shutdown_timeout = 8s;
   tuning.lease = session_timeout;
+  tuning.quarantine_kills = killers == 0 && random.one_in(8) ? 0 : random.pick(kills_for_verdict);
 
   if (random.one_in(4)) {
     stuck = {random.below(static_cast<std::size_t>(routes.front().partitions)), random.between(0, keys - 1)};
@@ -85,6 +89,7 @@ std::string scenario::describe() const {
       "{} run of {} members, {} rebalances, session and lease {} ms, drain {} ms, budget {} records and {} bytes",
       gentle ? "gentle" : "rough", members, eager ? "eager" : "cooperative", session_timeout.count(),
       tuning.drain_timeout.count(), tuning.budget_records, tuning.budget_bytes);
+  text += fmt::format(", {} killers, a verdict after {} kills", killers, tuning.quarantine_kills);
   for (const auto& [topic, partitions, options] : routes) {
     text += fmt::format("; {} has {} partitions, ordering {}, {} actors, {} attempts, deadline {} ms", topic,
                         partitions, lanes.at(static_cast<std::size_t>(options.ordering)),

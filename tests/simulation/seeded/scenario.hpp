@@ -57,7 +57,8 @@ struct scenario {
   [[nodiscard]] core::load share(std::size_t partitions) const;
   [[nodiscard]] std::string describe() const;
 
-  bool gentle;  ///< It has no fault that excuses a repeated record.
+  bool gentle;  ///< It has no fault that excuses a repeated record, until a killer strikes.
+  int killers;  ///< At most so many records kill the process when their handler runs.
   std::set<fault> faults;
   milliseconds storm;  ///< How long faults and new records keep coming.
   int members;
