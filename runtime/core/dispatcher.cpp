@@ -95,6 +95,7 @@ void dispatcher::on(call_ended ended, turn& t) {
   if (!entry) return;
   running_call& call = entry.mapped();
   close(call, t);
+  if (call.skips_last) ended.result = {verdict::not_run};  // Even if its host blames it for a missed deadline.
   if (const std::size_t claimed = call.claimed.value_or(0); claimed > 0) {
     sizer_.observe(claimed, ended.took);
     // A record that waits again, while others get through, has a problem of its own.
@@ -105,6 +106,7 @@ void dispatcher::on(call_ended ended, turn& t) {
     last.results.push_back(std::make_unique<attempt>(std::move(ended.result)));
     t.send(call.partition, std::move(last));
   }
+  report_if_left(call.partition, t);
   if (ended.takes_more) free_host(ended.host);
 }
 
@@ -171,6 +173,7 @@ void dispatcher::interrupt(host_address host, running_call& call, turn& t) {
 void dispatcher::close(running_call& call, turn& t) {
   if (call.claimed) return;
   const std::size_t claimed = call.claimed.emplace(call.work->close());
+  call.skips_last = claimed > 0 && call.work->skips(claimed - 1);
   const std::size_t running = std::min<std::size_t>(claimed, 1);
   if (running == call.work->size()) return;
   t.send(call.partition, handoff_report{call.work, 0, call.work->take_results(claimed - running), running,
@@ -183,6 +186,13 @@ void dispatcher::drop_partition(partition_address partition, turn& t) {
   std::erase(line_, partition);
   if (gone.asked_for) free_host(*gone.asked_for);
   if (per_partition()) t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
+  report_if_left(partition, t);
+}
+
+void dispatcher::report_if_left(partition_address partition, turn& t) const {
+  const auto serves_it = [&](const auto& entry) { return entry.second.partition == partition; };
+  if (partitions_.contains(partition) || std::ranges::any_of(calls_, serves_it)) return;
+  t.send(cast::warden, partition_left{partition});
 }
 
 }  // namespace troupe::core

@@ -37,6 +37,7 @@ class dispatcher final : public role {
     admission::era began;
     time_point close_at;
     std::optional<std::size_t> claimed{};  // Known once the hand-off is closed.
+    bool skips_last = false;               // The last record claimed gets no call.
   };
 
   void on_letter(const letter& mail, turn& t) override;
@@ -62,6 +63,7 @@ class dispatcher final : public role {
   static void interrupt(host_address host, running_call& call, turn& t);
   static void close(running_call& call, turn& t);
   void drop_partition(partition_address partition, turn& t);
+  void report_if_left(partition_address partition, turn& t) const;
 
   blueprint_ptr plan_;
   const route_plan& route_;

@@ -119,6 +119,14 @@ attempt handoff::run(detail::instance& actor, const std::stop_token& stop) {
 
 std::size_t handoff::close() { return std::min(cursor_.exchange(size(), std::memory_order_acq_rel), size()); }
 
+bool handoff::skips(std::size_t index) const {
+  for (std::size_t earlier = 0; earlier < index; ++earlier) {
+    const std::unique_ptr<attempt>& result = results_[earlier];
+    if (result && result->what != verdict::done && data_[earlier]->lane == data_[index]->lane) return true;
+  }
+  return false;
+}
+
 std::vector<std::unique_ptr<attempt>> handoff::take_results(std::size_t count) {
   const auto first = std::make_move_iterator(results_.begin());
   return {first, first + static_cast<std::ptrdiff_t>(count)};

@@ -34,6 +34,9 @@ class handoff final : public call {
   [[nodiscard]] std::size_t close();
   /// The results of the first `count` records, which must leave out the last one claimed. Null means plainly done.
   [[nodiscard]] std::vector<std::unique_ptr<attempt>> take_results(std::size_t count);
+  /// Whether the claimed record at `index` gets no call, since an earlier one of its lane failed. Ask before
+  /// `take_results`.
+  [[nodiscard]] bool skips(std::size_t index) const;
 
  private:
   class runner;

@@ -48,6 +48,7 @@ class host final : public role {
   void on_start(turn& t) override;
   void on_stop(const stop_order& order, turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
+  void on_end(turn& t) override { request_stop(t); }
   void advance(turn& t) override;
 
   void on(call_order order, turn& t);

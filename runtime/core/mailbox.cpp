@@ -68,6 +68,15 @@ bool mailbox::settled_before(std::int64_t end) const {
   return true;
 }
 
+bool mailbox::has_blocked_before(std::int64_t end) const {
+  return std::ranges::any_of(lanes_, [&](const auto& entry) {
+    const slot first = entry.second.first_unhandled;
+    if (first == slot::none || !states_[first].past.stalled()) return false;
+    const slot next = states_[first].next_in_lane;
+    return next != slot::none && store_[next].offset < end;
+  });
+}
+
 std::int64_t mailbox::dispatch_position() const {
   return unreached_.empty() ? ledger_.position().value_or(0) : store_[unreached_.front()].offset;
 }

@@ -43,6 +43,8 @@ class mailbox {
   [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
   /// Whether each record before `end` has been fetched and is handled, or stalled, or in the lane of a stalled one.
   [[nodiscard]] bool settled_before(std::int64_t end) const;
+  /// Whether some record before `end` waits behind a stalled one of its lane.
+  [[nodiscard]] bool has_blocked_before(std::int64_t end) const;
   /// The oldest offset that dispatch has not reached.
   [[nodiscard]] std::int64_t dispatch_position() const;
 

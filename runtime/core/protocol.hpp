@@ -288,6 +288,10 @@ struct committer_message : std::variant<track_partition, progress_report, commit
 struct partition_arrived {
   partition_address partition;
 };
+/// From the dispatcher: the partition's actor has exited, and its calls have ended or are abandoned.
+struct partition_left {
+  partition_address partition;
+};
 struct fell_quiet {
   partition_address partition;
 };
@@ -297,7 +301,7 @@ struct solitude_wanted {
 };
 struct solitude_ended {};
 
-struct warden_message : std::variant<partition_arrived, fell_quiet, solitude_wanted, solitude_ended> {
+struct warden_message : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended> {
   using variant::variant;
 };
 

@@ -17,6 +17,7 @@ constexpr std::int64_t widest_window = 16'384;
 constexpr duration window_time = 100ms;
 // How long a partition keeps the whole consumer waiting while its route has no handler for it.
 constexpr duration patience = 1s;
+constexpr duration time_for_blocked_suspects = 5s;
 constexpr int lines_of_one_kind = 10;
 
 // An owner that died got about one commit interval beyond its last commit. This is ample time to get as far.
@@ -84,7 +85,10 @@ std::vector<slot> quarantine::take(work_wanted request, turn& t) {
   return {};
 }
 
-void quarantine::caught_up() { horizon_ = std::min(horizon_, records_.offsets().position().value_or(horizon_)); }
+void quarantine::caught_up() {
+  log_end_ = std::min(log_end_, records_.offsets().position().value_or(log_end_));
+  horizon_ = std::min(horizon_, log_end_);
+}
 
 void quarantine::obey(warden_order order) {
   if (order != warden_order::run_alone) {
@@ -116,7 +120,7 @@ void quarantine::advance(bool quiet, bool leaving, turn& t) {
   // Others may run only once the mark is gone from the brokers, or their killer would be taken for this one.
   if (!quiet || committed_ != revision_) {
     patience_ends_ = never;
-  } else if (phase_ == phase::free || (phase_ == phase::idle && (given_up || !next_window()))) {
+  } else if (!isolated() || (phase_ == phase::idle && (given_up || !next_window()))) {
     has_solitude_ = false;
     t.send(cast::warden, solitude_ended{});
   } else if (patience_ends_ == never) {
@@ -162,14 +166,31 @@ void quarantine::review(turn& t) {
   if (!isolated() && first_call_ != never && t.now - first_call_ >= watch_time_) {
     horizon_ = std::min(horizon_, records_.dispatch_position() + least_width_);
   }
-  if (!records_.settled_before(horizon_)) return;
+  if (!suspects_are_tried(t.now)) return;
+  if (isolated()) {
+    // Another partition's killer may have left this window's mark. That says nothing about the deaths before it.
+    evidence_ = {.open = true, .level = suspicion::windowed, .kills = std::move(evidence_.kills)};
+    horizon_ = log_end_;
+    first_call_ = never;
+    width_ = least_width_;
+    ++revision_;
+    if (!suspects_are_tried(t.now)) return;
+  }
   if (phase_ == phase::idle) {
     const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
     t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
     ++revision_;
+    phase_ = phase::opening;  // Until that is committed, a death would be charged to the last window.
   }
-  phase_ = phase::free;
   evidence_ = {.open = true, .kills = std::move(evidence_.kills)};
+}
+
+// A suspect behind a record that fails for a moment will soon run. One that fails for ever must not hold the partition.
+bool quarantine::suspects_are_tried(time_point now) {
+  if (!records_.settled_before(horizon_)) return false;
+  if (!records_.has_blocked_before(horizon_)) return true;
+  blocked_since_ = std::min(blocked_since_, now);
+  return now - blocked_since_ >= time_for_blocked_suspects;
 }
 
 }  // namespace troupe::core

@@ -47,7 +47,7 @@ class quarantine {
 
  private:
   enum class phase : std::uint8_t {
-    opening,   // The partition's open mark is being committed.
+    opening,   // The partition's open mark, or the end of its suspicion, is being committed.
     free,      // Records run as they come.
     idle,      // Between windows.
     queueing,  // For a turn from the warden.
@@ -59,6 +59,7 @@ class quarantine {
   [[nodiscard]] std::optional<offset_range> next_window() const;
   void close_window(time_point now);
   void review(turn& t);
+  [[nodiscard]] bool suspects_are_tried(time_point now);
 
   mailbox& records_;
   evidence evidence_;
@@ -71,8 +72,10 @@ class quarantine {
   std::uint64_t asked_ = 0;
   std::uint64_t committed_ = 0;
 
-  std::int64_t horizon_;  // Suspicion ends when the records before it are settled.
+  std::int64_t horizon_;                    // Suspicion ends when the records before it are settled.
+  std::int64_t log_end_ = all_offsets.end;  // When the fetch first got there.
   time_point first_call_ = never;
+  time_point blocked_since_ = never;
   std::int64_t width_;
   time_point window_began_ = never;  // With its first call.
 

@@ -36,6 +36,7 @@ void role::step(event what, turn& t) {
 
 void role::exit(exit_reason reason, turn& t) {
   if (std::exchange(exited_, true)) return;
+  on_end(t);
   for (const actor_id child : children_) t.signal(child, stop_order{t.now});
   t.actions.emplace_back(turn::ending{std::move(reason)});
 }

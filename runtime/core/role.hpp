@@ -165,6 +165,8 @@ class role {
   virtual void on_ready(actor_id /*child*/, turn& /*t*/) {}
   virtual void on_exit(const actor_exited& /*gone*/, turn& /*t*/) {}
   virtual void on_letter(const letter& mail, turn& t) = 0;
+  /// Runs before the actor exits, even for a fault. It must not throw.
+  virtual void on_end(turn& /*t*/) {}
   /// Runs after every event, and does whatever the new state and the time allow.
   virtual void advance(turn& /*t*/) {}
 

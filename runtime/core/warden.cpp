@@ -5,16 +5,15 @@ namespace troupe::core {
 void warden::on_letter(const letter& mail, turn& t) {
   const auto admit = [&](partition_arrived arrival) {
     partitions_.insert(arrival.partition);
-    t.watch(arrival.partition.id);
     if (!hushed_) t.send(arrival.partition, warden_order::carry_on);
   };
-  open<warden_message>(mail, overloaded{admit, [this](fell_quiet news) { unquiet_.erase(news.partition); },
+  open<warden_message>(mail, overloaded{admit, [this](partition_left news) { forget(news.partition); },
+                                        [this](fell_quiet news) { unquiet_.erase(news.partition); },
                                         [this](solitude_wanted request) { line_.push_back(request.partition); },
                                         [this](solitude_ended /*unused*/) { holder_ = {}; }});
 }
 
-void warden::on_exit(const actor_exited& gone, turn& /*t*/) {
-  const partition_address partition{gone.who};
+void warden::forget(partition_address partition) {
   partitions_.erase(partition);
   unquiet_.erase(partition);
   std::erase(line_, partition);

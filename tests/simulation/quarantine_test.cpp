@@ -39,6 +39,12 @@ struct mortal : rig {
     return deaths_until([this] { return committed() == in().end; });
   }
 
+  // As if an earlier owner had committed this at offset 0.
+  void inherit(const core::evidence& found) {
+    in().committed = 0;
+    in().metadata = core::to_metadata({0, {}, found});
+  }
+
   core::evidence marks() { return core::from_metadata(committed(), in().metadata).state.marks; }
   bool quarantined() const { return std::ranges::any_of(read_board().partitions, &partition_snapshot::quarantined); }
 
@@ -209,8 +215,7 @@ TEST_CASE("kills between calls convict no record, even one whose dependency or o
     return output_is_down ? done : unavailable("down");
   });
   app.produce({"a"});
-  app.in().committed = 0;
-  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 1, .step = 1}});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
   for (int round = 0; round < 20; ++round) {
     app.advance(50ms);
     CHECK_FALSE(app.marks().window);
@@ -226,8 +231,7 @@ TEST_CASE("a suspect whose route backs off does not keep other routes waiting") 
   app.route("in", suspect, {.retry = {.backoff = {1h, 1h}}});
   app.route("other", [&](const record& r) { app.handle(r); });
   app.produce({"a", "b", "c"});
-  app.in().committed = 0;
-  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 3, .step = 1}});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 3, .step = 1});
   app.advance(100ms);
   app.broker.append({.topic = "other", .value = "v"});
   CHECK(app.run_until([&] { return !app.handled.empty(); }, 3s));
@@ -251,12 +255,78 @@ TEST_CASE("a suspect waits for the calls of other routes, and none starts while 
     --running;
   });
   app.produce({"a"});
-  app.in().committed = 0;
-  app.in().metadata = core::to_metadata({0, {}, {.level = core::suspicion::isolated, .horizon = 1, .step = 1}});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
   app.poller().lose({{"in", 0}});
   for (int count = 0; count < 3; ++count) app.broker.append({.topic = "other"});
   REQUIRE(app.settle());
   CHECK(suspect_ran);
+}
+
+TEST_CASE("a suspect waits for a call whose partition is lost") {
+  mortal app;
+  bool lingers = false;
+  bool has_lost = false;
+  app.route("in", [&](const record& r) {
+    CHECK_FALSE(lingers);
+    app.handle(r);
+  });
+  app.route("other", [&](const record&) {
+    if (std::exchange(has_lost, true)) return;
+    app.poller().lose({{"other", 0}});
+    app.poller().give_back();
+    lingers = true;
+    app.advance(10s);
+    lingers = false;
+  });
+  app.produce({"a"});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
+  app.poller().lose({{"in", 0}});
+  app.broker.append({.topic = "other"});
+  REQUIRE(app.settle());
+  CHECK(app.handled.size() == 1);
+}
+
+TEST_CASE("a cleared partition starts nothing while the brokers still have its last window") {
+  mortal app;
+  app.route("in", [&](const record& r) { app.handle(r); });
+  app.produce({"a"});
+  app.inherit({.level = core::suspicion::windowed});
+  app.poller().on_commit = [&](const core::commit_order&) { return app.handled.empty() ? "" : "refused"; };
+  app.advance(1s);
+  app.produce({"b"});
+  app.advance(1s);
+  REQUIRE(app.marks().window == core::offset_range{0, 1});
+  CHECK(app.handled == std::set<std::string>{"a0"});
+  app.poller().on_commit = nullptr;
+  CHECK(app.settle());
+}
+
+TEST_CASE("an isolated window with no killer sends the search back to windows, not to its start") {
+  mortal app;
+  app.route("in", [&](const record& r) { app.handle(r); });
+  app.produce({"a", "b"});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
+  app.killers = {"b1"};
+  CHECK(app.deaths_to_finish() == 3);
+}
+
+TEST_CASE("the search waits for a suspect behind a record that is unavailable, but not for ever") {
+  mortal app;
+  int waits = GENERATE(1, 1'000'000);
+  const bool for_ever = waits > 1;
+  const auto handle = [&](const record& r) {
+    if (r.offset() == 0 && waits-- > 0) return unavailable("down");
+    return app.handle(r), done;
+  };
+  app.route("in", handle, {.on_unavailable = on_unavailable::back_off_lane});
+  app.produce({"a", "a", "b"});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 2, .step = 1});
+  app.killers = {"a1"};
+  if (for_ever) {
+    CHECK(app.run_until([&] { return app.handled.contains("b2"); }, 10s));
+  } else {
+    CHECK(app.deaths_to_finish() == 2);
+  }
 }
 
 TEST_CASE("a stop at the cap on abandoned threads counts as unclean") {

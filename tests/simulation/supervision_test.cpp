@@ -141,4 +141,31 @@ TEST_CASE("shutdown stops the user's actors in reverse order") {
   CHECK(app.failure().empty());
 }
 
+TEST_CASE("a handler actor that breaks asks its call to stop") {
+  rig app;
+  std::optional<bool> was_asked;
+  const auto handle = [&](const record&, context& ctx) {
+    if (was_asked) return;
+    was_asked = false;
+    app.stage.inject_fault(app.stage.actors().back());  // A partition's own handler is the newest actor.
+    app.advance(1ms);
+    was_asked = ctx.stop_token().stop_requested();
+  };
+  app.route("in", handle, {.scope = scope::per_partition});
+  app.produce({"a"});
+  REQUIRE(app.settle());
+  CHECK(was_asked == true);
+}
+
+TEST_CASE("a missed deadline is not charged to a record that was skipped after its lane failed") {
+  rig app;
+  bool stalls = false;
+  app.thread_latency = [&] { return std::exchange(stalls, false) ? 1500ms : 0ms; };
+  const auto handle = [&](const record& r) { return (stalls = r.offset() == 100) ? reject("bad") : done; };
+  app.route("in", handle, {.deadline = 1s, .retry = {.attempts = 1}});
+  app.produce(strings(200, "a"));
+  REQUIRE(app.settle());
+  CHECK(app.values("in-dlt") == strings{"a100"});
+}
+
 }  // namespace troupe::test
