@@ -128,7 +128,7 @@ void committer::confirm(const commit_answered& answer, turn& t) {
   const std::set<topic_partition> taken{answer.taken.begin(), answer.taken.end()};
   for (auto& [partition, known] : partitions_) {
     const std::optional<std::uint64_t> revision = std::exchange(known.awaited, std::nullopt);
-    if (revision && (answer.error.empty() || taken.contains(known.source))) {
+    if (revision && taken.contains(known.source)) {
       t.send(partition, progress_committed{*revision});
     } else if (revision) {
       next_round_ = std::min(next_round_, t.now + urgent_retry);

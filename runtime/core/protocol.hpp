@@ -271,7 +271,7 @@ struct commit_answered {
   bool proves_membership;  ///< The broker took at least one offset.
   std::string error{};     ///< Empty if it took all.
   bool metadata_too_large = false;
-  std::vector<topic_partition> taken{};  ///< Those that it took. It need not be filled in if there is no error.
+  std::vector<topic_partition> taken{};  ///< Those that it took. One that the poller left out is no error.
 };
 /// The group gave this member an assignment, even an empty one.
 struct membership_proven {

@@ -80,12 +80,14 @@ void memory_poller::commit(core::commit_order order) {
   });
   const std::string error = on_commit ? on_commit(order) : "";
   if (!error.empty()) order.entries.clear();
+  core::commit_answered answer{order.ticket, !order.entries.empty(), error};
   for (const core::commit_entry& each : order.entries) {
+    answer.taken.push_back(each.source);
     memory_broker::log& stored = broker_.partitions.at(each.source);
     stored.committed = each.next;
     stored.metadata = each.metadata;
   }
-  actors_.send(core::cast::committer, core::commit_answered{order.ticket, !order.entries.empty(), error});
+  actors_.send(core::cast::committer, std::move(answer));
 }
 
 void memory_poller::assign() {

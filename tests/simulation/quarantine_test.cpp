@@ -301,6 +301,19 @@ TEST_CASE("a cleared partition starts nothing while the brokers still have its l
   CHECK(app.settle());
 }
 
+TEST_CASE("a window does not run if the poller left its mark out of the commit") {
+  mortal app;
+  app.route("in", [&](const record& r) {
+    CHECK(app.marks().window.value_or(core::offset_range{}).end > r.offset());
+    app.handle(r);
+    app.poller().take(core::leave_group{});  // It owns nothing now, and the actors have not heard.
+  });
+  app.produce(distinct_keys(20));
+  app.inherit({.level = core::suspicion::windowed});
+  app.advance(2s);
+  CHECK(app.handled.size() == 4);
+}
+
 TEST_CASE("an isolated window with no killer sends the search back to windows, not to its start") {
   mortal app;
   app.route("in", [&](const record& r) { app.handle(r); });
