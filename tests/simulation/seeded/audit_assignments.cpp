@@ -103,7 +103,7 @@ void auditor::released(assignment_history& under) {
                 under.log.name, each->record.what->name);
   }
   if (under.stored.open) {
-    world_.fail(promise::quarantine, "{} let {} go within the drain time, and left it marked open", owner.name,
+    world_.fail(promise::clean_handover, "{} let {} go within the drain time, and left it marked open", owner.name,
                 under.log.name);
   }
   // A call that was overdue has failed, even if it then answered `done`.

@@ -61,22 +61,27 @@ void auditor::check_claimed_evidence(const assignment_history& under, const evid
     if (&each->assignment != &under && runs_alone(claim) && under.now == assignment_history::phase::owned) {
       world_.fail(promise::quarantine, "{} marks {} as running alone while {} runs", who, under.log.name, name);
     }
-    // A drain that runs out of time closes the partition, once it has asked the calls to stop.
-    const bool given_up = !claim.open && each->stop.stop_requested();
+    // A drain that runs out of time closes the partition, once it has asked the calls to stop. A pause or a broken
+    // dispatcher can delay that request, which `process_rests` still demands.
+    const bool delayed = under.process.was_paused || under.process.restarting();
+    const bool given_up = !claim.open && (each->stop.stop_requested() || delayed);
     if (&each->assignment == &under && !accounts_for(claim, each->record.what->offset) && !given_up) {
       world_.fail(promise::quarantine, "{} withdraws the evidence for {} while it runs", who, name);
     }
   }
-  if (claim.kills == under.claimed.marks.kills) return;
-  for (const auto& [offset, kills] : claim.kills) {
+}
+
+// Kills count once they are stored: an expelled member that restarts its actors reads the marks of a living owner.
+void auditor::commit_stored(assignment_history& under) {
+  const evidence before = std::exchange(under.stored, under.log.stored().marks);
+  if (under.stored.kills == before.kills) return;
+  for (const auto& [offset, kills] : under.stored.kills) {
     if (const int ends = unclean_ends_at(under.log, offset); kills > ends) {
-      world_.fail(promise::quarantine, "{} counts {} kills for {}@{}, but {} owners ended while it ran alone", who,
-                  kills, under.log.name, offset, ends);
+      world_.fail(promise::quarantine, "{} counts {} kills for {}@{}, but {} owners ended while it ran alone",
+                  under.process.name, kills, under.log.name, offset, ends);
     }
   }
 }
-
-void auditor::commit_stored(assignment_history& under) { under.stored = under.log.stored().marks; }
 
 void auditor::write_started(const call_history& origin) {
   const assignment_history& under = origin.assignment;

@@ -59,7 +59,7 @@ class auditor {
   // audit_quarantine.cpp
 
   /// The brokers have just taken a commit of this assignment.
-  static void commit_stored(assignment_history& under);
+  void commit_stored(assignment_history& under);
   /// The sink is given an item of this call.
   void write_started(const call_history& origin);
   /// The call ends its process.

@@ -176,7 +176,7 @@ void poller::send_commit(core::actor_id ticket, std::vector<stored_offset> offse
   machine_.to_brokers([this, ticket, who = session_, generation = generation_, offsets = std::move(offsets)] {
     std::string error = group_.commit(who, generation, offsets);
     if (error.empty()) {
-      for (const stored_offset& each : offsets) auditor::commit_stored(audit_.assignment(each.assignment));
+      for (const stored_offset& each : offsets) audit_.commit_stored(audit_.assignment(each.assignment));
     }
     if (error.empty() && world_.strikes(fault::failed_commit, 10)) {
       world_.saw(sight::lost_answer);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "core/dead_letter.hpp"
 #include "simulation/seeded/process.hpp"
@@ -69,7 +70,7 @@ class run {
     for (process* each : alive_) {
       while (!world_.broken && each->step()) {
         world_.saw(sight::step);
-        if (fuse_ > 0 && --fuse_ == 0) strike(*each);
+        if (std::exchange(fuse_, std::max(fuse_ - 1, 0)) == 1) strike(*each);
         if (++steps > most_steps_at_one_time) world_.fail(promise::progress, "the actors never come to rest");
       }
       each->rest();
