@@ -61,7 +61,8 @@ void committer::on(const commit_answered& answer, turn& t) {
   if (answer.metadata_too_large) shorten_metadata(t);
   confirm(answer, t);
   if (!answer.error.empty()) {
-    t.send(ports::audience, log_line{log_level::info, "a commit will be sent again: " + answer.error, "commit"});
+    t.send(ports::audience,
+           log_line{log_level::info, "a commit will be sent again: " + answer.error, "commits that were sent again"});
   }
   end_round(answer.error.empty(), t);
 }

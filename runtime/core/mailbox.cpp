@@ -31,15 +31,16 @@ std::vector<slot> mailbox::take(std::size_t most, offset_range within) {
   return taken;
 }
 
-std::vector<slot> mailbox::take_probe() {
+std::vector<slot> mailbox::take_probe(offset_range within) {
   ++takes_;
   std::vector<slot> taken;
-  const auto least =
-      std::ranges::min_element(ready_, {}, [this](const auto& entry) { return states_[entry.second].past.waits; });
-  if (least == ready_.end() || states_[least->second].past.waits > 0) {
-    while (taken.empty() && can_reach(all_offsets)) reach_next_record(taken);
+  const auto end = ready_.lower_bound(within.end);
+  const auto least = std::ranges::min_element(ready_.lower_bound(within.begin), end, {},
+                                              [this](const auto& entry) { return states_[entry.second].past.waits; });
+  if (least == end || states_[least->second].past.waits > 0) {
+    while (taken.empty() && can_reach(within)) reach_next_record(taken);
   }
-  if (taken.empty() && least != ready_.end()) {
+  if (taken.empty() && least != end) {
     states_[taken.emplace_back(least->second)].now = stage::running;
     ready_.erase(least);
   }
@@ -58,23 +59,15 @@ std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_s
   return or_stalled && least_tried ? std::optional{least_tried->second} : std::nullopt;
 }
 
-bool mailbox::settled_before(std::int64_t end) const {
+bool mailbox::tried_before(std::int64_t end) const {
   if (!ledger_.position() || dispatch_position() < end) return false;
   const offset_list& unfinished = ledger_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
-    if (lanes_.at(store_[each].lane).first_unhandled == each && !states_[each].past.stalled()) return false;
+    const history& past = states_[each].past;
+    if (lanes_.at(store_[each].lane).first_unhandled == each && past.failures == 0 && !past.stalled()) return false;
   }
   return true;
-}
-
-bool mailbox::has_blocked_before(std::int64_t end) const {
-  return std::ranges::any_of(lanes_, [&](const auto& entry) {
-    const slot first = entry.second.first_unhandled;
-    if (first == slot::none || !states_[first].past.stalled()) return false;
-    const slot next = states_[first].next_in_lane;
-    return next != slot::none && store_[next].offset < end;
-  });
 }
 
 std::int64_t mailbox::dispatch_position() const {

@@ -36,15 +36,13 @@ class mailbox {
   /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
   [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
   /// Starts one record that has waited least, so that a few which are always `unavailable` cannot pass for an outage.
-  [[nodiscard]] std::vector<slot> take_probe();
+  [[nodiscard]] std::vector<slot> take_probe(offset_range within = all_offsets);
 
   /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
   /// that was tried least.
   [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
-  /// Whether each record before `end` has been fetched and is handled, or stalled, or in the lane of a stalled one.
-  [[nodiscard]] bool settled_before(std::int64_t end) const;
-  /// Whether some record before `end` waits behind a stalled one of its lane.
-  [[nodiscard]] bool has_blocked_before(std::int64_t end) const;
+  /// Whether each record before `end` has been fetched and has had a call, or waits behind one of its lane that failed.
+  [[nodiscard]] bool tried_before(std::int64_t end) const;
   /// The oldest offset that dispatch has not reached.
   [[nodiscard]] std::int64_t dispatch_position() const;
 

@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::int64_t largest_output_allowance = 1 << 20;
 constexpr int lines_of_one_kind = 10;
-constexpr duration time_for_items = std::chrono::seconds{5};
 
 }  // namespace
 
@@ -124,7 +123,7 @@ void partition::settle(slot which, attempt result, turn& t) {
     unsent_outputs_.push_back({expect_output(which, cost_of(each)), std::move(each), false});
   }
   for (sink_item& each : result.made.items) {
-    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), true);
+    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), item_round_);
     unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
   }
   mailbox_.handled(which);
@@ -165,18 +164,19 @@ void partition::fail(slot which, const attempt& result, turn& t) {
 // As `fail`, except that a record which kills the process is not tried again even when it holds its lane.
 void partition::sentence(slot which, turn& t) {
   const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
-  const failure why{"troupe::quarantine", fmt::format("the process died {} times while this record ran alone", kills)};
+  const std::string how_often = kills == 1 ? "once" : fmt::format("{} times", kills);
+  const failure why{"troupe::quarantine", fmt::format("the process died {} while this record ran alone", how_often)};
   const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
-  if (fate == ruling::kind::stop) return stop_at(which, why, t);
   if (fate == ruling::kind::divert) {
     divert(which, why, kills, t);
     return mailbox_.handled(which);
   }
+  const failure with_fix{why.type,
+                         fmt::format("{}; to try it again, set troupe.quarantine.kills={}", why.text, kills + 1)};
+  if (fate == ruling::kind::stop) return stop_at(which, with_fix, t);
   mailbox_.history_of(which).held = true;
   mailbox_.put_back(which, never);
-  const std::string text = fmt::format(
-      "holding its lane: {}; once the handler is mended, start it with troupe.quarantine.kills=0", why.describe());
-  report_trouble(which, {log_level::error, text, why.type}, t);
+  report_trouble(which, {log_level::error, "holding its lane: " + with_fix.describe(), why.type}, t);
 }
 
 void partition::stop_at(slot which, const failure& why, turn& t) {
@@ -210,17 +210,17 @@ void partition::report_trouble(slot which, log_line line, turn& t) {
   t.send(ports::audience, std::move(line));
 }
 
-receipt partition::expect_output(slot which, std::int64_t cost, bool for_item) {
+receipt partition::expect_output(slot which, std::int64_t cost, std::uint32_t item_round) {
   mailbox_.expect_output(which);
-  unwritten_items_ += for_item ? 1 : 0;
+  unwritten_items_ += item_round == item_round_ ? 1 : 0;
   output_bytes_ += cost;
   const record_data& origin = mailbox_.records()[which];
-  return {which, origin.offset, origin.lane, cost, for_item};
+  return {which, origin.offset, origin.lane, cost, item_round};
 }
 
 void partition::acknowledge(const receipt& written) {
   output_bytes_ -= written.cost;
-  unwritten_items_ -= written.for_item ? 1 : 0;
+  unwritten_items_ -= written.item_round == item_round_ ? 1 : 0;
   mailbox_.acknowledge(written.record);
 }
 
@@ -244,11 +244,14 @@ void partition::advance(turn& t) {
 
 // A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
 bool partition::is_quiet(time_point now) {
-  sinks_are_slow_ = unwritten_items_ > 0 && (sinks_are_slow_ || now >= items_deadline_);
-  const bool waits_for_sinks = unwritten_items_ > 0 && !sinks_are_slow_;
-  const bool only_for_sinks = waits_for_sinks && running_ == 0 && quarantine_.wants_quiet();
-  items_deadline_ = only_for_sinks ? std::min(items_deadline_, now + time_for_items) : never;
-  return running_ == 0 && !waits_for_sinks;
+  if (now >= items_deadline_ && unwritten_items_ > 0) {
+    ++item_round_;
+    unwritten_items_ = 0;
+    quarantine_.items_are_overdue();
+  }
+  const bool only_for_sinks = unwritten_items_ > 0 && running_ == 0 && quarantine_.wants_quiet();
+  items_deadline_ = only_for_sinks ? std::min(items_deadline_, now + time_for_stragglers) : never;
+  return running_ == 0 && unwritten_items_ == 0;
 }
 
 void partition::release_outputs(turn& t) {

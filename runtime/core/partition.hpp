@@ -64,7 +64,7 @@ class partition final : public role {
   void stop_at(slot which, const failure& why, turn& t);
   void divert(slot which, const failure& why, int attempts, turn& t);
   void report_trouble(slot which, log_line line, turn& t);
-  [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, bool for_item = false);
+  [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
 
   [[nodiscard]] load held() const { return mailbox_.records().held() + load{0, output_bytes_}; }
@@ -89,9 +89,9 @@ class partition final : public role {
   load share_;
   load charged_;  // What the poller believes that this partition holds.
   std::int64_t output_bytes_ = 0;
-  std::size_t unwritten_items_ = 0;
-  time_point items_deadline_ = never;  // After it, items that are still unwritten do not count against `is_quiet`.
-  bool sinks_are_slow_ = false;
+  std::uint32_t item_round_ = 1;     // Items of earlier rounds are overdue.
+  std::size_t unwritten_items_ = 0;  // Of this round.
+  time_point items_deadline_ = never;
   std::vector<pending_output> unsent_outputs_;
   std::map<address<sink_queue_message>, items_sent> unsent_items_;
   std::set<address<sink_queue_message>> lingering_sinks_;

@@ -58,7 +58,7 @@ struct receipt {
   std::int64_t offset;
   std::uint64_t lane;
   std::int64_t cost;
-  bool for_item = false;
+  std::uint32_t item_round = 0;  ///< 0 for an output.
 };
 /// From a sink: these are durable.
 struct outputs_written {

@@ -17,7 +17,6 @@ constexpr std::int64_t widest_window = 16'384;
 constexpr duration window_time = 100ms;
 // How long a partition keeps the whole consumer waiting while its route has no handler for it.
 constexpr duration patience = 1s;
-constexpr duration time_for_blocked_suspects = 5s;
 constexpr int lines_of_one_kind = 10;
 
 // An owner that died got about one commit interval beyond its last commit. This is ample time to get as far.
@@ -43,11 +42,16 @@ quarantine::quarantine(const evidence& found, const tuning& limits, int concurre
 void quarantine::start(const topic_partition& source, turn& t) {
   name_ = to_string(source);
   t.send(cast::warden, partition_arrived{{t.self}});
+  if (evidence_.level == suspicion::noted) {
+    const std::string text =
+        fmt::format("{}: its last owner did not end cleanly, so some records may run again", name_);
+    t.send(ports::audience, log_line{log_level::info, text, "unclean ends", lines_of_one_kind});
+  }
   if (evidence_.level < suspicion::windowed) return;
-  const std::string how = !isolated() ? "its records run in windows that are committed first"
-                          : width_ == 1
-                              ? fmt::format("its records before offset {} run alone", horizon_)
-                              : fmt::format("its records before offset {} run {} at a time", horizon_, width_);
+  const std::string how =
+      !isolated()   ? "its records run in windows that are committed first"
+      : width_ == 1 ? fmt::format("its unfinished records before offset {} run alone", horizon_)
+                    : fmt::format("its unfinished records before offset {} run {} at a time", horizon_, width_);
   const std::string text =
       fmt::format("{}: its owners keep ending uncleanly; to see whether a record kills them, {}", name_, how);
   t.send(ports::audience, log_line{log_level::warning, text, "quarantine", lines_of_one_kind});
@@ -72,7 +76,7 @@ std::vector<slot> quarantine::take(work_wanted request, turn& t) {
   if (phase_ == phase::free) return request.probe ? records_.take_probe() : records_.take(request.most);
   if (phase_ == phase::running) {
     window_began_ = std::min(window_began_, t.now);
-    return records_.take(request.probe ? 1 : request.most, *evidence_.window);
+    return request.probe ? records_.take_probe(*evidence_.window) : records_.take(request.most, *evidence_.window);
   }
   if (isolated() && !has_solitude_) {
     phase_ = phase::queueing;
@@ -107,6 +111,11 @@ void quarantine::committed(std::uint64_t revision) {
   if (phase_ == phase::marking) phase_ = phase::running;
 }
 
+// Those items could kill the process under any later window's mark.
+void quarantine::items_are_overdue() {
+  if (isolated()) end_isolation();
+}
+
 void quarantine::advance(bool quiet, bool leaving, turn& t) {
   if (quiet && std::exchange(owes_quiet_, false)) t.send(cast::warden, fell_quiet{{t.self}});
   const bool given_up = leaving || (has_solitude_ && t.now >= patience_ends_);
@@ -134,7 +143,8 @@ bool quarantine::asks_for_commit() {
 
 std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, turn& t) {
   if (phase_ == phase::free) review(t);
-  std::erase_if(evidence_.kills, [&](const auto& entry) { return state.covers(entry.first); });
+  // A finished record beyond the offset may be left out of the metadata, and then needs its verdict again.
+  std::erase_if(evidence_.kills, [&](const auto& entry) { return entry.first < state.next; });
   state.marks = evidence_;
   if (closing) {
     state.marks.open = false;
@@ -144,9 +154,10 @@ std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, 
 }
 
 std::optional<offset_range> quarantine::next_window() const {
-  const std::optional<std::int64_t> first = records_.first_to_try({0, horizon_}, true);
+  const offset_range wanted{0, isolated() ? horizon_ : all_offsets.end};
+  const std::optional<std::int64_t> first = records_.first_to_try(wanted, true);
   if (!first) return std::nullopt;
-  const std::int64_t end = std::min(horizon_, *records_.offsets().position());
+  const std::int64_t end = std::min(wanted.end, *records_.offsets().position());
   return offset_range{*first, *first + std::min(width_, end - *first)};
 }
 
@@ -160,22 +171,24 @@ void quarantine::close_window(time_point now) {
   ++revision_;
 }
 
+// Another partition's killer may have left the window's mark. That says nothing about the deaths before it.
+void quarantine::end_isolation() {
+  evidence_ = {
+      .open = true, .level = suspicion::windowed, .window = evidence_.window, .kills = std::move(evidence_.kills)};
+  horizon_ = log_end_;
+  first_call_ = never;
+  width_ = least_width_;
+  ++revision_;
+}
+
 // Ends the suspicion once every record that the last owner can have run has been tried.
 void quarantine::review(turn& t) {
   if (evidence_.level == suspicion::none) return;
   if (!isolated() && first_call_ != never && t.now - first_call_ >= watch_time_) {
     horizon_ = std::min(horizon_, records_.dispatch_position() + least_width_);
   }
-  if (!suspects_are_tried(t.now)) return;
-  if (isolated()) {
-    // Another partition's killer may have left this window's mark. That says nothing about the deaths before it.
-    evidence_ = {.open = true, .level = suspicion::windowed, .kills = std::move(evidence_.kills)};
-    horizon_ = log_end_;
-    first_call_ = never;
-    width_ = least_width_;
-    ++revision_;
-    if (!suspects_are_tried(t.now)) return;
-  }
+  if (isolated() && suspects_are_cleared(t.now)) end_isolation();
+  if (isolated() || !suspects_are_cleared(t.now)) return;
   if (phase_ == phase::idle) {
     const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
     t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
@@ -185,12 +198,11 @@ void quarantine::review(turn& t) {
   evidence_ = {.open = true, .kills = std::move(evidence_.kills)};
 }
 
-// A suspect behind a record that fails for a moment will soon run. One that fails for ever must not hold the partition.
-bool quarantine::suspects_are_tried(time_point now) {
-  if (!records_.settled_before(horizon_)) return false;
-  if (!records_.has_blocked_before(horizon_)) return true;
-  blocked_since_ = std::min(blocked_since_, now);
-  return now - blocked_since_ >= time_for_blocked_suspects;
+// An unfinished suspect may yet kill in a retry or in a sink. But one that never finishes must not hold the partition.
+bool quarantine::suspects_are_cleared(time_point now) {
+  all_tried_at_ = records_.tried_before(horizon_) ? std::min(all_tried_at_, now) : never;
+  return all_tried_at_ != never &&
+         (records_.offsets().next() >= horizon_ || now - all_tried_at_ >= time_for_stragglers);
 }
 
 }  // namespace troupe::core

@@ -12,6 +12,9 @@
 
 namespace troupe::core {
 
+/// How long the search waits for a record that has had its call and is unfinished: for its retries, and for its items.
+inline constexpr std::chrono::seconds time_for_stragglers{30};
+
 /// Stands between a partition's mailbox and its dispatcher, and lets no record start that the committed evidence does
 /// not cover. With no suspicion, that costs one commit after the assignment and nothing for each record.
 class quarantine {
@@ -32,6 +35,9 @@ class quarantine {
   void caught_up();
   void obey(warden_order order);
   void committed(std::uint64_t revision);
+
+  /// A sink has kept the partition's items for too long, and they no longer count against `quiet`.
+  void items_are_overdue();
 
   /// Whether the partition should get its items written at once, since someone waits for it to be `quiet`.
   [[nodiscard]] bool wants_quiet() const { return owes_quiet_ || phase_ == phase::running; }
@@ -58,8 +64,9 @@ class quarantine {
   [[nodiscard]] bool isolated() const { return evidence_.level == suspicion::isolated; }
   [[nodiscard]] std::optional<offset_range> next_window() const;
   void close_window(time_point now);
+  void end_isolation();
   void review(turn& t);
-  [[nodiscard]] bool suspects_are_tried(time_point now);
+  [[nodiscard]] bool suspects_are_cleared(time_point now);
 
   mailbox& records_;
   evidence evidence_;
@@ -72,10 +79,10 @@ class quarantine {
   std::uint64_t asked_ = 0;
   std::uint64_t committed_ = 0;
 
-  std::int64_t horizon_;                    // Suspicion ends when the records before it are settled.
+  std::int64_t horizon_;                    // Suspicion ends when the records before it are cleared.
   std::int64_t log_end_ = all_offsets.end;  // When the fetch first got there.
   time_point first_call_ = never;
-  time_point blocked_since_ = never;
+  time_point all_tried_at_ = never;
   std::int64_t width_;
   time_point window_began_ = never;  // With its first call.
 

@@ -112,13 +112,19 @@ TEST_CASE("a killer is found behind a record of its key that fails, and when it 
   CHECK(app.handled == std::set<std::string>{"b1", "c3"});
 }
 
-TEST_CASE("a record whose item kills the process in a sink is dead-lettered") {
+TEST_CASE("a record whose item kills the process in a sink is dead-lettered, though that comes late") {
+  const auto [linger, write_time] =
+      GENERATE(table<std::chrono::milliseconds, std::chrono::milliseconds>({{500ms, 0s}, {10s, 0s}, {100ms, 8s}}));
+  CAPTURE(linger.count());
   mortal app;
-  const auto write = [&](batch rows) {
-    if (std::ranges::count(rows, "k40-40") > 0) app.die();
+  const auto write = [&, write_time = write_time](batch rows) {
+    if (std::ranges::count(rows, "k40-40") > 0) {
+      app.advance(write_time);
+      app.die();
+    }
     if (!app.dead) app.handled.insert(rows.begin(), rows.end());
   };
-  const auto rows = app.sink<std::string>("rows", write, {.linger = 500ms});
+  const auto rows = app.sink<std::string>("rows", write, {.linger = linger});
   app.route("in", [&](const record& r, context& ctx) { ctx.send(rows, std::string{r.value()}); });
   app.produce(distinct_keys(100));
   CHECK(app.deaths_to_finish() <= 6);
@@ -145,7 +151,7 @@ TEST_CASE("the search survives clean handovers between the deaths") {
   CHECK(app.values("in-dlt") == strings{"k60-60"});
 }
 
-TEST_CASE("a killer that may not be skipped never runs again, until quarantine is turned off") {
+TEST_CASE("a killer that may not be skipped never runs again, until the limit is raised or quarantine is off") {
   mortal app;
   const on_exhausted policy = GENERATE(on_exhausted::hold_lane, on_exhausted::stop);
   app.route("in", [&](const record& r) { app.handle(r); }, {.on_exhausted = policy});
@@ -164,10 +170,10 @@ TEST_CASE("a killer that may not be skipped never runs again, until quarantine i
 
   rig mended;
   mended.broker = app.broker;
-  mended.tuning.quarantine_kills = 0;
+  mended.tuning.quarantine_kills = GENERATE(0U, 3U);
   mended.route("in", [](const record&) {}, {.on_exhausted = policy});
   CHECK(mended.settle());
-  CHECK(mended.in().metadata.empty());
+  CHECK(core::from_metadata(4, mended.in().metadata).state.marks.kills.empty());
 }
 
 TEST_CASE("a partition is marked open before its first call, and closed by a clean end") {
@@ -336,10 +342,74 @@ TEST_CASE("the search waits for a suspect behind a record that is unavailable, b
   app.inherit({.level = core::suspicion::isolated, .horizon = 2, .step = 1});
   app.killers = {"a1"};
   if (for_ever) {
-    CHECK(app.run_until([&] { return app.handled.contains("b2"); }, 10s));
+    CHECK(app.run_until([&] { return app.handled.contains("b2"); }, 40s));
   } else {
     CHECK(app.deaths_to_finish() == 2);
   }
+}
+
+TEST_CASE("a killer is found though each start begins with an outage") {
+  mortal app;
+  core::time_point up_at = core::never;
+  app.route("in", [&](const record& r) {
+    up_at = std::min(up_at, app.stage.now() + 10s);
+    if (app.stage.now() < up_at) return unavailable("warming up");
+    app.handle(r);
+    if (app.dead) up_at = core::never;
+    return done;
+  });
+  app.produce({"a", "a", "b"});
+  app.killers = {GENERATE(as<std::string>{}, "a0", "a1")};
+  CHECK(app.deaths_to_finish() <= 6);
+  CHECK(app.values("in-dlt") == strings{*app.killers.begin()});
+}
+
+TEST_CASE("an item that is stuck in a sink gets no good record convicted") {
+  mortal app;
+  const auto write = [&](batch rows) {
+    if (std::ranges::count(rows, "a0") > 0) return retry("later", 1h);
+    if (std::ranges::count(rows, "b1") > 0) app.die();
+    return done;
+  };
+  const auto rows = app.sink<std::string>("rows", write);
+  app.route("in", [&](const record& r, context& ctx) { ctx.send(rows, std::string{r.value()}); });
+  app.produce({"a", "b", "c", "d"});
+  app.inherit({.level = core::suspicion::isolated, .horizon = 4, .step = 1});
+  for (int death = 0; death < 10 && app.run_until([&] { return app.dead; }, 5min); ++death) {
+    app.dead = false;
+    app.crash();
+  }
+  CHECK(app.logged("@2: goes to") + app.logged("@3: goes to") == 0);
+}
+
+TEST_CASE("a record that waits long for its retry neither holds back newer ones nor keeps the search going") {
+  mortal app;
+  app.route("in", [&](const record& r) { return r.offset() == 0 ? retry("later", 1h) : (app.handle(r), done); });
+  app.produce({"a"});
+  app.inherit({.level = core::suspicion::windowed});
+  app.advance(1s);
+  app.produce({"b"});
+  app.advance(1s);
+  CHECK(app.handled.contains("b1"));
+  CHECK(app.run_until([&] { return app.marks() == core::evidence{.open = true}; }, 1min));
+}
+
+TEST_CASE("records that are always unavailable do not use up the probes of their window") {
+  mortal app;
+  app.route("in", [&](const record& r) { return r.offset() < 2 ? unavailable("down") : (app.handle(r), done); });
+  app.produce(distinct_keys(10));
+  app.inherit({.level = core::suspicion::windowed});
+  CHECK(app.run_until([&] { return app.handled.size() == 8; }));
+}
+
+TEST_CASE("a verdict stands until the committed offset has passed its record") {
+  mortal app;
+  app.route("in", [&](const record& r) { return r.offset() == 0 ? retry("later", 1h) : (app.handle(r), done); });
+  app.produce({"a", "b"});
+  app.inherit({.kills = {{1, 2}}});
+  app.advance(5s);
+  CHECK(app.values("in-dlt") == strings{"b1"});
+  CHECK(app.marks().kills.contains(1));
 }
 
 TEST_CASE("a stop at the cap on abandoned threads counts as unclean") {

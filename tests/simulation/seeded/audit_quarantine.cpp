@@ -12,7 +12,7 @@ using core::suspicion;
 
 // The figures of docs/quarantine.md.
 constexpr std::size_t deaths_before_kills_count = 4;
-constexpr auto time_for_items = 5s;
+constexpr auto time_for_items = 30s;
 
 // Whether a death now would count against the record at `offset`.
 bool accounts_for(const evidence& marks, std::int64_t offset) {
