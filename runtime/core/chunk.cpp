@@ -68,6 +68,15 @@ std::optional<std::string_view> record::header(std::string_view name) const {
 
 namespace core {
 
+std::uint32_t size_of_headers_before(const record_data& record, std::string_view name) {
+  std::uint32_t before_last = record.headers_size;
+  for (std::string_view rest = record.headers(); !rest.empty(); take_field(rest)) {
+    const auto before = static_cast<std::uint32_t>(record.headers_size - rest.size());
+    if (take_field(rest) == name) before_last = before;
+  }
+  return before_last;
+}
+
 void chunk_builder::add(std::int64_t offset, std::int64_t timestamp_ms, detail::timestamp_type stamped_by,
                         nullable_bytes key, nullable_bytes value) {
   records_.push_back({.source = nullptr,

@@ -36,6 +36,9 @@ inline load cost_of(const record_data& record) {
   return {1, bookkeeping_bytes + static_cast<std::int64_t>(record.size())};
 }
 
+/// The encoded size of the headers before the last one called `name`, or of all if there is none.
+std::uint32_t size_of_headers_before(const record_data& record, std::string_view name);
+
 /// Fills chunks, one after another.
 class chunk_builder {
  public:

@@ -16,6 +16,12 @@ inline constexpr std::string_view dead_letter_suffix = "-dlt";
 /// Where the dead letters of `topic` go.
 std::string dead_letter_topic(std::string_view topic, const route_options& route);
 
+/// Java's name for who set a record's time.
+const char* java_name(detail::timestamp_type type);
+
+/// The record's key, value and headers, for the same partition number of `topic`.
+output copy_of(const detail::record_data& original, std::string topic);
+
 /// What a dead letter says about its record.
 struct obituary {
   std::string_view group;
@@ -26,7 +32,7 @@ struct obituary {
 /// The record's key, value and headers, then Spring Kafka's headers.
 output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts);
 
-/// Empties the error text of a dead letter that a broker found too large.
+/// Empties the error text of a dead letter or a retry copy that a broker found too large.
 void drop_error_text(output& dead_letter);
 
 }  // namespace troupe::core

@@ -8,9 +8,13 @@
 
 namespace troupe::core {
 
+bool fits_topic_name(char c) {
+  return absl::ascii_isalnum(static_cast<unsigned char>(c)) || c == '.' || c == '_' || c == '-';
+}
+
 bool is_topic_name(std::string_view name) {
-  const auto allowed = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
-  return !name.empty() && name.size() <= 249 && name != "." && name != ".." && std::ranges::all_of(name, allowed);
+  return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
+         std::ranges::all_of(name, fits_topic_name);
 }
 
 std::size_t wire_size(const output& record) {

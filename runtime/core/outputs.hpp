@@ -11,6 +11,9 @@ namespace troupe::core {
 /// The rule that `is_topic_name` checks, for error messages.
 inline constexpr std::string_view topic_name_rule = "use 1 to 249 letters, digits, '.', '_' or '-'";
 
+/// Whether a topic's name may have this character.
+bool fits_topic_name(char c);
+
 /// Whether a broker would accept `name`.
 bool is_topic_name(std::string_view name);
 
