@@ -25,14 +25,14 @@ kafka::properties without_batches(kafka::properties settings) {
 
 }  // namespace
 
-assembly::assembly(const config::resolved& config, const core::blueprint_ptr& plan,
+assembly::assembly(const config::resolved& config, const std::shared_ptr<core::blueprint>& plan,
                    const std::shared_ptr<observe::journal>& log, std::shared_ptr<audience> watchers)
     : stage_{std::make_unique<stage>()},
-      actors_{stage_->post_office()},
+      actors_{plan->actors = stage_->post_office()},
       audience_{std::move(watchers)},
       producer_{config.producer, actors_, writer_to(log)},
       unbatched_producer_{without_batches(config.producer), actors_, writer_to(log)},
-      poller_{config.consumer, plan, actors_, writer_to(log)},
+      poller_{config.consumer, config.producer, plan, actors_, writer_to(log)},
       open_stage_{std::move(stage_)} {
   open_stage_->open(
       {port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),

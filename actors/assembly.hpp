@@ -17,11 +17,10 @@ namespace troupe::actors {
 /// A running consumer. Destroy it once the actors have ended; that leaves the group, and can block.
 class assembly {
  public:
-  /// Starts everything. Throws `std::runtime_error` if librdkafka refuses the settings.
-  assembly(const config::resolved& config, const core::blueprint_ptr& plan,
+  /// Gives `plan` its post office, and starts everything. Throws `std::runtime_error` if librdkafka refuses the
+  /// settings.
+  assembly(const config::resolved& config, const std::shared_ptr<core::blueprint>& plan,
            const std::shared_ptr<observe::journal>& log, std::shared_ptr<audience> watchers);
-
-  [[nodiscard]] const core::post_office& actors() const { return actors_; }
 
  private:
   void run(core::job work);

@@ -33,7 +33,8 @@ struct consumer::state {
   bool stop_requested = false;
   std::shared_ptr<observe::journal> log;
   std::shared_ptr<actors::audience> audience;
-  std::optional<core::post_office> actors;
+  core::blueprint_ptr plan;  // Null until the actors run.
+  std::vector<detail::route_command> early_commands;
 };
 
 consumer::consumer(settings config, supervision policy)
@@ -69,6 +70,15 @@ void consumer::start() {
       core::blueprint{config.consumer["group.id"], config.tuning,
                       [log](log_level level, std::string text) { log->write_here(level, std::move(text)); }});
   for (std::string& each : core::draw_up(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
+  for (detail::route_command& each : state_->early_commands) {
+    try {
+      const core::steer_route command = plan->address_command(std::move(each));
+      plan->routes[command.route].first_controls.apply(command.order);
+    } catch (const std::invalid_argument& mistake) {
+      config.problems.push_back(log->clean(mistake.what()));
+    }
+  }
+  for (std::string& each : kafka::unmet_needs(*plan)) config.problems.push_back(log->clean(std::move(each)));
   if (!config.problems.empty()) throw settings_error{config.problems};
   for (const std::string& note : config.notes) log->write({log_level::info, note});
 
@@ -79,7 +89,7 @@ void consumer::start() {
   } catch (const std::runtime_error& error) {
     throw settings_error{{log->clean(fmt::format("cannot start a Kafka client: {}", error.what()))}};
   }
-  state_->actors = running->actors();
+  state_->plan = plan;
   state_->audience = audience;
 
   // Taking the assembly apart can block on the brokers, so `wait` must be able to leave this thread behind.
@@ -97,9 +107,15 @@ void consumer::start() {
 void consumer::stop() {
   const std::lock_guard lock{state_->mutex};
   state_->stop_requested = true;
-  if (!state_->actors) return;
+  if (!state_->plan) return;
   state_->audience->begin_shutdown();
-  state_->actors->send(core::cast::director, core::shut_down{});
+  state_->plan->actors.send(core::cast::director, core::shut_down{});
+}
+
+void consumer::steer(detail::route_command order) {
+  const std::lock_guard lock{state_->mutex};
+  if (!state_->plan) return state_->early_commands.push_back(std::move(order));
+  state_->plan->actors.send(core::cast::director, state_->plan->address_command(std::move(order)));
 }
 
 int consumer::wait() {

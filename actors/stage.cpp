@@ -81,7 +81,7 @@ class role_actor final : public caf::event_based_actor {
  private:
   void take(core::event what) {
     if (!role_) return;
-    core::turn t{id_, clock::now(), others_.ids};
+    core::turn t{id_, clock::now(), std::chrono::system_clock::now(), others_.ids};
     if (std::holds_alternative<core::alarm>(what) && t.now >= timer_) timer_ = core::never;
     role_->step(std::move(what), t);
     for (core::turn::action& each : t.actions) std::visit([this](auto& action) { carry_out(action); }, each);

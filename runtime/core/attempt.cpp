@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
+#include <troupe/detail/handler_adapter.hpp>
 #include <typeinfo>
 
 #include "core/time.hpp"
@@ -34,6 +35,27 @@ failure current_failure() {
   return why;
 }
 
+attempt thrown(aftermath actor, failure why) {
+  return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
+}
+
+// Nothing unless the current exception stands for a decoder's.
+std::optional<attempt> judge_decoder() {
+  try {
+    try {
+      throw;
+    } catch (const detail::undecodable& wrapper) {
+      std::rethrow_exception(wrapper.cause);
+    } catch (...) {
+      return std::nullopt;
+    }
+  } catch (const decoder_unavailable&) {
+    return attempt{verdict::unavailable, aftermath::goes_on, current_failure()};
+  } catch (...) {
+    return attempt{verdict::reject, aftermath::goes_on, current_failure()};
+  }
+}
+
 }  // namespace
 
 std::string failure::describe() const { return fmt::format("{}: {}", type, text); }
@@ -53,9 +75,10 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop) {
 
 attempt judge_exception(const errors& rules, bool asked_to_stop) {
   if (asked_to_stop) return {verdict::not_run};
+  if (std::optional<attempt> undecoded = judge_decoder()) return std::move(*undecoded);
   switch (rules.classify(std::current_exception())) {
     case directive::retry:
-      return {verdict::retry, aftermath::goes_on, current_failure()};
+      return thrown(aftermath::goes_on, current_failure());
     case directive::dead_letter:
       return {verdict::reject, aftermath::goes_on, current_failure()};
     case directive::wait:
@@ -65,12 +88,16 @@ attempt judge_exception(const errors& rules, bool asked_to_stop) {
     case directive::restart:
       break;
   }
-  return {verdict::retry, aftermath::replaced, current_failure()};
+  return thrown(aftermath::replaced, current_failure());
 }
 
 attempt judge_overdue(std::chrono::milliseconds deadline) {
-  return {
-      verdict::retry, aftermath::replaced, {"troupe::deadline", fmt::format("no end within {}", readable(deadline))}};
+  return thrown(aftermath::replaced, {"troupe::deadline", fmt::format("no end within {}", readable(deadline))});
+}
+
+attempt judge_dropped() {
+  return thrown(aftermath::goes_on,
+                {"troupe::dropped", "the completion was destroyed; call its finish() on every path"});
 }
 
 }  // namespace troupe::core

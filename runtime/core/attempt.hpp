@@ -33,6 +33,7 @@ enum class verdict : std::uint8_t {
   reject,
   unavailable,
   not_run,  ///< It never started, or it was asked to stop: it runs again and uses no attempt.
+  split,    ///< Its batch failed as a whole: it runs again in a smaller one, and uses no attempt.
 };
 
 /// What a call means for its actor.
@@ -57,6 +58,7 @@ struct attempt {
   failure why{};
   std::optional<std::chrono::milliseconds> after{};
   effects made{};
+  bool threw = false;  ///< It failed with no answer: by an exception, its deadline or a dropped completion.
 };
 
 /// For a call that returned; `answer` is null if it returns nothing. After a stop request only an explicit `done`
@@ -69,16 +71,12 @@ attempt judge_exception(const errors& rules, bool asked_to_stop);
 /// For a call that passed its deadline.
 attempt judge_overdue(std::chrono::milliseconds deadline);
 
-/// Work for an instance of the user's class.
-class call {
- public:
-  call() = default;
-  call(const call&) = delete;
-  call& operator=(const call&) = delete;
-  call(call&&) = delete;
-  call& operator=(call&&) = delete;
-  virtual ~call() = default;
+/// For a completion that was destroyed unfinished.
+attempt judge_dropped();
 
+/// Work for an instance of the user's class.
+class call : public detail::pinned {
+ public:
   /// Runs on a thread of its own, once. What the user's code throws is in the result.
   virtual attempt run(detail::instance& actor, const std::stop_token& stop) = 0;
 };

@@ -37,7 +37,7 @@ constexpr std::size_t deepest_nesting = 64;
 std::function<bool(const std::string&)> matcher(const std::string& pattern, const route_options& options) {
   return [regex = std::regex{pattern, std::regex::extended},
           named = options.dead_letter_topic](const std::string& topic) {
-    if (topic == named || !std::regex_match(topic, regex)) return false;
+    if (topic == named || is_retry_topic(topic) || !std::regex_match(topic, regex)) return false;
     const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
                                   std::regex_match(topic.substr(0, topic.size() - dead_letter_suffix.size()), regex);
     return !own_dead_letters;
@@ -84,8 +84,8 @@ class draughtsman {
     const detail::subscription& topics = spec->topics;
     const std::string name =
         fmt::format("{}/{}", above, topics.regex.value_or(fmt::to_string(fmt::join(topics.names, ","))));
-    route_plan route{name, spec, {next_id()}, {next_id()}, {}};
-    std::vector<std::string> mistakes = mistakes_in(*spec);
+    route_plan route{name, spec, {next_id()}, {next_id()}, {}, plan_.routes.size(), {spec->options.rate_limit}};
+    std::vector<std::string> mistakes = mistakes_in(*spec, plan_.group);
     for (const std::string& topic : topics.names) {
       if (!routed_.insert(topic).second) mistakes.push_back(fmt::format("{} is routed twice; keep one route", topic));
     }
@@ -126,9 +126,7 @@ class draughtsman {
   std::uint64_t next_id_ = cast::first_planned_id;
 };
 
-}  // namespace
-
-std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
+std::optional<std::size_t> direct_route(const std::vector<route_plan>& routes, const std::string& topic) {
   auto found = std::ranges::find_if(
       routes, [&](const route_plan& route) { return std::ranges::count(route.spec->topics.names, topic) > 0; });
   if (found == routes.end()) {
@@ -136,7 +134,33 @@ std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
         std::ranges::find_if(routes, [&](const route_plan& route) { return route.matches && route.matches(topic); });
   }
   if (found == routes.end()) return std::nullopt;
-  return found - routes.begin();
+  return found->index;
+}
+
+}  // namespace
+
+std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
+  const std::optional<retry_tier> tier = tier_of(topic);
+  return direct_route(routes, tier ? tier->source : topic);
+}
+
+std::optional<retry_tier> blueprint::tier_of(const std::string& topic) const {
+  std::optional<retry_tier> tier = core::tier_of(topic, group);
+  if (!tier || direct_route(routes, topic)) return std::nullopt;
+  const std::optional<std::size_t> route = direct_route(routes, tier->source);
+  return route && routes[*route].takes_copies() ? tier : std::nullopt;
+}
+
+steer_route blueprint::address_command(detail::route_command order) const {
+  const auto by_pattern =
+      std::ranges::find_if(routes, [&](const route_plan& route) { return route.spec->topics.regex == order.topic; });
+  const std::optional<std::size_t> route =
+      by_pattern != routes.end() && !order.partition ? by_pattern->index : route_of(order.topic);
+  std::vector<std::string> mistakes = mistakes_in(order.rate);
+  if (!route) mistakes.push_back(fmt::format("no route reads {:?}; name a topic that one does", order.topic));
+  if (order.partition.value_or(0) < 0) mistakes.emplace_back("the partition is negative; partitions count from 0");
+  if (!route || !mistakes.empty()) throw std::invalid_argument{fmt::format("troupe: {}", mistakes.front())};
+  return {*route, std::move(order)};
 }
 
 const sink_plan* blueprint::find_sink(const detail::sink_spec* spec) const {

@@ -12,7 +12,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/protocol.hpp"
+#include "core/ports.hpp"
+#include "core/retry_topic.hpp"
 #include "core/tuning.hpp"
 
 namespace troupe::core {
@@ -24,8 +25,13 @@ struct route_plan {
   address<dispatcher_message> dispatcher;
   address<supervisor_message> pool;
   std::function<bool(const std::string&)> matches;  ///< Whether its pattern, if it has one, takes a topic.
+  std::size_t index;                                ///< In the blueprint.
+  route_controls first_controls;
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
+  [[nodiscard]] detail::call_kind kind() const { return spec->kind; }
+  /// An actor that belongs to one partition could not serve that partition's copies.
+  [[nodiscard]] bool takes_copies() const { return options().scope == scope::shared; }
 };
 
 /// A sink of the user's, and where its queue is.
@@ -56,9 +62,15 @@ struct blueprint {
   std::vector<route_plan> routes{};
   std::vector<sink_plan> sinks{};
   std::vector<branch_plan> branches{};  ///< The first is `app`.
+  post_office actors{};                 ///< For completions.
 
-  /// The route that reads `topic`: the one that names it, else the first whose pattern takes it.
+  /// The route that reads `topic`: the one that names it, else the first whose pattern takes it. A retry topic has its
+  /// source's.
   [[nodiscard]] std::optional<std::size_t> route_of(const std::string& topic) const;
+  /// Nothing unless a route reads `topic` as one of its retry topics.
+  [[nodiscard]] std::optional<retry_tier> tier_of(const std::string& topic) const;
+  /// Throws `std::invalid_argument` if `order` names no route, or is impossible.
+  [[nodiscard]] steer_route address_command(detail::route_command order) const;
   /// Null for a sink of another consumer.
   [[nodiscard]] const sink_plan* find_sink(const detail::sink_spec* spec) const;
 };

@@ -10,8 +10,8 @@ budget::budget(const tuning& limits, std::size_t routes)
                    static_cast<std::int64_t>(routes)},
       routes_(routes) {}
 
-void budget::open(actor_id partition, std::size_t route) {
-  partitions_[partition] = {route, {}};
+void budget::open(actor_id partition, std::size_t route, bool head_only) {
+  partitions_[partition] = {route, head_only, {}};
   ++routes_[route].partitions;
 }
 
@@ -31,7 +31,10 @@ void budget::charge(actor_id partition, const load& change) {
 }
 
 load budget::share(actor_id partition) const {
-  return route_limit_ / routes_[partitions_.at(partition).route].partitions;
+  const partition_account& account = partitions_.at(partition);
+  const load equal = route_limit_ / routes_[account.route].partitions;
+  if (!account.head_only) return equal;
+  return {std::min(equal.records, head_of_a_partition.records), std::min(equal.bytes, head_of_a_partition.bytes)};
 }
 
 load budget::credit(actor_id partition) const {

@@ -12,19 +12,22 @@
 
 namespace troupe::core {
 
+/// The most that a retry partition holds. Records that are not due would only sit in memory.
+inline constexpr load head_of_a_partition{1'000, 256 << 10};
+
 /// Shares the mailboxes' half of the budget equally among routes, and a route's part equally among its partitions.
 class budget {
  public:
   budget(const tuning& limits, std::size_t routes);
 
-  /// Gives a partition actor a share.
-  void open(actor_id partition, std::size_t route);
+  /// Gives a partition actor a share. With `head_only` that is small, however few partitions there are.
+  void open(actor_id partition, std::size_t route, bool head_only = false);
   /// Takes back all that it held.
   void close(actor_id partition);
   /// Records a change in what it holds. One from a closed partition is ignored.
   void charge(actor_id partition, const load& change);
 
-  /// What each partition of its route may hold.
+  /// What it may hold.
   [[nodiscard]] load share(actor_id partition) const;
   /// How much more it may be sent: something in both measures, or nothing.
   [[nodiscard]] load credit(actor_id partition) const;
@@ -39,6 +42,7 @@ class budget {
   };
   struct partition_account {
     std::size_t route = 0;
+    bool head_only = false;
     load held;
   };
 

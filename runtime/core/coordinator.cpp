@@ -112,7 +112,7 @@ void coordinator::start_partition(const assignment& given, turn& t) {
   members_[given.source] = {actor};
   spawn(actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, inherited), t);
   t.send(cast::committer, track_partition{actor, given.source, given.log || !inherited ? given.log : inherited->log});
-  t.send(ports::poller, fetch_for{given.source, given.ticket, actor});
+  t.send(ports::poller, fetch_for{given.source, given.ticket, actor, plan_->tier_of(given.source.topic).has_value()});
 }
 
 void coordinator::drain(member& leaving, time_point deadline, turn& t) {

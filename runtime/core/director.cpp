@@ -8,6 +8,10 @@
 
 namespace troupe::core {
 
+director::director(blueprint_ptr plan) : plan_{std::move(plan)} {
+  for (const route_plan& route : plan_->routes) controls_.push_back(route.first_controls);
+}
+
 void director::on_start(turn& t) {
   root_ = t.fresh_id();
   spawn(root_, std::make_unique<supervisor>(plan_root(plan_)), t);
@@ -36,6 +40,15 @@ void director::on(thread_abandoned stuck, turn& t) {
   if (abandoned_.size() <= plan_->tuning.most_abandoned_threads) return;
   t.send(cast::committer, end_uncleanly{});
   on(shut_down{fmt::format("{} threads are stuck in calls that ignore their stop request", abandoned_.size())}, t);
+}
+
+void director::on(const steer_route& command, turn& t) {
+  controls_.at(command.route).apply(command.order);
+  on(controls_wanted{command.route}, t);
+}
+
+void director::on(controls_wanted request, turn& t) {
+  t.send(plan_->routes.at(request.route).dispatcher, controls_.at(request.route));
 }
 
 }  // namespace troupe::core

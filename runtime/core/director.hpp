@@ -10,10 +10,11 @@
 
 namespace troupe::core {
 
-/// Builds the supervision tree, starts its root, stops it when asked, and tells the audience how it ended.
+/// Builds the supervision tree, starts its root, stops it when asked, and tells the audience how it ended. It
+/// keeps the routes' controls, since it is never restarted.
 class director final : public role {
  public:
-  explicit director(blueprint_ptr plan) : plan_{std::move(plan)} {}
+  explicit director(blueprint_ptr plan);
 
  private:
   void on_start(turn& t) override;
@@ -22,12 +23,15 @@ class director final : public role {
 
   void on(shut_down request, turn& t);
   void on(thread_abandoned stuck, turn& t);
+  void on(const steer_route& command, turn& t);
+  void on(controls_wanted request, turn& t);
 
   blueprint_ptr plan_;
   actor_id root_ = actor_id::nobody;
   bool stopping_ = false;
   std::optional<std::string> failure_;
   std::vector<std::weak_ptr<const void>> abandoned_;
+  std::vector<route_controls> controls_;
 };
 
 }  // namespace troupe::core

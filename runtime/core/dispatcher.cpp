@@ -2,16 +2,31 @@
 
 #include <algorithm>
 
+#include "core/async_handoff.hpp"
 #include "core/host.hpp"
 
 namespace troupe::core {
 
 dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
-    : plan_{std::move(plan)}, route_{route}, gate_{route.options()}, sizer_{plan_->tuning.largest_handoff} {}
+    : plan_{std::move(plan)},
+      route_{route},
+      gate_{route},
+      sizer_{plan_->tuning.largest_handoff},
+      flights_{route.options().deadline} {}
 
 time_point dispatcher::next_wake() const {
-  const bool only_the_gate_waits = !line_.empty() && (per_partition() || !idle_.empty());
-  return std::min(closings_.empty() ? never : closings_.front().first, only_the_gate_waits ? gate_.opens_at() : never);
+  return std::min({closings_.empty() ? never : closings_.front().first, has_a_match() ? gate_.opens_at() : never,
+                   flights_.next_wake()});
+}
+
+void dispatcher::on_start(turn& t) {
+  t.send(cast::director, controls_wanted{route_.index});
+  announce_ready(t);
+}
+
+void dispatcher::on_end(turn& t) {
+  flights_.interrupt([](const auto& /*any*/) { return true; });
+  flights_.advance(t);
 }
 
 void dispatcher::on_letter(const letter& mail, turn& t) {
@@ -34,25 +49,22 @@ void dispatcher::on(work_offered offer, turn& /*t*/) {
 void dispatcher::on(work_granted grant, turn& t) {
   const auto found = partitions_.find(grant.partition);
   if (found == partitions_.end()) return;
-  const host_address host = std::exchange(found->second.asked_for, std::nullopt).value_or(host_address{});
+  const request asked = std::exchange(found->second.asked, std::nullopt).value_or(request{});
   found->second.has_work = grant.has_more;
 
-  if (grant.work && hosts_.contains(host) && gate_.admits(t.now)) {
-    const time_point close_at = t.now + handoff_patience;
-    if (grant.work->size() > 1) closings_.emplace_back(close_at, host);
-    calls_.insert({host, {grant.partition, grant.work, gate_.begin_call(t.now, t.chance()), close_at}});
-    t.send(host, call_order{std::move(grant.work)});
+  if (grant.work && hosts_.contains(asked.host) && gate_.admits(*found->second.name, t.now)) {
+    gate_.give_back(asked.reserved - grant.work->size());
+    begin_call(grant.partition, asked.host, std::move(grant.work), t);
   } else {
-    if (grant.work) t.send(grant.partition, handoff_report{grant.work, 0, {}, 0, grant.work->size()});
-    free_host(host);
+    if (grant.work) t.send(grant.partition, grant.work->close());
+    gate_.give_back(asked.reserved);
+    free_host(asked.host);
   }
   line_up(grant.partition);
 }
 
 void dispatcher::on(interrupt_partition order, turn& t) {
-  for (auto& [host, call] : calls_) {
-    if (call.partition == order.partition) interrupt(host, call, t);
-  }
+  interrupt([&](const auto& call) { return call.partition == order.partition; }, t);
 }
 
 void dispatcher::on(retire_handler order, turn& t) {
@@ -64,8 +76,7 @@ void dispatcher::on(retire_handler order, turn& t) {
 
 void dispatcher::on(lease_changed lease, turn& t) {
   gate_.set_lease(lease.held);
-  if (lease.held) return;
-  for (auto& [host, call] : calls_) interrupt(host, call, t);
+  if (!lease.held) interrupt([](const auto& /*any*/) { return true; }, t);
 }
 
 void dispatcher::on(pool_started /*unused*/, turn& t) {
@@ -95,19 +106,29 @@ void dispatcher::on(call_ended ended, turn& t) {
   if (!entry) return;
   running_call& call = entry.mapped();
   close(call, t);
-  if (call.skips_last) ended.result = {verdict::not_run};  // Even if its host blames it for a missed deadline.
-  if (const std::size_t claimed = call.claimed.value_or(0); claimed > 0) {
-    sizer_.observe(claimed, ended.took);
-    // A record that waits again, while others get through, has a problem of its own.
-    if (gate_.probing() || !call.work->has_waited(claimed - 1)) {
-      gate_.end_call(call.began, ended.result.what, t.now, t.chance());
-    }
-    handoff_report last{call.work, claimed - 1, {}, 0, 0};
-    last.results.push_back(std::make_unique<attempt>(std::move(ended.result)));
-    t.send(call.partition, std::move(last));
-  }
-  report_if_left(call.partition, t);
+  sizer_.observe(call.work->started(), ended.took);
+  report(call.from, {call.work->end(std::move(ended.result))}, t);
+  report_if_left(call.from.partition, t);
   if (ended.takes_more) free_host(ended.host);
+}
+
+// The instance's destructor may drop its completions, and their records are not to blame.
+void dispatcher::on(host_leaving leaving, turn& /*t*/) {
+  flights_.interrupt([&](const auto& call) { return call.host == leaving.host; });
+}
+
+void dispatcher::on(flight_landed landed, turn& t) {
+  if (std::optional<flight_board::arrival> known = flights_.land(std::move(landed))) report(std::move(*known), t);
+}
+
+void dispatcher::on(dead_letter_wanted plea, turn& t) {
+  t.send(plea.partition, dead_letter_ruled{gate_.allow_dead_letter(t)});
+}
+
+void dispatcher::on(route_controls controls, turn& t) {
+  gate_.obey(std::move(controls), t);
+  for (auto& [host, call] : calls_) close(call, t);
+  for (const auto& [partition, state] : partitions_) line_up(partition);
 }
 
 void dispatcher::on_exit(const actor_exited& gone, turn& t) {
@@ -115,6 +136,7 @@ void dispatcher::on_exit(const actor_exited& gone, turn& t) {
   const auto dead = hosts_.extract({gone.who});
   if (!dead) return;
   on(call_ended{dead.key(), {verdict::not_run}, handoff_patience, false}, t);
+  on(host_leaving{dead.key()}, t);
   const auto owner = partitions_.find(dead.mapped());
   std::erase(owner == partitions_.end() ? idle_ : owner->second.idle, dead.key());
 }
@@ -126,20 +148,12 @@ void dispatcher::advance(turn& t) {
     if (found == calls_.end() || found->second.close_at != due) continue;
     if (due > t.now) break;
     close(found->second, t);
-    sizer_.observe(found->second.claimed.value_or(0), handoff_patience);
+    sizer_.observe(found->second.work->started(), handoff_patience);
   }
-
-  while (!line_.empty() && gate_.admits(t.now) && (per_partition() || !idle_.empty())) {
-    const partition_address partition = line_.front();
-    line_.pop_front();
-    source& next = partitions_.at(partition);
-    next.in_line = false;
-    std::vector<host_address>& idle = per_partition() ? next.idle : idle_;
-    if (idle.empty()) continue;  // It lines up again when its own handler is free.
-    next.asked_for = idle.back();
-    idle.pop_back();
-    t.send(partition, work_wanted{sizer_.size(), gate_.probing()});
-  }
+  while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) report(std::move(*lost), t);
+  flights_.advance(t);
+  while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
+  gate_.publish(t);
 }
 
 void dispatcher::add_handler(partition_address partition, turn& t) {
@@ -159,39 +173,91 @@ void dispatcher::free_host(host_address host) {
 
 void dispatcher::line_up(partition_address partition) {
   source& state = partitions_.at(partition);
-  if (!state.has_work || state.in_line || state.asked_for) return;
+  if (!state.has_work || state.in_line || state.asked) return;
   state.in_line = true;
   line_.push_back(partition);
 }
 
-void dispatcher::interrupt(host_address host, running_call& call, turn& t) {
-  close(call, t);
-  t.send(host, interrupt_call{});
+// A partition that is passed over lines up again when its own handler is free, or when the controls change.
+void dispatcher::ask_for_work(turn& t) {
+  const partition_address partition = line_.front();
+  line_.pop_front();
+  source& next = partitions_.at(partition);
+  next.in_line = false;
+  std::vector<host_address>& idle = per_partition() ? next.idle : idle_;
+  if (idle.empty() || gate_.is_paused(*next.name)) return;
+
+  const bool batches = route_.kind() == detail::call_kind::batch;
+  const std::size_t most = batches ? static_cast<std::size_t>(route_.options().batch.records) : sizer_.size();
+  next.asked = {idle.back(), gate_.reserve(most, t.now)};
+  idle.pop_back();
+  t.send(partition, work_wanted{next.asked->reserved, !gate_.circuit().closed()});
 }
 
-// Reports all records but the last one claimed, whose end only the host can tell.
+void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
+  const running_call call{
+      {partition, host, gate_.circuit().begin_call(t.now, t.chance())}, work, t.now + handoff_patience};
+  if (work->size() > 1 && route_.kind() != detail::call_kind::batch) closings_.emplace_back(call.close_at, host);
+  if (const auto* launches = dynamic_cast<const async_handoff*>(work.get())) {
+    for (std::size_t index = 0; index < work->size(); ++index) {
+      flights_.add(launches->flight_at(index), call.from, launches->record_at(index), t.now);
+    }
+  }
+  calls_.insert({host, call});
+  t.send(host, call_order{std::move(work)});
+}
+
+void dispatcher::interrupt(const call_filter& chosen, turn& t) {
+  for (auto& [host, call] : calls_) {
+    if (!chosen(call.from)) continue;
+    close(call, t);
+    t.send(host, interrupt_call{});
+  }
+  flights_.interrupt(chosen);
+}
+
 void dispatcher::close(running_call& call, turn& t) {
-  if (call.claimed) return;
-  const std::size_t claimed = call.claimed.emplace(call.work->close());
-  call.skips_last = claimed > 0 && call.work->skips(claimed - 1);
-  const std::size_t running = std::min<std::size_t>(claimed, 1);
-  if (running == call.work->size()) return;
-  t.send(call.partition, handoff_report{call.work, 0, call.work->take_results(claimed - running), running,
-                                        call.work->size() - claimed});
+  if (std::exchange(call.closed, true)) return;
+  handoff_report known = call.work->close();
+  gate_.give_back(known.unrun.size());
+  if (const auto* launches = dynamic_cast<const async_handoff*>(call.work.get())) {
+    for (std::size_t index = launches->started(); index < launches->size(); ++index) {
+      flights_.cancel(*launches->flight_at(index));
+    }
+  }
+  report(call.from, std::move(known), t);
+}
+
+void dispatcher::report(const flight_board::origin& from, handoff_report results, turn& t) {
+  for (record_result& each : results.ended) gate_.circuit().hear(from.began, each, t);
+  if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
+}
+
+void dispatcher::report(flight_board::arrival landed, turn& t) {
+  gate_.land();
+  const attempt& result = *landed.record.result;
+  if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
+  handoff_report only;
+  only.ended.push_back(std::move(landed.record));
+  report(landed.from, std::move(only), t);
+  report_if_left(landed.from.partition, t);
 }
 
 void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
   const source gone = std::move(partitions_.extract(partition).mapped());
   std::erase(line_, partition);
-  if (gone.asked_for) free_host(*gone.asked_for);
+  if (gone.asked) {
+    gate_.give_back(gone.asked->reserved);
+    free_host(gone.asked->host);
+  }
   if (per_partition()) t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
   report_if_left(partition, t);
 }
 
 void dispatcher::report_if_left(partition_address partition, turn& t) const {
-  const auto serves_it = [&](const auto& entry) { return entry.second.partition == partition; };
-  if (partitions_.contains(partition) || std::ranges::any_of(calls_, serves_it)) return;
+  const auto serves_it = [&](const auto& entry) { return entry.second.from.partition == partition; };
+  if (partitions_.contains(partition) || flights_.serves(partition) || std::ranges::any_of(calls_, serves_it)) return;
   t.send(cast::warden, partition_left{partition});
 }
 

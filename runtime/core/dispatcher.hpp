@@ -3,14 +3,17 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "core/admission.hpp"
 #include "core/blueprint.hpp"
+#include "core/flight_board.hpp"
 #include "core/handoff.hpp"
-#include "core/pacing.hpp"
+#include "core/handoff_sizer.hpp"
 
 namespace troupe::core {
 
@@ -23,25 +26,31 @@ class dispatcher final : public role {
   [[nodiscard]] time_point next_wake() const override;
 
  private:
+  // A `work_wanted` that has no answer yet.
+  struct request {
+    host_address host;
+    std::size_t reserved = 0;
+  };
   struct source {
     std::shared_ptr<const topic_partition> name;
     bool has_work = false;
     bool in_line = false;
     bool retiring = false;
-    std::optional<host_address> asked_for{};  // The handler that waits for its answer.
-    std::vector<host_address> idle{};         // Its own, under `scope::per_partition`.
+    std::optional<request> asked{};
+    std::vector<host_address> idle{};  // Its own, under `scope::per_partition`.
   };
   struct running_call {
-    partition_address partition;
+    flight_board::origin from;
     std::shared_ptr<handoff> work;
-    admission::era began;
     time_point close_at;
-    std::optional<std::size_t> claimed{};  // Known once the hand-off is closed.
-    bool skips_last = false;               // The last record claimed gets no call.
+    bool closed = false;
   };
+  using call_filter = std::function<bool(const flight_board::origin&)>;
 
+  void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
+  void on_end(turn& t) override;
   void advance(turn& t) override;
 
   void on(partition_opened opened, turn& t);
@@ -55,13 +64,22 @@ class dispatcher final : public role {
   void on(host_news news, turn& t);
   void on(host_ready ready, turn& t);
   void on(call_ended ended, turn& t);
+  void on(host_leaving leaving, turn& t);
+  void on(flight_landed landed, turn& t);
+  void on(dead_letter_wanted plea, turn& t);
+  void on(route_controls controls, turn& t);
 
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
+  [[nodiscard]] bool has_a_match() const { return !line_.empty() && (per_partition() || !idle_.empty()); }
   void add_handler(partition_address partition, turn& t);
   void free_host(host_address host);
   void line_up(partition_address partition);
-  static void interrupt(host_address host, running_call& call, turn& t);
-  static void close(running_call& call, turn& t);
+  void ask_for_work(turn& t);
+  void begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t);
+  void interrupt(const call_filter& chosen, turn& t);
+  void close(running_call& call, turn& t);
+  void report(const flight_board::origin& from, handoff_report results, turn& t);
+  void report(flight_board::arrival landed, turn& t);
   void drop_partition(partition_address partition, turn& t);
   void report_if_left(partition_address partition, turn& t) const;
 
@@ -69,6 +87,7 @@ class dispatcher final : public role {
   const route_plan& route_;
   admission gate_;
   handoff_sizer sizer_;
+  flight_board flights_;
   std::map<partition_address, source> partitions_;
   std::deque<partition_address> line_;
   std::map<host_address, partition_address> hosts_;  // Each with the partition that it belongs to, if any.

@@ -1,135 +1,55 @@
 #include "core/handoff.hpp"
 
-#include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 
-#include "core/outputs.hpp"
-#include "core/ports.hpp"
+#include "core/async_handoff.hpp"
+#include "core/batch_handoff.hpp"
+#include "core/single_handoff.hpp"
 
 namespace troupe::core {
 
-// The handler's context, and the thread's side of the cursor. A record that is plainly done costs one atomic addition.
-class handoff::runner final : public detail::completion {
- public:
-  runner(handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop} {}
+std::shared_ptr<handoff> handoff::make(const parts& given) {
+  if (given.route.kind() == detail::call_kind::async) return std::make_shared<async_handoff>(given);
+  if (given.route.kind() == detail::call_kind::batch) return std::make_shared<batch_handoff>(given);
+  return std::make_shared<single_handoff>(given);
+}
 
-  std::optional<std::size_t> claim() override {
-    while (!ends_early_ && !stop_.stop_requested()) {
-      const std::size_t index = work_.cursor_.fetch_add(1, std::memory_order_acq_rel);
-      if (index >= work_.size()) break;
-      current_ = index;
-      if (failed_lanes_.empty() || !failed_lanes_.contains(data().lane)) return index;
-      record_result({verdict::not_run});
-    }
-    return std::nullopt;
-  }
-
-  void settle(const outcome* answer) override {
-    const bool done = answer != nullptr ? answer->what == outcome::kind::done : !stop_.stop_requested();
-    if (done && made_.outputs.empty() && made_.items.empty()) [[likely]] {
-      return;
-    }
-    record_result(judge_answer(answer, stop_.stop_requested()));
-  }
-
-  void record_result(core::attempt result) {
-    effects made = std::exchange(made_, {});
-    if (result.what == verdict::done) {
-      result.made = std::move(made);
-    } else {
-      failed_lanes_.insert(data().lane);
-    }
-    ends_early_ =
-        result.actor != aftermath::goes_on || output_cost_ >= work_.output_allowance_ ||
-        (result.what == verdict::unavailable && work_.route_.on_unavailable == on_unavailable::back_off_route);
-    work_.results_[current_] = std::make_unique<core::attempt>(std::move(result));
-  }
-
-  core::attempt last_result() {
-    const std::unique_ptr<core::attempt> last = std::move(work_.results_[current_]);
-    return last ? std::move(*last) : core::attempt{};
-  }
-
-  [[nodiscard]] int attempt() const noexcept override { return work_.pasts_[current_].failures + 1; }
-  [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
-
-  void log(log_level level, std::string_view text) const override {
-    work_.plan_->log(level, fmt::format("{}: {}", to_string(*data().source, data().offset), text));
-  }
-
- private:
-  [[nodiscard]] const record_data& data() const { return *work_.data_[current_]; }
-
-  void add_output(output record) override {
-    check_output(record, work_.plan_->tuning.largest_output);
-    output_cost_ += cost_of(record);
-    made_.outputs.push_back(std::move(record));
-  }
-
-  void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) override {
-    if (work_.plan_->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
-    size += static_cast<std::size_t>(cost_of(data()).bytes);
-    output_cost_ += static_cast<std::int64_t>(size);
-    made_.items.push_back({&sink, std::move(item), size});
-  }
-
-  handoff& work_;
-  const std::stop_token& stop_;
-  std::size_t current_ = 0;
-  effects made_;
-  std::int64_t output_cost_ = 0;
-  absl::flat_hash_set<std::uint64_t> failed_lanes_;
-  bool ends_early_ = false;
-};
-
-handoff::handoff(blueprint_ptr plan, const route_options& route, mailbox& from, std::vector<slot> taken,
-                 std::int64_t output_allowance)
-    : plan_{std::move(plan)},
-      route_{route},
-      output_allowance_{output_allowance},
-      slots_{std::move(taken)},
-      results_(slots_.size()) {
-  data_.reserve(size());
-  records_.reserve(size());
-  pasts_.reserve(size());
-  for (const slot each : slots_) {
-    const std::shared_ptr<const chunk>& owner = from.records().owner(each);
+handoff::handoff(const parts& given) : plan_{given.plan}, route_{given.route} {
+  data_.reserve(given.taken.size());
+  records_.reserve(given.taken.size());
+  results_.reserve(given.taken.size());
+  for (const slot each : given.taken) {
+    const std::shared_ptr<const chunk>& owner = given.from.records().owner(each);
     if (chunks_.empty() || chunks_.back() != owner) chunks_.push_back(owner);
-    data_.push_back(&from.records()[each]);
+    const mailbox::history& past = given.from.history_of(each);
+    results_.push_back({each, past.failures + 1, past.waits > 0});
+    data_.push_back(&given.from.records()[each]);
+    if (given.are_copies) unwrap(data_.size() - 1);
     records_.emplace_back(*data_.back());
-    pasts_.push_back(from.history_of(each));
   }
 }
 
-attempt handoff::run(detail::instance& actor, const std::stop_token& stop) {
-  auto& handler = dynamic_cast<detail::handler_instance&>(actor);
-  runner context{*this, stop};
-  while (true) {
-    try {
-      handler.invoke(records_, context);
-      return context.last_result();
-    } catch (...) {
-      context.record_result(judge_exception(route_.on_error, stop.stop_requested()));
-    }
-  }
+void handoff::unwrap(std::size_t index) {
+  std::optional<retry_ticket> ticket = read_ticket(*data_[index]);
+  if (!ticket) return;
+  auto& [kept, original] = originals_.emplace_back(std::move(*ticket), record_data{});
+  original = original_of(*data_[index], kept);
+  data_[index] = &original;
+  results_[index].number += kept.attempt - 1;
 }
 
-std::size_t handoff::close() { return std::min(cursor_.exchange(size(), std::memory_order_acq_rel), size()); }
-
-bool handoff::skips(std::size_t index) const {
-  for (std::size_t earlier = 0; earlier < index; ++earlier) {
-    const std::unique_ptr<attempt>& result = results_[earlier];
-    if (result && result->what != verdict::done && data_[earlier]->lane == data_[index]->lane) return true;
-  }
-  return false;
+handoff_report handoff::close() {
+  started_ = std::min(cursor_.exchange(size(), std::memory_order_acq_rel), size());
+  handoff_report report;
+  for (std::size_t index = started_; index < size(); ++index) report.unrun.push_back(results_[index].which);
+  if (started_ > 0) report.ended = results_at_close();
+  return report;
 }
 
-std::vector<std::unique_ptr<attempt>> handoff::take_results(std::size_t count) {
-  const auto first = std::make_move_iterator(results_.begin());
-  return {first, first + static_cast<std::ptrdiff_t>(count)};
+std::vector<record_result> handoff::take_results(std::size_t first, std::size_t end) {
+  const auto all = std::make_move_iterator(results_.begin());
+  return {all + static_cast<std::ptrdiff_t>(first), all + static_cast<std::ptrdiff_t>(end)};
 }
 
 }  // namespace troupe::core

@@ -1,56 +1,75 @@
-// About a millisecond of work for one handler actor.
+// Records on their way from a partition to one handler actor.
 #pragma once
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <list>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "core/blueprint.hpp"
 #include "core/mailbox.hpp"
+#include "core/retry_copy.hpp"
 
 namespace troupe::core {
 
-/// Records that a thread claims one by one through an atomic cursor. The dispatcher can close the cursor while the
-/// thread runs: it then has the results so far and the unstarted rest, so a slow record holds back no other.
-class handoff final : public call {
+/// Records that a thread claims through an atomic cursor. The dispatcher can close the cursor while the thread runs: it
+/// then has the results so far and the unstarted rest, so a slow record holds back no other. There is one subclass for
+/// each kind of handler.
+class handoff : public call {
  public:
-  /// Keeps what `taken` refers to in `from`, for as long as a thread may read it. The call ends early once its outputs
-  /// cost `output_allowance`.
-  handoff(blueprint_ptr plan, const route_options& route, mailbox& from, std::vector<slot> taken,
-          std::int64_t output_allowance);
+  /// What a hand-off is made of.
+  struct parts {
+    blueprint_ptr plan;
+    const route_plan& route;
+    mailbox& from;
+    std::vector<slot> taken;
+    bool are_copies;                ///< They come from a retry topic, and the handler must see their originals.
+    std::int64_t output_allowance;  ///< A call that can end early does so once its outputs cost this.
+  };
 
-  [[nodiscard]] std::size_t size() const { return slots_.size(); }
-  [[nodiscard]] slot slot_at(std::size_t index) const { return slots_[index]; }
-  /// Whether that record has been `unavailable` before.
-  [[nodiscard]] bool has_waited(std::size_t index) const { return pasts_[index].waits > 0; }
+  /// One that suits the route's handler. It keeps the records for as long as a thread may read them.
+  static std::shared_ptr<handoff> make(const parts& given);
 
-  /// Returns the attempt of the last record that it claimed, and keeps the others for `take_results`.
-  attempt run(detail::instance& actor, const std::stop_token& stop) override;
+  [[nodiscard]] std::size_t size() const { return results_.size(); }
 
-  /// Lets no further record start, and returns how many have. Call it once.
-  [[nodiscard]] std::size_t close();
-  /// The results of the first `count` records, which must leave out the last one claimed. Null means plainly done.
-  [[nodiscard]] std::vector<std::unique_ptr<attempt>> take_results(std::size_t count);
-  /// Whether the claimed record at `index` gets no call, since an earlier one of its lane failed. Ask before
-  /// `take_results`.
-  [[nodiscard]] bool skips(std::size_t index) const;
+  /// Lets no further record start, and reports what is known by now. Call it once.
+  [[nodiscard]] handoff_report close();
+  /// After `close`: how many records had started.
+  [[nodiscard]] std::size_t started() const { return started_; }
+  /// After `close`: reports the rest, given how the call ended.
+  [[nodiscard]] std::vector<record_result> end(attempt last) {
+    return started_ == 0 ? std::vector<record_result>{} : results_at_end(std::move(last));
+  }
 
- private:
-  class runner;
+ protected:
+  explicit handoff(const parts& given);
+
+  /// Claims `count` records, and returns the index of the first; `size()` or more if there is none.
+  [[nodiscard]] std::size_t advance_cursor(std::size_t count) {
+    return cursor_.fetch_add(count, std::memory_order_acq_rel);
+  }
+  /// The results from `first` up to `end`, which no thread may write any more.
+  [[nodiscard]] std::vector<record_result> take_results(std::size_t first, std::size_t end);
 
   blueprint_ptr plan_;
-  const route_options& route_;
-  std::int64_t output_allowance_;
-  std::vector<slot> slots_;
-  std::vector<std::shared_ptr<const chunk>> chunks_;
+  const route_plan& route_;
   std::vector<const record_data*> data_;
   std::vector<record> records_;
-  std::vector<mailbox::history> pasts_;
-  std::vector<std::unique_ptr<attempt>> results_;  // The thread writes one before it claims the next.
+  std::vector<record_result> results_;
+
+ private:
+  /// These two are asked only if some record started.
+  virtual std::vector<record_result> results_at_close() { return {}; }
+  virtual std::vector<record_result> results_at_end(attempt last) = 0;
+
+  void unwrap(std::size_t index);
+
+  std::vector<std::shared_ptr<const chunk>> chunks_;
+  std::list<std::pair<retry_ticket, record_data>> originals_;
   std::atomic<std::size_t> cursor_{0};
+  std::size_t started_ = 0;
 };
 
 }  // namespace troupe::core

@@ -11,10 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// How long a call that has passed its deadline may take to notice, before its thread is abandoned.
-constexpr duration overdue_grace = 1s;
 // What `on_stop` and the destructor get even when others have used up the time to stop.
 constexpr duration least_time_to_stop = 100ms;
+
+exit_reason escalation_of(const failure& why) { return {exit_kind::escalated, "escalated " + why.describe()}; }
 
 child_plan plan_for(std::string name, host::terms given) {
   return {std::move(name), [given = std::move(given)] { return std::make_unique<host>(given); }};
@@ -68,6 +68,12 @@ void host::on(call_order order, turn& t) {
 }
 
 void host::on(interrupt_call /*unused*/, turn& t) { request_stop(t); }
+
+void host::on(const escalate_order& order, turn& t) {
+  if (phase_ == phase::disposing) return;
+  exit_reason_ = escalation_of(order.why);
+  if (phase_ == phase::idle) dispose(exit_reason_, t);
+}
 
 void host::on(job_done done, turn& t) {
   job_deadline_ = never;
@@ -130,9 +136,10 @@ void host::end_start(const attempt& result, turn& t) {
 }
 
 void host::end_call(attempt result, duration took, turn& t) {
-  exit_reason reason;
-  if (result.actor == aftermath::replaced) reason = {exit_kind::charged, "crashed: " + result.why.describe()};
-  if (result.actor == aftermath::escalates) reason = {exit_kind::escalated, "escalated " + result.why.describe()};
+  exit_reason reason = exit_reason_;
+  if (result.actor == aftermath::replaced && reason.kind == exit_kind::stopped)
+    reason = {exit_kind::charged, "crashed: " + result.why.describe()};
+  if (result.actor == aftermath::escalates) reason = escalation_of(result.why);
   const bool goes_on = reason.kind == exit_kind::stopped && stop_deadline_ == never;
   terms_->tell_employer(call_ended{{t.self}, std::move(result), took, goes_on}, t);
   phase_ = phase::idle;
@@ -141,6 +148,7 @@ void host::end_call(attempt result, duration took, turn& t) {
 
 void host::dispose(exit_reason reason, turn& t) {
   exit_reason_ = std::move(reason);
+  terms_->tell_employer(host_leaving{{t.self}}, t);
   if (stop_deadline_ != never) stop_deadline_ = std::max(stop_deadline_, t.now + least_time_to_stop);
   // A crashed instance's state cannot be trusted, so it gets no `on_stop`.
   const auto end = [healthy = exit_reason_.kind == exit_kind::stopped](instance_cell& cell) {

@@ -14,6 +14,8 @@ namespace troupe::core {
 
 /// A hand-off's last record starts at most this long after its first.
 inline constexpr std::chrono::milliseconds handoff_patience{10};
+/// How long a call that has passed its deadline may take to notice, before it is abandoned.
+inline constexpr std::chrono::seconds overdue_grace{1};
 
 /// Builds the instance, gives it one call at a time and destroys it, all on borrowed threads. Enforces the deadline,
 /// and exits when the instance crashes.
@@ -53,6 +55,7 @@ class host final : public role {
 
   void on(call_order order, turn& t);
   void on(interrupt_call /*unused*/, turn& t);
+  void on(const escalate_order& order, turn& t);
   void on(job_done done, turn& t);
 
   void begin(phase next, std::function<attempt(instance_cell&)> work, turn& t);

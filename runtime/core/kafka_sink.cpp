@@ -13,6 +13,10 @@ constexpr backoff resend_backoff{std::chrono::milliseconds{100}, std::chrono::se
 // No budget covers the outputs of partitions that are gone, and each rebalance during an outage would add more.
 constexpr std::int64_t most_orphaned_bytes = 32 << 20;
 
+const char* name_of(output_kind kind) {
+  return kind == output_kind::emitted ? "output" : kind == output_kind::dead_letter ? "dead letter" : "retry copy";
+}
+
 template <class Key>
 partition_address source_of(const Key& stream) {
   return std::get<partition_address>(stream);
@@ -43,7 +47,7 @@ void kafka_sink::on(outputs_emitted emitted, turn& t) {
   for (pending_output& each : emitted.outputs) {
     const auto lane = streams_.try_emplace({emitted.source, each.origin.lane, each.record.topic}).first;
     stream& own = lane->second;
-    own.entries.push_back({each.origin, std::make_shared<const output>(std::move(each.record)), each.is_dead_letter});
+    own.entries.push_back({each.origin, std::make_shared<const output>(std::move(each.record)), each.kind});
     if (own.failures == 0) send(lane, own.entries.back(), t);
   }
 }
@@ -62,7 +66,7 @@ void kafka_sink::on(const deliveries& batch, turn& t) {
 }
 
 void kafka_sink::on(const topic_prepared& prepared, turn& t) {
-  destination& topic = dead_letter_topics_[prepared.topic];
+  destination& topic = own_topics_[prepared.topic];
   if (prepared.error.empty()) topic.partitions = prepared.partitions;
   for (const stream_key& key : std::exchange(topic.waiting, {})) {
     const auto lane = streams_.find(key);
@@ -70,8 +74,9 @@ void kafka_sink::on(const topic_prepared& prepared, turn& t) {
     if (prepared.error.empty()) {
       resume(lane, t);
     } else {
-      const std::string why = fmt::format("its dead letter cannot be written: {}", prepared.error);
-      t.send(source_of(key), output_delayed{lane->second.entries.front().origin, why});
+      const entry& first = lane->second.entries.front();
+      const std::string why = fmt::format("its {} cannot be written: {}", name_of(first.kind), prepared.error);
+      t.send(source_of(key), output_delayed{first.origin, why});
       retry_later(lane, t);
     }
   }
@@ -90,8 +95,8 @@ void kafka_sink::send(stream_iterator lane, entry& next, turn& t) {
   stream& own = lane->second;
   if (own.halted) return;
   std::shared_ptr<const output> record = next.record;
-  if (next.is_dead_letter) {
-    destination& topic = dead_letter_topics_[record->topic];
+  if (next.kind != output_kind::emitted) {
+    destination& topic = own_topics_[record->topic];
     if (!topic.partitions) {
       own.halted = true;
       if (own.in_flight > 0) return;  // `settle` takes it from there.
@@ -134,16 +139,16 @@ void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_rep
     const std::string text = fmt::format("a batch for {} was too large, so its records go one by one", topic);
     return t.send(ports::audience, log_line{log_level::warning, text, "large batch"});
   }
-  if (refused.is_dead_letter && report.too_large) {
+  const bool is_copy = refused.kind != output_kind::emitted;
+  if (is_copy && report.too_large) {
     auto shorter = std::make_shared<output>(*refused.record);
     drop_error_text(*shorter);
     refused.record = std::move(shorter);
-  } else if (refused.is_dead_letter) {
-    dead_letter_topics_[topic].partitions.reset();  // It may have been deleted.
+  } else if (is_copy) {
+    own_topics_[topic].partitions.reset();  // It may have been deleted.
   }
   if (!first_refusal) return;
-  const char* what = refused.is_dead_letter ? "dead letter" : "output";
-  const std::string why = fmt::format("its {} of {} bytes cannot be written to {}: {}", what,
+  const std::string why = fmt::format("its {} of {} bytes cannot be written to {}: {}", name_of(refused.kind),
                                       wire_size(*refused.record), topic, report.error);
   t.send(source_of(lane->first), output_delayed{refused.origin, why});
 }

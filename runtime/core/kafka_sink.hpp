@@ -1,4 +1,4 @@
-// The actor through which outputs and dead letters reach Kafka.
+// The actor through which outputs, dead letters and retry copies reach Kafka.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -27,7 +27,7 @@ class kafka_sink final : public role {
   struct entry {
     receipt origin;
     std::shared_ptr<const output> record;
-    bool is_dead_letter;
+    output_kind kind;
     bool written = false;
   };
   // One lane's unacknowledged outputs to one topic.
@@ -44,7 +44,7 @@ class kafka_sink final : public role {
   using stream_key = std::tuple<partition_address, std::uint64_t, std::string>;
   using stream_iterator = std::map<stream_key, stream>::iterator;
 
-  // What is known of a dead-letter topic.
+  // What is known of a dead-letter or retry topic.
   struct destination {
     std::optional<std::int32_t> partitions;
     std::set<stream_key> waiting;  // Not empty while the producer is asked.
@@ -70,7 +70,7 @@ class kafka_sink final : public role {
   absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by ticket.
   std::int64_t orphaned_bytes_ = 0;
   std::set<std::pair<time_point, stream_key>> due_;
-  std::map<std::string, destination> dead_letter_topics_;
+  std::map<std::string, destination> own_topics_;
   std::map<address<producer_message>, produce_order> unsent_;
   std::map<partition_address, outputs_written> unacknowledged_;
 };

@@ -14,6 +14,7 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
     ledger_.add(which, each.offset);
     states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
     unreached_.push_back(which);
+    unreached_bytes_ += each.size();
   }
   store_.end_chunk();
 }
@@ -90,6 +91,7 @@ void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, 
   while (next != slot::none && states_[next].now == stage::queued && taken.size() < most && store_[next].offset < end) {
     states_[next].now = stage::running;
     taken.push_back(next);
+    if (heads_only_) return;
     next = states_[next].next_in_lane;
   }
   if (next == slot::none) lanes_.at(store_[taken.back()].lane).taken_whole_in = takes_;
@@ -99,6 +101,7 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
   const slot which = unreached_.front();
   unreached_.pop_front();
   const record_data& record = store_[which];
+  unreached_bytes_ -= record.size();
   room_.enter(which, record.offset, record.lane);
 
   lane& own = lanes_[record.lane];
@@ -113,6 +116,7 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
     if (own.first_unhandled == which) call_up_barred(which);
   }
   if (own.taken_whole_in != takes_) return;
+  if (heads_only_) own.taken_whole_in = 0;
   states_[which].now = stage::running;
   taken.push_back(which);
 }

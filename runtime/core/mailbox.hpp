@@ -24,7 +24,9 @@ namespace troupe::core {
 /// ledger.
 class mailbox {
  public:
-  explicit mailbox(const std::optional<progress>& inherited) : ledger_{inherited} {}
+  /// With `heads_only`, no two records of a lane are taken together.
+  explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
+      : ledger_{inherited}, heads_only_{heads_only} {}
 
   /// Queues fetched records, except those that an earlier owner finished.
   void receive(const std::shared_ptr<const chunk>& records);
@@ -33,6 +35,8 @@ class mailbox {
 
   /// False if `take` would find nothing.
   [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }
+  /// Whether a record that dispatch has reached before can start.
+  [[nodiscard]] bool has_ready_lane() const { return !ready_.empty(); }
   /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
   [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
   /// Starts one record that has waited least, so that a few which are always `unavailable` cannot pass for an outage.
@@ -68,8 +72,9 @@ class mailbox {
 
   /// What has gone wrong with a record so far.
   struct history {
-    int failures = 0;  ///< Attempts used.
-    int waits = 0;     ///< Times that it was `unavailable`.
+    int failures = 0;                 ///< Attempts used.
+    int waits = 0;                    ///< Times that it was `unavailable`.
+    std::uint32_t largest_batch = 0;  ///< Half of one that failed as a whole; 0 for no limit.
     bool diverted = false;
     bool held = false;  ///< It is out of attempts, and stays.
 
@@ -82,6 +87,8 @@ class mailbox {
   [[nodiscard]] bool holds(slot which, std::int64_t offset) const;
   /// Whether some record has not been looked at for dispatch yet.
   [[nodiscard]] bool has_backlog() const { return !unreached_.empty(); }
+  /// How many those are, and their keys', values' and headers' bytes.
+  [[nodiscard]] load backlog() const { return {std::ssize(unreached_), static_cast<std::int64_t>(unreached_bytes_)}; }
   [[nodiscard]] std::uint64_t finished_count() const { return finished_count_; }
   [[nodiscard]] const record_store& records() const { return store_; }
   [[nodiscard]] const ledger& offsets() const { return ledger_; }
@@ -114,10 +121,12 @@ class mailbox {
 
   record_store store_;
   ledger ledger_;
+  bool heads_only_;
   metadata_room room_;
   slot_table<state> states_;
   lane_map lanes_;
   std::deque<slot> unreached_;  // In offset order. A record joins its lane only when dispatch reaches it.
+  std::size_t unreached_bytes_ = 0;
   absl::btree_map<std::int64_t, slot> ready_;  // Queued records that are first in their lane, by offset.
   absl::btree_multimap<time_point, slot> waiting_;
   std::set<std::int64_t> barred_;

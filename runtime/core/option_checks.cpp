@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
 #include "core/dead_letter.hpp"
 #include "core/outputs.hpp"
+#include "core/retry_copy.hpp"
+#include "core/retry_topic.hpp"
 
 namespace troupe::core {
 namespace {
@@ -15,6 +18,8 @@ using std::chrono::milliseconds;
 using mistakes = std::vector<std::string>;
 
 constexpr int most_actors = 4'096;
+constexpr std::size_t most_retry_topics = 16;
+constexpr double highest_rate = 1e9;
 
 void at_least(std::string_view field, std::int64_t value, std::int64_t least, mistakes& found) {
   if (value < least) found.push_back(fmt::format("{} is {}; make it at least {}", field, value, least));
@@ -53,12 +58,75 @@ void check_topics(const detail::route_spec& route, mistakes& found) {
   }
 }
 
+void check_kind(const detail::route_spec& route, mistakes& found) {
+  const route_options& options = route.options;
+  at_least("in_flight", options.in_flight, 1, found);
+  at_least("batch.records", options.batch.records, 1, found);
+  at_least("batch.linger", options.batch.linger, milliseconds{0}, found);
+  if (options.batch.bytes == 0) found.emplace_back("batch.bytes is 0; make it at least 1");
+  if (route.kind != detail::call_kind::async && options.in_flight != route_options{}.in_flight) {
+    found.emplace_back("in_flight is set, but the handler takes no troupe::completion; set concurrency instead");
+  }
+  if (route.kind != detail::call_kind::batch && options.batch != batch_policy{}) {
+    found.emplace_back(
+        "batch is set, but the handler takes single records; let it take a std::span, or leave batch out");
+  }
+}
+
+void check_retry_topics(const detail::route_spec& route, std::string_view group, mistakes& found) {
+  const std::vector<milliseconds>& waits = route.options.retry_topics;
+  if (waits.empty()) return;
+  if (waits.size() > most_retry_topics) {
+    found.push_back(fmt::format("there are {} retry_topics; keep at most {}", waits.size(), most_retry_topics));
+  }
+  at_least("the first of retry_topics", waits.front(), milliseconds{1}, found);
+  if (!std::ranges::is_sorted(waits))
+    found.emplace_back("a wait in retry_topics is shorter than the one before; sort them");
+  if (waits.back() > longest_retry_wait) {
+    found.push_back(fmt::format("a wait in retry_topics is over {} days; shorten it", longest_retry_wait.count()));
+  }
+  if (route.options.scope == scope::per_partition) {
+    found.emplace_back("retry_topics would take records away from their scope::per_partition actor; leave one out");
+  }
+  for (const std::string& topic : route.topics.names) {
+    const std::string name = retry_topic({topic, static_cast<int>(waits.size())}, group);
+    if (!is_topic_name(topic) || is_topic_name(name)) continue;
+    found.push_back(
+        fmt::format("{} is too long for a topic's name; shorten group.id, or leave retry_topics out", name));
+  }
+}
+
+void check_protections(const route_options& options, mistakes& found) {
+  at_least("breaker.window", options.breaker.window, 0, found);
+  if (!(options.breaker.failing > 0 && options.breaker.failing <= 1)) {
+    found.push_back(fmt::format("breaker.failing is {}; make it above 0 and at most 1", options.breaker.failing));
+  }
+  at_least("breaker.patience", options.breaker.patience, milliseconds{1}, found);
+  at_least("breaker.probe_interval", options.breaker.probe_interval, milliseconds{0}, found);
+  at_least("dead_letter_cap.records", options.dead_letter_cap.records, 0, found);
+  at_least("dead_letter_cap.within", options.dead_letter_cap.within, milliseconds{1}, found);
+  std::ranges::copy(mistakes_in(options.rate_limit), std::back_inserter(found));
+}
+
 }  // namespace
 
-mistakes mistakes_in(const detail::route_spec& route) {
+mistakes mistakes_in(const rate_limit& rate) {
+  mistakes found;
+  if (!(rate.per_second >= 0 && rate.per_second <= highest_rate)) {
+    found.push_back(fmt::format("rate_limit.per_second is {}; make it at most {:.0f}, or 0 for no limit",
+                                rate.per_second, highest_rate));
+  }
+  at_least("rate_limit.burst", rate.burst, 0, found);
+  return found;
+}
+
+mistakes mistakes_in(const detail::route_spec& route, std::string_view group) {
   const route_options& options = route.options;
   mistakes found = mistakes_in(options.supervision);
   check_topics(route, found);
+  check_kind(route, found);
+  check_retry_topics(route, group, found);
+  check_protections(options, found);
   at_least("concurrency", options.concurrency, 1, found);
   if (options.concurrency > most_actors) {
     found.push_back(fmt::format("concurrency is {}; make it at most {}", options.concurrency, most_actors));

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <troupe/detail/specs.hpp>
 #include <vector>
 
 namespace troupe::core {
 
-std::vector<std::string> mistakes_in(const detail::route_spec& route);
+std::vector<std::string> mistakes_in(const detail::route_spec& route, std::string_view group);
+std::vector<std::string> mistakes_in(const rate_limit& rate);
 std::vector<std::string> mistakes_in(const sink_options& sink);
 std::vector<std::string> mistakes_in(const supervision& policy);
 

@@ -4,17 +4,21 @@
 
 #include <algorithm>
 
-#include "core/dead_letter.hpp"
 #include "core/handoff.hpp"
 #include "core/outputs.hpp"
 #include "core/ports.hpp"
-#include "core/route_policy.hpp"
 
 namespace troupe::core {
 namespace {
 
 constexpr std::int64_t largest_output_allowance = 1 << 20;
-constexpr int lines_of_one_kind = 10;
+
+// How many of a route's records can be running at once.
+int width_of(const route_plan& route) {
+  const route_options& options = route.options();
+  if (route.kind() == detail::call_kind::single) return options.concurrency;
+  return route.kind() == detail::call_kind::async ? options.in_flight : options.batch.records;
+}
 
 }  // namespace
 
@@ -23,11 +27,15 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
     : plan_{std::move(plan)},
       route_{route},
       source_{std::make_shared<const topic_partition>(source)},
-      mailbox_{inherited},
-      quarantine_{inherited ? inherited->marks : evidence{}, plan_->tuning, route.options().concurrency, mailbox_} {}
+      tier_{plan_->tier_of(source.topic)},
+      mailbox_{inherited, route.kind() == detail::call_kind::async},
+      quarantine_{inherited ? inherited->marks : evidence{}, plan_->tuning, width_of(route), mailbox_} {
+  if (route.kind() == detail::call_kind::batch) batcher_.emplace(route.options().batch);
+}
 
 time_point partition::next_wake() const {
-  return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_});
+  return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_,
+                   waiting_room_.next_wake(), batcher_ ? batcher_->next_wake() : never});
 }
 
 void partition::on_start(turn& t) {
@@ -39,14 +47,10 @@ void partition::on_letter(const letter& mail, turn& t) {
   open<partition_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
-void partition::on(const records_fetched& fetched, turn& /*t*/) {
+void partition::on(records_fetched fetched, turn& /*t*/) {
   share_ = fetched.share;
-  if (fetched.records) {
-    charged_ += fetched.records->cost;
-    mailbox_.receive(fetched.records);
-  }
-  mailbox_.reach(fetched.next);
-  if (fetched.at_end) quarantine_.caught_up();
+  if (fetched.records) charged_ += fetched.records->cost;
+  tier_ ? waiting_room_.enter(std::move(fetched)) : receive(fetched);
 }
 
 void partition::on(offset_was_reset reset, turn& /*t*/) {
@@ -57,29 +61,28 @@ void partition::on(offset_was_reset reset, turn& /*t*/) {
 void partition::on(work_wanted request, turn& t) {
   std::shared_ptr<handoff> work;
   std::vector<slot> taken;
-  if (can_offer()) taken = quarantine_.take(request, t);
+  if (can_offer(t.now)) taken = quarantine_.take(request, t);
+  if (batcher_) batcher_->trim(taken, mailbox_);
   if (!taken.empty()) {
     running_ += taken.size();
     const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
-    work = std::make_shared<handoff>(plan_, route_.options(), mailbox_, std::move(taken), allowance);
+    work = handoff::make({plan_, route_, mailbox_, std::move(taken), tier_.has_value(), allowance});
   }
-  offered_ = can_offer();
+  offered_ = can_offer(t.now);
   t.send(route_.dispatcher, work_granted{{t.self}, std::move(work), offered_});
 }
 
 void partition::on(handoff_report report, turn& t) {
-  running_ -= report.results.size() + report.unrun;
-  std::size_t index = report.first;
-  for (const std::unique_ptr<attempt>& result : report.results) {
-    const slot which = report.work->slot_at(index++);
-    if (result) {
-      settle(which, std::move(*result), t);
+  running_ -= report.ended.size() + report.unrun.size();
+  if (batcher_) batcher::review(report.ended, mailbox_);
+  for (record_result& each : report.ended) {
+    if (each.result) {
+      settle(each, t);
     } else {
-      mailbox_.handled(which);
+      mailbox_.handled(each.which);
     }
   }
-  index += report.running;
-  for (std::size_t left = report.unrun; left > 0; --left) mailbox_.put_back(report.work->slot_at(index++));
+  for (const slot each : report.unrun) mailbox_.put_back(each);
 }
 
 void partition::on(const outputs_written& written, turn& /*t*/) {
@@ -91,8 +94,7 @@ void partition::on(const output_delayed& delayed, turn& t) {
 }
 
 void partition::on(const item_refused& refused, turn& t) {
-  divert(refused.which.record, refused.why, refused.attempts, t);
-  acknowledge(refused.which);
+  condemn({refused.which.record, refused.why, refused.attempts, refused.which}, t);
 }
 
 void partition::on(progress_wanted /*unused*/, turn& t) {
@@ -115,99 +117,27 @@ void partition::on(handler_retired /*unused*/, turn& t) {
   if (phase_ == phase::retiring) drain_deadline_ = t.now;
 }
 
-void partition::settle(slot which, attempt result, turn& t) {
-  if (result.what == verdict::not_run) return mailbox_.put_back(which);
-  if (result.what != verdict::done) return fail(which, result, t);
+void partition::receive(const records_fetched& fetched) {
+  if (fetched.records) mailbox_.receive(fetched.records);
+  mailbox_.reach(fetched.next);
+  if (fetched.at_end) quarantine_.caught_up();
+}
 
-  for (output& each : result.made.outputs) {
-    unsent_outputs_.push_back({expect_output(which, cost_of(each)), std::move(each), false});
+void partition::settle(record_result& record, turn& t) {
+  const slot which = record.which;
+  const verdict what = record.result->what;
+  if (what == verdict::not_run || what == verdict::split) return mailbox_.put_back(which);
+  if (what != verdict::done) return fail(record, t);
+
+  effects& made = record.result->made;
+  for (output& each : made.outputs) {
+    unsent_outputs_.push_back({expect_output(which, cost_of(each)), std::move(each), output_kind::emitted});
   }
-  for (sink_item& each : result.made.items) {
+  for (sink_item& each : made.items) {
     const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), item_round_);
     unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
   }
   mailbox_.handled(which);
-}
-
-void partition::fail(slot which, const attempt& result, turn& t) {
-  const route_options& options = route_.options();
-  mailbox::history& past = mailbox_.history_of(which);
-  const auto try_again = [&](std::chrono::milliseconds wait, log_level level, const std::string& what) {
-    ++retries_;
-    mailbox_.put_back(which, later(t.now, wait));
-    report_trouble(
-        which,
-        {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
-        t);
-  };
-  if (result.what == verdict::unavailable) {
-    const auto wait = result.after.value_or(backoff_after(++past.waits, options.retry.backoff, t.chance()));
-    return try_again(wait, log_level::warning, "waiting");
-  }
-
-  const ruling fate = rule_on(result, ++past.failures, options, t.chance());
-  switch (fate.what) {
-    case ruling::kind::retry:
-      return try_again(fate.wait, log_level::warning,
-                       fmt::format("attempt {} of {} failed", past.failures, options.retry.attempts));
-    case ruling::kind::hold:
-      past.held = true;
-      return try_again(fate.wait, log_level::error, "out of attempts and holding its lane");
-    case ruling::kind::divert:
-      divert(which, result.why, past.failures, t);
-      return mailbox_.handled(which);
-    case ruling::kind::stop:
-      return stop_at(which, result.why, t);
-  }
-}
-
-// As `fail`, except that a record which kills the process is not tried again even when it holds its lane.
-void partition::sentence(slot which, turn& t) {
-  const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
-  const std::string how_often = kills == 1 ? "once" : fmt::format("{} times", kills);
-  const failure why{"troupe::quarantine", fmt::format("the process died {} while this record ran alone", how_often)};
-  const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
-  if (fate == ruling::kind::divert) {
-    divert(which, why, kills, t);
-    return mailbox_.handled(which);
-  }
-  const failure with_fix{why.type,
-                         fmt::format("{}; to try it again, set troupe.quarantine.kills={}", why.text, kills + 1)};
-  if (fate == ruling::kind::stop) return stop_at(which, with_fix, t);
-  mailbox_.history_of(which).held = true;
-  mailbox_.put_back(which, never);
-  report_trouble(which, {log_level::error, "holding its lane: " + with_fix.describe(), why.type}, t);
-}
-
-void partition::stop_at(slot which, const failure& why, turn& t) {
-  mailbox_.put_back(which, never);
-  const std::string where = to_string(*source_, mailbox_.records()[which].offset);
-  t.send(cast::director, shut_down{fmt::format("{} is out of attempts: {}", where, why.describe())});
-}
-
-void partition::divert(slot which, const failure& why, int attempts, turn& t) {
-  if (std::exchange(mailbox_.history_of(which).diverted, true)) return;
-  ++dead_letters_;
-  const record_data& original = mailbox_.records()[which];
-  output copy =
-      make_dead_letter(original, dead_letter_topic(source_->topic, route_.options()), {plan_->group, why, attempts});
-  const std::string text =
-      fmt::format("{}: goes to {}: {}", to_string(*source_, original.offset), copy.topic, why.describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
-  unsent_outputs_.push_back({expect_output(which, cost_of(copy)), std::move(copy), true});
-}
-
-void partition::report_trouble(slot which, log_line line, turn& t) {
-  const std::int64_t offset = mailbox_.records()[which].offset;
-  line.text = fmt::format("{}: {}", to_string(*source_, offset), line.text);
-  if (!trouble_ || offset <= trouble_->offset || !mailbox_.holds(trouble_->record, trouble_->offset)) {
-    trouble_ = {which, offset, line.text};
-  }
-  // Each cause has its own allowance, so that a common one does not hide a rare one.
-  line.kind =
-      fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);
-  line.burst = lines_of_one_kind;
-  t.send(ports::audience, std::move(line));
 }
 
 receipt partition::expect_output(slot which, std::int64_t cost, std::uint32_t item_round) {
@@ -225,13 +155,14 @@ void partition::acknowledge(const receipt& written) {
 }
 
 void partition::advance(turn& t) {
+  while (const std::optional<records_fetched> due = waiting_room_.release(t)) receive(*due);
   mailbox_.wake(t.now);
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
     for (const slot each : due) sentence(each, t);
   }
   mailbox_.compact(share_);
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
-  if (!offered_ && can_offer()) {
+  if (can_offer(t.now) && !offered_) {
     offered_ = true;
     t.send(route_.dispatcher, work_offered{{t.self}});
   }
@@ -239,7 +170,14 @@ void partition::advance(turn& t) {
   release_outputs(t);
   return_credit(t);
   advance_drain(t);
-  if (t.now >= next_publication_) publish(t);
+  if (t.now < next_publication_) return;
+  publish(t);
+  for (condemned& each : std::exchange(withheld_, {})) condemn(std::move(each), t);
+}
+
+bool partition::can_offer(time_point now) {
+  if (batcher_) batcher_->observe(mailbox_, !held().below(share_) || quarantine_.runs_in_windows(), now);
+  return phase_ == phase::running && !overdrawn() && quarantine_.has_work() && (!batcher_ || batcher_->due());
 }
 
 // A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
@@ -314,7 +252,8 @@ void partition::publish(turn& t) {
                            .waiting_for = trouble_ ? trouble_->why : "",
                            .offset_resets = offset_resets_,
                            .offsets_skipped = offsets_skipped_,
-                           .quarantined = quarantine_.known().level >= suspicion::windowed};
+                           .quarantined = quarantine_.runs_in_windows(),
+                           .retry_copies = retry_copies_};
   t.send(ports::audience, partition_published{{t.self}, std::move(state)});
 }
 

@@ -3,16 +3,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <troupe/snapshot.hpp>
 
+#include "core/batcher.hpp"
 #include "core/blueprint.hpp"
 #include "core/mailbox.hpp"
 #include "core/ports.hpp"
 #include "core/quarantine.hpp"
+#include "core/retry_copy.hpp"
+#include "core/route_policy.hpp"
+#include "core/waiting_room.hpp"
 
 namespace troupe::core {
 
@@ -41,14 +46,26 @@ class partition final : public role {
     std::string why;
   };
 
+  // A record that is out of attempts, and its dead letter's facts.
+  struct condemned {
+    slot record;
+    failure why;
+    int attempts;
+    std::optional<receipt> item{};  // The one that a sink refused, if it was not the handler that failed.
+  };
+
+  // One kind of line passes the log's filter this often in a period.
+  static constexpr int lines_of_one_kind = 10;
+
   void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
   void advance(turn& t) override;
 
-  void on(const records_fetched& fetched, turn& t);
+  void on(records_fetched fetched, turn& t);
   void on(offset_was_reset reset, turn& t);
   void on(work_wanted request, turn& t);
   void on(handoff_report report, turn& t);
+  void on(dead_letter_ruled ruled, turn& t);
   void on(const outputs_written& written, turn& t);
   void on(const output_delayed& delayed, turn& t);
   void on(const item_refused& refused, turn& t);
@@ -58,18 +75,26 @@ class partition final : public role {
   void on(drain_order order, turn& t);
   void on(handler_retired /*unused*/, turn& t);
 
-  void settle(slot which, attempt result, turn& t);
-  void fail(slot which, const attempt& result, turn& t);
+  void receive(const records_fetched& fetched);
+  void settle(record_result& record, turn& t);
+
+  // In partition_failures.cpp.
+  void fail(const record_result& record, turn& t);
+  void postpone(const record_result& record, const ruling& fate, turn& t);
   void sentence(slot which, turn& t);
   void stop_at(slot which, const failure& why, turn& t);
-  void divert(slot which, const failure& why, int attempts, turn& t);
+  void condemn(condemned next, turn& t);
+  void divert(const condemned& next, turn& t);
+  [[nodiscard]] retry_ticket ticket_of(slot which) const;
+  [[nodiscard]] record_data original(slot which, const retry_ticket& ticket) const;
   void report_trouble(slot which, log_line line, turn& t);
+
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
 
-  [[nodiscard]] load held() const { return mailbox_.records().held() + load{0, output_bytes_}; }
+  [[nodiscard]] load held() const { return mailbox_.records().held() + waiting_room_.held() + load{0, output_bytes_}; }
   [[nodiscard]] bool overdrawn() const { return output_bytes_ > 0 && output_bytes_ >= share_.bytes / 2; }
-  [[nodiscard]] bool can_offer() const { return phase_ == phase::running && !overdrawn() && quarantine_.has_work(); }
+  [[nodiscard]] bool can_offer(time_point now);
   [[nodiscard]] bool is_quiet(time_point now);
   void release_outputs(turn& t);
   void return_credit(turn& t);
@@ -79,7 +104,10 @@ class partition final : public role {
   blueprint_ptr plan_;
   const route_plan& route_;
   std::shared_ptr<const topic_partition> source_;
+  std::optional<retry_tier> tier_;  // If it belongs to a retry topic.
+  waiting_room waiting_room_;
   mailbox mailbox_;
+  std::optional<batcher> batcher_;
   quarantine quarantine_;
   phase phase_ = phase::running;
   time_point drain_deadline_ = never;
@@ -96,7 +124,11 @@ class partition final : public role {
   std::map<address<sink_queue_message>, items_sent> unsent_items_;
   std::set<address<sink_queue_message>> lingering_sinks_;
 
+  std::deque<condemned> awaiting_ruling_;
+  std::vector<condemned> withheld_;  // Items that the dead-letter cap refused. They ask again now and then.
+
   std::optional<trouble> trouble_;
+  std::uint64_t retry_copies_ = 0;
   std::uint64_t retries_ = 0;
   std::uint64_t dead_letters_ = 0;
   std::uint64_t offset_resets_ = 0;

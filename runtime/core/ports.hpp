@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/protocol.hpp"
+#include "core/group_protocol.hpp"
 
 namespace troupe::core {
 
@@ -24,6 +24,7 @@ struct fetch_for {
   topic_partition source;
   std::uint64_t ticket;
   partition_address partition;
+  bool head_only = false;  ///< It is a retry partition, whose records mostly wait.
 };
 /// A partition holds this much more, or less.
 struct load_changed {
@@ -60,7 +61,7 @@ struct poller_message
 struct produce_order {
   std::vector<std::pair<std::uint64_t, std::shared_ptr<const output>>> records;
 };
-/// Find a dead-letter topic, or create it after the model of another.
+/// Find a dead-letter or retry topic, or create it after the model of another.
 struct prepare_topic {
   std::string topic;
   std::string model;
@@ -108,8 +109,8 @@ struct consumer_ended {
   std::optional<std::string> failure;
 };
 
-struct audience_message
-    : std::variant<log_line, ownership_changed, partition_published, supervisor_published, consumer_ended> {
+struct audience_message : std::variant<log_line, ownership_changed, partition_published, supervisor_published,
+                                       route_snapshot, consumer_ended> {
   using variant::variant;
 };
 
@@ -128,6 +129,8 @@ class post_office {
  public:
   using deliverer = std::function<void(actor_id, event)>;
 
+  /// One that drops everything.
+  post_office() = default;
   explicit post_office(deliverer deliver) : deliver_{std::move(deliver)} {}
 
   template <class Message>
@@ -136,7 +139,7 @@ class post_office {
   }
 
  private:
-  deliverer deliver_;
+  deliverer deliver_ = [](actor_id /*to*/, const event& /*what*/) {};
 };
 
 /// Such as `orders[3]`.

@@ -1,4 +1,4 @@
-// The messages between actors. Each actor's are grouped under its name.
+// The messages that carry records and their results. Each actor's are grouped under its name.
 #pragma once
 
 #include <cstddef>
@@ -12,12 +12,14 @@
 
 #include "core/attempt.hpp"
 #include "core/chunk.hpp"
+#include "core/controls.hpp"
 #include "core/progress.hpp"
 #include "core/role.hpp"
 #include "core/slot.hpp"
 
 namespace troupe::core {
 
+class flight;
 class handoff;
 struct partition_message;
 struct host_message;
@@ -44,13 +46,26 @@ struct work_wanted {
   std::size_t most;
   bool probe;  ///< The route is backing off, and wants the one record that is most likely to get through.
 };
-/// What became of some records of a hand-off: `results` from `first` on, and `unrun` more after a gap of `running`.
+/// One record of a hand-off, and how its attempt ended.
+struct record_result {
+  slot which;
+  int number;                         ///< Which attempt it is, from 1.
+  bool has_waited;                    ///< It has been `unavailable` before.
+  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write.
+
+  /// The same record with this result.
+  [[nodiscard]] record_result with(attempt end) const {
+    return {which, number, has_waited, std::make_unique<attempt>(std::move(end))};
+  }
+};
+/// What became of some records of a hand-off, in its order.
 struct handoff_report {
-  std::shared_ptr<const handoff> work;
-  std::size_t first;
-  std::vector<std::unique_ptr<attempt>> results;  ///< Null means done, with nothing to write.
-  std::size_t running;
-  std::size_t unrun;
+  std::vector<record_result> ended{};
+  std::vector<slot> unrun{};
+};
+/// The answer to the oldest `dead_letter_wanted`.
+struct dead_letter_ruled {
+  bool allowed;
 };
 /// Ties an output or an item to its record.
 struct receipt {
@@ -95,8 +110,9 @@ struct drain_order {
 struct handler_retired {};
 
 struct partition_message
-    : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, outputs_written, output_delayed,
-                   item_refused, progress_wanted, progress_committed, warden_order, drain_order, handler_retired> {
+    : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
+                   output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
+                   handler_retired> {
   using variant::variant;
 };
 
@@ -108,13 +124,17 @@ struct call_order {
 };
 /// Ask the running call, if any, to stop.
 struct interrupt_call {};
+/// A completion of its instance has failed with an exception that escalates.
+struct escalate_order {
+  failure why;
+};
 /// From the host's thread.
 struct job_done {
   attempt result;
   duration took;
 };
 
-struct host_message : std::variant<call_order, interrupt_call, job_done> {
+struct host_message : std::variant<call_order, interrupt_call, escalate_order, job_done> {
   using variant::variant;
 };
 
@@ -130,8 +150,12 @@ struct call_ended {
   duration took;
   bool takes_more;
 };
+/// A host is about to destroy its instance.
+struct host_leaving {
+  host_address host;
+};
 /// What a host tells the actor that gives it work.
-using host_news = std::variant<host_ready, call_ended>;
+using host_news = std::variant<host_ready, call_ended, host_leaving>;
 
 // dispatcher
 
@@ -167,9 +191,20 @@ struct pool_started {};
 struct child_removed {
   actor_id key;
 };
+/// From any thread: an async attempt has ended.
+struct flight_landed {
+  std::shared_ptr<flight> which;
+  attempt result;
+  bool call_threw;
+};
+/// Under a dead-letter cap, a partition asks before each.
+struct dead_letter_wanted {
+  partition_address partition;
+};
 
-struct dispatcher_message : std::variant<partition_opened, work_offered, work_granted, interrupt_partition,
-                                         retire_handler, lease_changed, pool_started, child_removed, host_news> {
+struct dispatcher_message
+    : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
+                   pool_started, child_removed, host_news, flight_landed, dead_letter_wanted, route_controls> {
   using variant::variant;
 };
 
@@ -212,11 +247,13 @@ struct sink_queue_message : std::variant<items_sent, flush_items, host_news> {
 
 // Kafka sink
 
+/// Troupe creates the topics of the last two kinds.
+enum class output_kind : std::uint8_t { emitted, dead_letter, retry_copy };
 /// A record to produce.
 struct pending_output {
   receipt origin;
   output record;
-  bool is_dead_letter;
+  output_kind kind;
 };
 /// In the order of their lanes.
 struct outputs_emitted {
@@ -243,127 +280,5 @@ struct topic_prepared {
 struct kafka_sink_message : std::variant<outputs_emitted, deliveries, topic_prepared> {
   using variant::variant;
 };
-
-// committer
-
-/// Commit this partition's progress until it exits.
-struct track_partition {
-  partition_address partition;
-  topic_partition source;
-  std::optional<log_id> log{};
-};
-struct progress_report {
-  partition_address partition;
-  std::optional<progress> state;
-  std::optional<std::uint64_t> awaited{};  ///< Answer `progress_committed` with this, and hurry until then.
-};
-/// A partition has a report that it awaits.
-struct commit_wanted {};
-/// Leave every partition marked open, as a crash would.
-struct end_uncleanly {};
-/// Commit what is finished by now, trying until `deadline`; then answer `commit_settled`.
-struct commit_now {
-  time_point deadline;
-};
-/// The answer to `commit_order`.
-struct commit_answered {
-  actor_id ticket;
-  bool proves_membership;  ///< The broker took at least one offset.
-  std::string error{};     ///< Empty if it took all.
-  bool metadata_too_large = false;
-  std::vector<topic_partition> taken{};  ///< Those that it took. One that the poller left out is no error.
-};
-/// The group gave this member an assignment, even an empty one.
-struct membership_proven {
-  time_point at;
-};
-
-struct committer_message : std::variant<track_partition, progress_report, commit_wanted, end_uncleanly, commit_now,
-                                        commit_answered, membership_proven> {
-  using variant::variant;
-};
-
-// warden
-
-struct partition_arrived {
-  partition_address partition;
-};
-/// From the dispatcher: the partition's actor has exited, and its calls have ended or are abandoned.
-struct partition_left {
-  partition_address partition;
-};
-struct fell_quiet {
-  partition_address partition;
-};
-/// The partition has suspects that must run while nothing else does.
-struct solitude_wanted {
-  partition_address partition;
-};
-struct solitude_ended {};
-
-struct warden_message : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended> {
-  using variant::variant;
-};
-
-// coordinator
-
-/// A partition that is this member's, and what the group has committed for it.
-struct assignment {
-  topic_partition source;
-  std::size_t route;
-  std::optional<std::int64_t> committed;
-  std::string metadata;
-  std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
-  std::optional<log_id> log{};
-};
-/// Naming a partition that is running starts it afresh: its fetch has gone back.
-struct partitions_assigned {
-  std::vector<assignment> partitions;
-};
-/// The group waits for `release_partitions`.
-struct partitions_revoked {
-  std::vector<topic_partition> partitions;
-  std::uint64_t ticket;
-};
-/// They are gone already.
-struct partitions_lost {
-  std::vector<topic_partition> partitions;
-};
-struct partition_drained {
-  partition_address partition;
-};
-/// The answer to `commit_now`.
-struct commit_settled {};
-
-struct coordinator_message
-    : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained, commit_settled> {
-  using variant::variant;
-};
-
-// director
-
-/// Drain, commit and end.
-struct shut_down {
-  std::optional<std::string> failure{};
-};
-/// A call ignored its stop request. `hold` expires if it ever ends.
-struct thread_abandoned {
-  std::weak_ptr<const void> hold;
-};
-
-struct director_message : std::variant<shut_down, thread_abandoned> {
-  using variant::variant;
-};
-
-/// The actors of which there is one. They keep these addresses through restarts.
-namespace cast {
-inline constexpr address<director_message> director{actor_id{10}};
-inline constexpr address<committer_message> committer{actor_id{11}};
-inline constexpr address<kafka_sink_message> kafka_sink{actor_id{12}};
-inline constexpr address<coordinator_message> coordinator{actor_id{13}};
-inline constexpr address<warden_message> warden{actor_id{14}};
-/// The blueprint numbers each route's and each sink's actors from here.
-inline constexpr std::uint64_t first_planned_id = 100;
-}  // namespace cast
 
 }  // namespace troupe::core

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/evidence.hpp"
+#include "core/group_protocol.hpp"
 #include "core/mailbox.hpp"
-#include "core/protocol.hpp"
 #include "core/tuning.hpp"
 
 namespace troupe::core {
@@ -49,6 +49,7 @@ class quarantine {
 
   /// Adds the evidence to a commit, and returns the revision to pass to `committed` if one is awaited.
   [[nodiscard]] std::optional<std::uint64_t> testify(progress& state, bool closing, turn& t);
+  [[nodiscard]] bool runs_in_windows() const { return evidence_.level >= suspicion::windowed; }
   [[nodiscard]] const evidence& known() const { return evidence_; }
 
  private:

@@ -119,7 +119,8 @@ class turn {
   };
   using action = std::variant<delivery, birth, vigil, ending>;
 
-  turn(actor_id actor, time_point time, id_source& ids) : self{actor}, now{time}, ids_{ids} {}
+  turn(actor_id actor, time_point time, wall_time time_of_day, id_source& ids)
+      : self{actor}, now{time}, wall{time_of_day}, ids_{ids} {}
 
   template <class Message>
   void send(address<Message> to, std::type_identity_t<Message> message) {
@@ -133,6 +134,7 @@ class turn {
 
   const actor_id self;
   const time_point now;
+  const wall_time wall;
   std::vector<action> actions;  ///< To be carried out in order.
 
  private:

@@ -66,7 +66,7 @@ void sink_queue::on(items_sent sent, turn& t) {
 void sink_queue::on(flush_items /*unused*/, turn& /*t*/) { flushing_ = true; }
 
 void sink_queue::on(host_news news, turn& t) {
-  std::visit([&](const auto& message) { on(message, t); }, news);
+  std::visit(overloaded{[](host_leaving /*unused*/) {}, [&](const auto& message) { on(message, t); }}, news);
 }
 
 void sink_queue::on(host_ready ready, turn& t) {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <set>
 
-#include "core/protocol.hpp"
+#include "core/group_protocol.hpp"
 
 namespace troupe::core {
 

@@ -40,12 +40,20 @@ void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) 
   }
 }
 
+// The first handle of a topic decides its settings, so this must come before any other use of it.
+topic_ptr read_from_start(rd_kafka_t& client, const std::string& topic) {
+  rd_kafka_topic_conf_t* settings = rd_kafka_default_topic_conf_dup(&client);
+  rd_kafka_topic_conf_set(settings, "auto.offset.reset", "earliest", nullptr, 0);
+  return topic_ptr{rd_kafka_topic_new(&client, topic.c_str(), settings)};  // It takes the settings.
+}
+
 }  // namespace
 
-feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake)
+feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake, bool from_start)
     : client_{client},
       source_{std::make_shared<const topic_partition>(source)},
       wake_{std::move(wake)},
+      own_settings_{from_start ? read_from_start(client, source.topic) : nullptr},
       queue_{rd_kafka_queue_get_partition(&client, source.topic.c_str(), source.partition)} {
   rd_kafka_queue_forward(queue_.get(), nullptr);
   ring_on_events(*queue_, *this);

@@ -19,8 +19,9 @@ namespace troupe::kafka {
 /// Make it before the partition is assigned, and destroy it afterwards. Only the poller's thread uses it.
 class feed {
  public:
-  /// `wake` is called on a librdkafka thread when there is something to take.
-  feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake);
+  /// `wake` is called on a librdkafka thread when there is something to take. With `from_start`, a partition that
+  /// has no valid offset starts at its beginning, whatever `auto.offset.reset` says.
+  feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake, bool from_start);
   feed(const feed&) = delete;
   feed& operator=(const feed&) = delete;
   feed(feed&&) = delete;
@@ -71,6 +72,7 @@ class feed {
   rd_kafka_t& client_;
   std::shared_ptr<const topic_partition> source_;
   std::function<void()> wake_;
+  topic_ptr own_settings_;
   queue_ptr queue_;
   std::atomic<bool> rung_{true};
   bool paused_ = false;

@@ -12,6 +12,7 @@ using namespace std::chrono_literals;
 constexpr core::duration prefetch_check_interval = 20ms;
 // A partition with no credit for this long gives up its prefetch.
 constexpr core::duration long_stop = 30s;
+constexpr core::duration long_stop_for_copies = 1s;
 constexpr core::duration longest_wait_for_room = 3s;
 // With less, even a few partitions would fetch the same records again and again.
 constexpr std::size_t least_prefetch = 32U << 20U;
@@ -29,9 +30,10 @@ intake::intake(rd_kafka_t& client, core::blueprint_ptr plan, core::post_office a
 
 void intake::add(std::span<const topic_partition> partitions) {
   for (const topic_partition& source : partitions) {
-    const auto [entry, added] = lines_.try_emplace(source, client_, source, wake_);
+    const auto [entry, added] =
+        lines_.try_emplace(source, client_, source, wake_, plan_->tier_of(source.topic).has_value());
     if (!added) continue;
-    // A subscription by pattern also brings the route's own dead-letter topics.
+    // A subscription by pattern also brings the route's own dead-letter topics, and other groups' retry topics.
     const std::optional<std::size_t> route = plan_->route_of(source.topic);
     entry->second.route = route.value_or(0);
     close(entry->second, route ? phase::unread : phase::unrouted);
@@ -109,7 +111,7 @@ void intake::open(const core::fetch_for& request) {
   own.actor = request.partition;
   if (own.now != phase::announced) return;
   own.now = phase::open;
-  budget_.open(own.actor.id, own.route);
+  budget_.open(own.actor.id, own.route, request.head_only);
   if (std::exchange(own.went_back, false)) actors_.send(own.actor, core::offset_was_reset{0});
 }
 
@@ -215,7 +217,7 @@ void intake::limit_prefetch(core::time_point now) {
   fetched_bytes_ = 0;
   std::ranges::sort(waiting, {}, [](const auto& entry) { return entry.first->last_credit; });
   for (const auto& [each, bytes] : waiting) {
-    if (excess <= 0 && now - each->last_credit < long_stop) break;
+    if (excess <= 0 && now - each->last_credit < (each->holds_copies ? long_stop_for_copies : long_stop)) continue;
     excess -= bytes;
     each->records.pause();
   }

@@ -56,10 +56,11 @@ class intake {
   enum class phase : std::uint8_t { unread, announced, open, leaving, unrouted };
 
   struct line {
-    line(rd_kafka_t& client, const topic_partition& source, const std::function<void()>& wake)
-        : records{client, source, wake} {}
+    line(rd_kafka_t& client, const topic_partition& source, const std::function<void()>& wake, bool of_copies)
+        : records{client, source, wake, of_copies}, holds_copies{of_copies} {}
 
     feed records;
+    bool holds_copies;  // It belongs to a retry topic.
     phase now = phase::unread;
     std::size_t route = 0;
     std::uint64_t ticket = 0;

@@ -33,11 +33,15 @@ log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, 
     const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(each);
     const rd_kafka_resp_err_t error = rd_kafka_error_code(rd_kafka_TopicDescription_error(each));
     if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) seen.missing.emplace(name);
+    if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) seen.forbidden.emplace(name);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) seen.present.emplace(name);
     if (error != RD_KAFKA_RESP_ERR_NO_ERROR || rd_kafka_Uuid_most_significant_bits(id) == 0) continue;
     seen.ids[name] = core::log_id::of(cluster.get(), rd_kafka_Uuid_base64str(id));
   }
   return seen;
 }
+
+bool can_survey() { return true; }
 
 #else
 
@@ -45,6 +49,8 @@ log_survey survey_logs(rd_kafka_t& /*client*/, const std::set<std::string>& /*to
                        std::chrono::milliseconds /*timeout*/) {
   return {};
 }
+
+bool can_survey() { return false; }
 
 #endif
 

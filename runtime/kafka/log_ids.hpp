@@ -7,20 +7,25 @@
 #include <set>
 #include <string>
 
-#include "core/protocol.hpp"
+#include "core/group_protocol.hpp"
 
 struct rd_kafka_s;
 
 namespace troupe::kafka {
 
-/// What the brokers said of some topics. One that is in neither field has no id that can be had.
+/// What the brokers said of some topics. One that is in no field got no answer.
 struct log_survey {
-  std::map<std::string, core::log_id> ids{};
+  std::map<std::string, core::log_id> ids{};  ///< Of those that are present and have one.
+  std::set<std::string> present{};
   std::set<std::string> missing{};
+  std::set<std::string> forbidden{};
 };
 
 /// Blocks for up to `timeout`. Finds nothing before librdkafka 2.3 or Kafka 2.8.
 log_survey survey_logs(rd_kafka_s& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout);
+
+/// Whether `survey_logs` can find anything with this librdkafka.
+bool can_survey();
 
 /// The last id seen for each topic.
 class log_register {

@@ -9,6 +9,7 @@
 
 #include "kafka/intake.hpp"
 #include "kafka/offsets.hpp"
+#include "kafka/retry_scout.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
@@ -23,6 +24,7 @@ constexpr auto offset_read_timeout = 5s;
 constexpr auto offset_read_pause = 500ms;
 constexpr auto survey_timeout = 2s;
 constexpr auto survey_interval = 2s;
+constexpr auto scouting_interval = 3s;
 constexpr auto rejoin_pause = 1s;
 
 // From the control thread.
@@ -31,9 +33,13 @@ struct offsets_read {
   rd_kafka_resp_err_t error;
   log_survey logs;
 };
+struct retry_topics_found {
+  std::set<std::string> topics;
+};
 
-list_ptr subscription_of(const core::blueprint& plan) {
+list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics) {
   std::vector<topic_partition> topics;
+  for (const std::string& name : retry_topics) topics.push_back({name, RD_KAFKA_PARTITION_UA});
   for (const core::route_plan& route : plan.routes) {
     const detail::subscription& own = route.spec->topics;
     for (const std::string& name : own.names) topics.push_back({name, RD_KAFKA_PARTITION_UA});
@@ -57,11 +63,13 @@ core::duration time_to_be_forgotten(const properties& settings) {
 
 class poller::loop {
  public:
-  loop(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
+  loop(properties settings, const properties& producer_settings, core::blueprint_ptr plan, core::post_office actors,
+       reporter reports)
       : settings_{std::move(settings)},
         plan_{std::move(plan)},
         actors_{std::move(actors)},
-        reports_{std::move(reports)} {
+        reports_{std::move(reports)},
+        scout_{plan_, producer_settings, reports_} {
     connect();
     thread_ = std::thread{[this] { run(); }};
   }
@@ -71,6 +79,7 @@ class poller::loop {
   loop& operator=(loop&&) = delete;
 
   ~loop() {
+    scout_.give_up();
     post(core::leave_group{});
     thread_.join();
     control_.drain();
@@ -103,6 +112,7 @@ class poller::loop {
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member) read_offsets();
+      if (phase_ == phase::member) look_for_retry_topics();
       busy = phase_ == phase::member && intake_->serve(clock::now());
     }
   }
@@ -114,12 +124,28 @@ class poller::loop {
   void on(core::join_group /*unused*/) {
     release();
     intake_->restart();
-    if (phase_ == phase::outside) subscribe();
+    if (phase_ == phase::outside) join();
   }
 
-  void subscribe() {
+  // The subscription waits for the retry topics, since changing it later would cost a rebalance.
+  void join() {
     phase_ = phase::member;
-    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_).get());
+    subscribed_with_.reset();
+    next_scouting_ = {};
+  }
+
+  void look_for_retry_topics() {
+    if (clock::now() < next_scouting_) return;
+    next_scouting_ = core::never;
+    control_.post(
+        [this, assigned = intake_->partitions()] { inbox_.post(retry_topics_found{scout_.look(*client_, assigned)}); });
+  }
+
+  void on(retry_topics_found& found) {
+    next_scouting_ = clock::now() + scouting_interval;
+    if (phase_ != phase::member || revoking_ || subscribed_with_ == found.topics) return;
+    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_, found.topics).get());
+    subscribed_with_ = std::move(found.topics);
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
     fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
   }
@@ -169,7 +195,7 @@ class poller::loop {
     control_.drain();
     try {
       connect();
-      subscribe();
+      join();
     } catch (const std::runtime_error& error) {
       fail(fmt::format("cannot start a Kafka client: {}", error.what()));
       failed_ = true;
@@ -302,7 +328,8 @@ class poller::loop {
   core::blueprint_ptr plan_;
   core::post_office actors_;
   reporter reports_;
-  workers::inbox<std::variant<core::poller_message, offsets_read>> inbox_;
+  retry_scout scout_;
+  workers::inbox<std::variant<core::poller_message, offsets_read, retry_topics_found>> inbox_;
   client_ptr client_;
   queue_ptr events_;
   std::optional<intake> intake_;
@@ -318,15 +345,29 @@ class poller::loop {
   core::time_point renew_at_ = core::never;
   core::time_point next_read_{};
   core::time_point next_survey_{};
+  core::time_point next_scouting_{};
+  std::optional<std::set<std::string>> subscribed_with_;  // These retry topics.
   std::thread thread_;
 };
 
-poller::poller(const properties& settings, core::blueprint_ptr plan, core::post_office actors,
-               std::function<void(const core::log_line&)> log)
-    : loop_{std::make_unique<loop>(settings, std::move(plan), std::move(actors), reporter{std::move(log)})} {}
+poller::poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
+               core::post_office actors, std::function<void(const core::log_line&)> log)
+    : loop_{std::make_unique<loop>(settings, producer_settings, std::move(plan), std::move(actors),
+                                   reporter{std::move(log)})} {}
 
 poller::~poller() = default;
 
 void poller::post(core::poller_message message) { loop_->post(std::move(message)); }
+
+std::vector<std::string> unmet_needs(const core::blueprint& plan) {
+  std::vector<std::string> needs;
+  for (const core::route_plan& route : plan.routes) {
+    if (route.options().retry_topics.empty() || can_survey()) continue;
+    needs.push_back(
+        fmt::format("route {}: retry_topics needs librdkafka 2.3, and this is {}; upgrade it, or leave them out",
+                    route.name, rd_kafka_version_str()));
+  }
+  return needs;
+}
 
 }  // namespace troupe::kafka

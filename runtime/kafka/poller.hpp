@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "core/blueprint.hpp"
 #include "core/ports.hpp"
@@ -13,9 +15,10 @@ namespace troupe::kafka {
 /// Serves `ports::poller`: turns librdkafka's events into messages, and messages into calls that do not block.
 class poller {
  public:
-  /// Joins no group until it is told to. Throws `std::runtime_error` if librdkafka refuses the settings.
-  poller(const properties& settings, core::blueprint_ptr plan, core::post_office actors,
-         std::function<void(const core::log_line&)> log);
+  /// Joins no group until it is told to. Throws `std::runtime_error` if librdkafka refuses the settings. Retry
+  /// topics are created with `producer_settings`.
+  poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
+         core::post_office actors, std::function<void(const core::log_line&)> log);
   poller(const poller&) = delete;
   poller& operator=(const poller&) = delete;
   poller(poller&&) = delete;
@@ -30,5 +33,8 @@ class poller {
   class loop;
   std::unique_ptr<loop> loop_;
 };
+
+/// What `plan` asks for and this librdkafka cannot do, each with its fix.
+std::vector<std::string> unmet_needs(const core::blueprint& plan);
 
 }  // namespace troupe::kafka

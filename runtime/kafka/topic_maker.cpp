@@ -109,7 +109,7 @@ void topic_maker::create(const std::string& topic, shape wanted, std::optional<s
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
     refuse(rd_kafka_err2str(error));
   }
-  reports_.log({log_level::info, fmt::format("created the dead-letter topic {}, with unlimited retention", topic)});
+  reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", topic)});
 }
 
 bool topic_maker::is_embedded_broker() {

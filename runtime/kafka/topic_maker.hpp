@@ -1,4 +1,4 @@
-// Finds dead-letter topics, and creates the missing ones.
+// Finds dead-letter and retry topics, and creates the missing ones.
 #pragma once
 
 #include <optional>

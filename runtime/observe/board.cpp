@@ -23,11 +23,18 @@ void board::pin(const core::supervisor_published& news) {
   state.last_error = *news.child_failure;
 }
 
+void board::pin(route_snapshot news) {
+  const std::lock_guard lock{mutex_};
+  route_snapshot& state = routes_[news.name];
+  state = std::move(news);
+}
+
 snapshot board::read() const {
   const std::lock_guard lock{mutex_};
   snapshot all;
   for (const auto& [source, entry] : partitions_) all.partitions.push_back(entry.second);
   for (const auto& [name, state] : supervisors_) all.supervisors.push_back(state);
+  for (const auto& [name, state] : routes_) all.routes.push_back(state);
   return all;
 }
 

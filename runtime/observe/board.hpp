@@ -16,6 +16,7 @@ class board {
  public:
   void pin(core::partition_published news);
   void pin(const core::supervisor_published& news);
+  void pin(route_snapshot news);
 
   [[nodiscard]] snapshot read() const;
 
@@ -23,6 +24,7 @@ class board {
   mutable std::mutex mutex_;
   std::map<topic_partition, std::pair<core::partition_address, partition_snapshot>> partitions_;
   std::map<std::string, supervisor_snapshot> supervisors_;
+  std::map<std::string, route_snapshot> routes_;
 };
 
 }  // namespace troupe::observe

@@ -45,6 +45,8 @@ void harness::crash() { state_->crash(); }
 
 void harness::stop() { state_->stop(); }
 
+void harness::steer(detail::route_command order) { state_->steer(std::move(order)); }
+
 std::vector<output> harness::records(const std::string& topic) const { return state_->broker.records(topic); }
 
 std::optional<std::int64_t> harness::committed(const std::string& topic, std::int32_t partition) const {

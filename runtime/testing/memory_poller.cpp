@@ -26,7 +26,7 @@ void memory_poller::take(core::poller_message message) {
     const auto found = lines_.find(request.source);
     if (found == lines_.end() || found->second.ticket != request.ticket) return;
     found->second.actor = request.partition;
-    budget_.open(request.partition.id, found->second.route);
+    budget_.open(request.partition.id, found->second.route, request.head_only);
     if (const std::int64_t end = broker_.partitions.at(request.source).end; found->second.next == end) {
       actors_.send(request.partition, core::records_fetched{nullptr, end, budget_.share(request.partition.id), true});
     }

@@ -13,7 +13,9 @@ virtual_stage::virtual_stage(std::optional<std::uint64_t> seed) {
 }
 
 core::post_office virtual_stage::post_office() {
-  return core::post_office{[this](actor_id to, core::event what) { deliver(to, std::move(what)); }};
+  return core::post_office{[stage = std::weak_ptr{self_}](actor_id to, core::event what) {
+    if (const auto alive = stage.lock()) (*alive)->deliver(to, std::move(what));
+  }};
 }
 
 void virtual_stage::start(actor_id id, std::unique_ptr<core::role> part, actor_id parent) {
@@ -34,16 +36,17 @@ bool virtual_stage::run_until(core::time_point limit, const std::function<bool()
 }
 
 void virtual_stage::inject_fault(actor_id victim) {
-  turn t{victim, now_, ids_};
+  turn t{victim, now_, wall_time(), ids_};
   actors_.at(victim).part->exit({core::exit_kind::failed, "had an injected fault"}, t);
   carry_out(t);
 }
 
 void virtual_stage::clear() {
-  actors_.clear();
-  mailboxes_.clear();
+  // Whatever these destroy may drop a completion, and so send a message.
+  const auto actors = std::exchange(actors_, {});
+  const auto mail = std::exchange(mailboxes_, {});
+  const auto agenda = std::exchange(agenda_, {});
   turns_.clear();
-  agenda_.clear();
 }
 
 std::vector<actor_id> virtual_stage::actors() const {
@@ -67,7 +70,7 @@ void virtual_stage::serve_one() {
   mailbox.pop_front();
 
   if (const auto found = ports_.find(id); found != ports_.end()) return found->second(std::get<core::letter>(what));
-  turn t{id, now_, ids_};
+  turn t{id, now_, wall_time(), ids_};
   actors_.at(id).part->step(std::move(what), t);
   carry_out(t);
 }
@@ -80,7 +83,7 @@ void virtual_stage::carry_out(turn& t) {
   };
   const auto end = [&](const turn::ending& ending) {
     const auto gone = actors_.extract(t.self);
-    mailboxes_.erase(t.self);
+    const auto unread = mailboxes_.extract(t.self);
     std::erase(turns_, t.self);
     for (const actor_id watcher : gone.mapped().watchers) deliver(watcher, core::actor_exited{t.self, ending.reason});
   };

@@ -16,7 +16,7 @@
 namespace troupe::testing {
 
 /// Gives CAF's guarantees and no more: each mailbox is in order, and with a seed the actors take turns at random.
-class virtual_stage {
+class virtual_stage : private detail::pinned {
  public:
   /// May call `run_until` itself, which is how a call takes time.
   using port = std::function<void(const core::letter&)>;
@@ -24,6 +24,9 @@ class virtual_stage {
   explicit virtual_stage(std::optional<std::uint64_t> seed);
 
   [[nodiscard]] core::time_point now() const { return now_; }
+  /// The time of day, which moves with `now`.
+  [[nodiscard]] core::wall_time wall_time() const { return first_day + now_.time_since_epoch(); }
+  /// It may outlive the stage.
   [[nodiscard]] core::post_office post_office();
 
   void open_port(core::actor_id at, port serve) { ports_[at] = std::move(serve); }
@@ -50,6 +53,8 @@ class virtual_stage {
   [[nodiscard]] bool has_actor(core::actor_id id) const { return actors_.contains(id); }
 
  private:
+  static constexpr std::chrono::sys_days first_day{std::chrono::year{2026} / 1 / 1};
+
   struct actor {
     std::unique_ptr<core::role> part;
     std::vector<core::actor_id> watchers{};
@@ -66,6 +71,7 @@ class virtual_stage {
   std::map<core::actor_id, std::deque<core::event>> mailboxes_;
   std::deque<core::actor_id> turns_;  // One for each message.
   std::multimap<core::time_point, std::function<void()>> agenda_;
+  std::shared_ptr<virtual_stage*> self_ = std::make_shared<virtual_stage*>(this);  // Last, so that it expires first.
 };
 
 }  // namespace troupe::testing

@@ -31,9 +31,13 @@ world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
 
 memory_poller& world::poller() {
   if (!plan_) {
-    const auto log = [this](log_level level, std::string text) { observe(core::log_line{level, std::move(text)}); };
+    // A completion may log after this world has ended.
+    const auto log = [actors = actors_](log_level level, std::string text) {
+      actors.send(core::ports::audience, core::log_line{level, std::move(text)});
+    };
     const auto plan = std::make_shared<core::blueprint>(core::blueprint{"test", tuning, log});
     if (auto mistakes = core::draw_up(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
+    plan->actors = actors_;
     plan_ = plan;
     start();
   }
@@ -72,6 +76,11 @@ void world::stop() {
   advance({});
   actors_.send(core::cast::director, core::shut_down{});
   run_until([this] { return ended.has_value(); });
+}
+
+void world::steer(detail::route_command order) {
+  poller();
+  actors_.send(core::cast::director, plan_->address_command(std::move(order)));
 }
 
 void world::start() {

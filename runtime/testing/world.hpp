@@ -35,6 +35,7 @@ class world {
   /// Replaces the consumer with a new one, at once.
   void crash();
   void stop();
+  void steer(detail::route_command order);
 
   [[nodiscard]] snapshot read_board() const { return board_->read(); }
 

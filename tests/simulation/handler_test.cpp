@@ -147,7 +147,7 @@ TEST_CASE("an unavailable dependency uses no attempt, and the route probes it wi
   app.route("in", handle, {.concurrency = 4});
   app.produce(distinct_keys(200));
   app.advance(10min);
-  CHECK(probes < 45);
+  CHECK(probes < 150);  // One every 4 to 5 s.
   CHECK_THAT(app.waiting_for(), ContainsSubstring("the gateway is down"));
   up = true;
   CHECK(app.settle(1min));

@@ -111,7 +111,8 @@ TEST_CASE("crashes that records pay for spend no budget and restart no sibling")
   rig app{one_for_all({.restarts = 0})};
   script play;
   add(app, "sibling", play);
-  app.route("in", [](const record&) { throw 42; }, {.concurrency = 2, .supervision = one_for_all({.restarts = 0})});
+  app.route("in", [](const record&) { throw 42; },
+            {.concurrency = 2, .supervision = one_for_all({.restarts = 0}), .breaker = {.window = 0}});
   app.produce(distinct_keys(100));
   REQUIRE(app.settle());
   CHECK(app.values("in-dlt").size() == 100);

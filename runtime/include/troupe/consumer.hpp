@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <troupe/record.hpp>
+#include <troupe/route_control.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/snapshot.hpp>
 #include <troupe/supervision.hpp>
@@ -19,7 +20,7 @@ using partition_observer = std::function<void(std::span<const topic_partition>)>
 
 /// Joins a group and runs the routes declared on it. Declare everything, then call `run`, or `start`, `stop` and
 /// `wait`. It runs once.
-class consumer : public supervision_tree {
+class consumer : public supervision_tree, public route_control {
  public:
   /// `policy` is that of the top supervisor, named `app`. When it fails, the consumer stops.
   explicit consumer(settings config, supervision policy = one_for_one({.restarts = 3}));
@@ -55,6 +56,8 @@ class consumer : public supervision_tree {
   [[nodiscard]] troupe::snapshot snapshot() const;
 
  private:
+  void steer(detail::route_command order) override;
+
   struct state;
   std::unique_ptr<state> state_;
 };

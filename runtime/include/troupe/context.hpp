@@ -8,6 +8,8 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <troupe/detail/pinned.hpp>
+#include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
 #include <type_traits>
 #include <utility>
@@ -39,13 +41,11 @@ class invalid_output : public std::invalid_argument {
 enum class log_level : std::uint8_t { debug, info, warning, error };
 
 /// One attempt at one record. Outputs leave only if the attempt succeeds, and the record is not committed until they
-/// are acknowledged. Use it only during the handler's call, and from one thread at a time.
-class context {
+/// are acknowledged. Use it only until the attempt ends, and from one thread at a time.
+class context : private detail::pinned {
  public:
-  context(const context&) = delete;
-  context& operator=(const context&) = delete;
-  context(context&&) = delete;
-  context& operator=(context&&) = delete;
+  /// The record, which is how a handler with a decoder gets its key and headers.
+  [[nodiscard]] virtual const troupe::record& record() const noexcept = 0;
 
   /// Which attempt this is, from 1.
   [[nodiscard]] virtual int attempt() const noexcept = 0;
@@ -57,7 +57,7 @@ class context {
   virtual void log(log_level level, std::string_view text) const = 0;
 
   /// Writes a record to Kafka. Never blocks. Throws `invalid_output` if it could never be written.
-  void emit(output record) { add_output(std::move(record)); }
+  void emit(output made) { add_output(std::move(made)); }
 
   /// Writes a record with this key and value to `topic`.
   void emit(std::string_view topic, std::string_view key, std::string_view value) {
@@ -70,13 +70,22 @@ class context {
     add_item(*sink.sink_, std::make_shared<const Item>(std::move(item)), sizeof(Item));
   }
 
- protected:
-  context() = default;
-  virtual ~context() = default;
-
  private:
-  virtual void add_output(output record) = 0;
+  virtual void add_output(output made) = 0;
   virtual void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) = 0;
+};
+
+/// One call with a batch of records. An index is that of the handler's span; a wrong one throws `std::out_of_range`.
+class batch_context : private detail::pinned {
+ public:
+  /// One record's own context, for its outputs.
+  [[nodiscard]] virtual context& at(std::size_t index) = 0;
+
+  /// Gives one record an outcome of its own. What the handler returns then applies only to the others.
+  virtual void answer(std::size_t index, outcome result) = 0;
+
+  /// As that of each record's context.
+  [[nodiscard]] virtual std::stop_token stop_token() const noexcept = 0;
 };
 
 }  // namespace troupe

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -23,7 +24,8 @@ struct topics {
   std::vector<std::string> names;  ///< The topics' names.
 };
 
-/// Every topic whose whole name matches, except the route's own dead-letter topics: `troupe::pattern{"orders-.*"}`.
+/// Every topic whose whole name matches, except retry topics and the route's own dead-letter topics:
+/// `troupe::pattern{"orders-.*"}`.
 struct pattern {
   std::string regex;  ///< A POSIX extended regular expression.
 };
@@ -60,13 +62,50 @@ enum class scope : std::uint8_t {
   per_partition,  ///< One partition: it starts on assign and stops on revoke.
 };
 
+/// When a batch handler is called. A batch has the records of one partition.
+struct batch_policy {
+  int records = 500;                     ///< The most in one batch.
+  std::size_t bytes = 1U << 20U;         ///< The most of keys, values and headers. One larger record goes alone.
+  std::chrono::milliseconds linger{50};  ///< How long a record may wait for its batch to fill.
+
+  /// Compares every field.
+  friend bool operator==(const batch_policy&, const batch_policy&) = default;
+};
+
+/// When exceptions and missed deadlines are taken for an outage. `unavailable` always is.
+struct breaker_policy {
+  /// How many of the latest first attempts are looked at. With 0, only `unavailable` opens the breaker.
+  int window = 20;
+  /// It opens when this part of them threw or missed the deadline.
+  double failing = 0.9;
+  /// After so long, such failures are taken for bad records after all, and use attempts again.
+  std::chrono::milliseconds patience = std::chrono::minutes{15};
+  /// The waits between probes follow the route's backoff, up to this.
+  std::chrono::milliseconds probe_interval = std::chrono::seconds{5};
+};
+
+/// A route halts rather than write more than `records` dead letters `within` a sliding window.
+struct dead_letter_cap {
+  int records = 0;                                             ///< 0 is no cap.
+  std::chrono::milliseconds within = std::chrono::minutes{1};  ///< The window's length.
+};
+
+/// How many records a route may start in this process, retries included.
+struct rate_limit {
+  double per_second = 0;  ///< 0 is no limit.
+  int burst = 0;          ///< How many may start at once after a quiet time; 0 is a tenth of a second's worth.
+
+  /// Compares both fields.
+  friend bool operator==(const rate_limit&, const rate_limit&) = default;
+};
+
 /// How a route runs its handler.
 struct route_options {
   /// Which records must not overtake each other.
   troupe::ordering ordering = troupe::ordering::key;
   /// How many handler actors there are, each with its own thread. May exceed the partition count.
   int concurrency = 1;
-  /// A call or a start that takes longer is asked to stop and has failed.
+  /// A call, a completion or a start that takes longer is asked to stop and has failed.
   std::chrono::milliseconds deadline = std::chrono::minutes{5};
   /// Attempts and backoff, for the handler and for the items that it sends to sinks.
   retry_policy retry{};
@@ -85,6 +124,19 @@ struct route_options {
   /// Picks a lane by something other than the key. It runs on the polling thread, so it must not block. A record for
   /// which it throws joins the lane of null keys.
   std::function<std::string(const record&)> lane_key{};
+  /// For an async handler: the most records whose completions are outstanding, across all its actors.
+  int in_flight = 1'000;
+  /// For a batch handler: the size of its batches.
+  batch_policy batch{};
+  /// Once `retry` is used up, a record gets one more attempt after each of these waits, which it spends in a topic.
+  /// Its lane goes on meanwhile, so this gives up order.
+  std::vector<std::chrono::milliseconds> retry_topics{};
+  /// When the route takes its failures for an outage, and waits.
+  breaker_policy breaker{};
+  /// When the route halts.
+  troupe::dead_letter_cap dead_letter_cap{};
+  /// How fast it may go at first. `set_rate_limit` changes that.
+  troupe::rate_limit rate_limit{};
 };
 
 /// How a sink gets its batches.

@@ -36,4 +36,9 @@ inline outcome reject(std::string why) { return {outcome::kind::reject, std::mov
 /// A dependency is down. Uses no attempt, so the record waits as long as it takes and is never dead-lettered.
 inline outcome unavailable(std::string why) { return {outcome::kind::unavailable, std::move(why), std::nullopt}; }
 
+/// Likewise, and nothing is tried until `after` has passed, as a Retry-After header asks.
+inline outcome unavailable(std::string why, std::chrono::milliseconds after) {
+  return {outcome::kind::unavailable, std::move(why), after};
+}
+
 }  // namespace troupe

@@ -43,7 +43,8 @@ struct output {
   std::optional<troupe::timestamp> timestamp{};  ///< Left out, the time of writing.
 };
 
-/// A record read from Kafka. It and its views are valid only during the handler's call, so it cannot be copied.
+/// A record read from Kafka. It and its views are valid only during the handler's call, or for as long as its
+/// `completion` exists, so it cannot be copied.
 class record {
  public:
   /// For Troupe's own use.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <troupe/options.hpp>
 #include <troupe/record.hpp>
 #include <vector>
 
@@ -23,6 +24,24 @@ struct partition_snapshot {
   std::uint64_t offset_resets = 0;            ///< Times that its position was out of range.
   std::uint64_t offsets_skipped = 0;          ///< The offsets that those resets passed over, unread.
   bool quarantined = false;                   ///< It runs slowly, in search of a record that kills the process.
+  std::uint64_t retry_copies = 0;             ///< Records sent to a retry topic.
+};
+
+/// Whether a route's circuit breaker lets calls through.
+enum class breaker_state : std::uint8_t {
+  closed,     ///< All of them.
+  open,       ///< None until the next probe. Records wait, and use no attempts.
+  half_open,  ///< Single probes.
+};
+
+/// What holds one route back.
+struct route_snapshot {
+  std::string name{};                                ///< Its path, such as `app/payments/orders`.
+  breaker_state breaker = breaker_state::closed;     ///< Its circuit breaker.
+  bool paused = false;                               ///< By `pause`.
+  bool halted = false;                               ///< At its dead-letter cap.
+  std::vector<topic_partition> paused_partitions{};  ///< Assigned or not.
+  troupe::rate_limit rate_limit{};                   ///< The one in force.
 };
 
 /// One supervisor. Counts last through its restarts.
@@ -36,6 +55,7 @@ struct supervisor_snapshot {
 struct snapshot {
   std::vector<partition_snapshot> partitions{};    ///< By topic and number.
   std::vector<supervisor_snapshot> supervisors{};  ///< By name.
+  std::vector<route_snapshot> routes{};            ///< By name.
 };
 
 }  // namespace troupe

@@ -7,7 +7,8 @@
 #include <stop_token>
 #include <string>
 #include <troupe/context.hpp>
-#include <troupe/detail/instance.hpp>
+#include <troupe/decoder.hpp>
+#include <troupe/detail/handler_adapter.hpp>
 #include <troupe/detail/specs.hpp>
 #include <troupe/options.hpp>
 #include <troupe/supervision.hpp>
@@ -15,12 +16,19 @@
 
 namespace troupe {
 
-/// A function, or `spawn` of a class with a `handle` member, that takes `(const record&)` or
-/// `(const record&, context&)` and returns an `outcome` or nothing.
+/// A function, or `spawn` of a class with a `handle` member, of one of three kinds:
+/// - `(const record&)` or `(const record&, context&)`, which returns an `outcome` or nothing;
+/// - `(const record&, completion)`, which returns nothing;
+/// - `(std::span<const record>)`, optionally with a `batch_context&`, which returns an `outcome` or nothing.
 template <class Handler>
-concept handler = std::copy_constructible<Handler> &&
-                  detail::answers < typename detail::source<Handler, detail::handle_member>::entry,
-const record&, context& > ;
+concept handler = std::copy_constructible<Handler> && detail::kind_of<detail::entry_of<Handler>, detail::as_records>()
+.has_value();
+
+/// A `handler` that takes, in place of the record, what `Decoder` makes, or a `std::optional` of that.
+template <class Handler, class Decoder>
+concept handler_of = std::copy_constructible<Handler> && decoder<Decoder> &&
+    detail::kind_of<detail::entry_of<Handler>, detail::input_for<detail::entry_of<Handler>, Decoder>>()
+.has_value();
 
 /// A function, or `spawn` of a class with a `write` member, that takes `(std::span<const Item>)`, optionally with a
 /// `std::stop_token`, and returns an `outcome` or nothing.
@@ -44,14 +52,27 @@ class supervision_tree {
   void route(detail::subscription source, [[maybe_unused]] Handler handle, route_options options = {}) {
     static_assert(handler<Handler>,
                   "a handler is a copyable function, or troupe::spawn<T>() of a class with a public handle(), that "
-                  "takes (const troupe::record&) or (const troupe::record&, troupe::context&) and returns "
-                  "troupe::outcome or void");
-    if constexpr (handler<Handler>) {
-      using given = detail::source<Handler, detail::handle_member>;
-      using actor = typename given::actor;
-      add(std::make_shared<const detail::route_spec>(detail::route_spec{
-          std::move(source), detail::adapt<detail::handler_adapter<given>>(given::to_spawner(std::move(handle))),
-          std::move(options), detail::starts_with_partition<actor> && !detail::starts_plainly<actor>}));
+                  "takes (const troupe::record&), (const troupe::record&, troupe::context&), "
+                  "(std::span<const troupe::record>) or (std::span<const troupe::record>, troupe::batch_context&) and "
+                  "returns troupe::outcome or void; or takes (const troupe::record&, troupe::completion) and returns "
+                  "void");
+    if constexpr (handler<Handler>)
+      add_route(std::move(source), detail::as_records{}, std::move(handle), std::move(options));
+  }
+
+  /// Likewise, with each value as `decode` makes it. A handler that takes a `std::optional` gets an empty one for a
+  /// tombstone; for any other, a tombstone does not decode.
+  template <class Decoder, class Handler>
+  requires(!std::same_as<Handler, route_options>) void route(detail::subscription source,
+                                                             [[maybe_unused]] Decoder decode,
+                                                             [[maybe_unused]] Handler handle,
+                                                             route_options options = {}) {
+    static_assert(handler_of<Handler, Decoder>,
+                  "a decoder is a copyable function from std::string_view or const troupe::record& to some T, and its "
+                  "handler takes T or std::optional<T> where a plain one takes troupe::record");
+    if constexpr (handler_of<Handler, Decoder>) {
+      using input = detail::input_for<detail::entry_of<Handler>, Decoder>;
+      add_route(std::move(source), input{std::move(decode)}, std::move(handle), std::move(options));
     }
   }
 
@@ -80,6 +101,18 @@ class supervision_tree {
 
  private:
   friend struct detail::tree_access;
+
+  template <class Input, class Handler>
+  void add_route(detail::subscription source, Input input, Handler handle, route_options options) {
+    using given = detail::source<Handler, detail::handle_member>;
+    using actor = typename given::actor;
+    constexpr detail::call_kind kind = *detail::kind_of<typename given::entry, Input>();
+    add(std::make_shared<const detail::route_spec>(detail::route_spec{
+        std::move(source),
+        detail::adapt<detail::handler_adapter<kind, given, Input>>(given::to_spawner(std::move(handle)),
+                                                                   std::move(input)),
+        std::move(options), detail::starts_with_partition<actor> && !detail::starts_plainly<actor>, kind}));
+  }
 
   void add(detail::child_spec child);
 

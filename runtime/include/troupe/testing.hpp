@@ -15,7 +15,8 @@ namespace troupe::testing {
 /// Runs a consumer's real logic on the calling thread, with topics in memory and a clock that moves only when told.
 /// Declare routes on it as on a `consumer`. The first call that runs anything starts it, and throws `settings_error`
 /// for mistakes in the routes. A handler may call it too: `advance` then makes that handler's call take so long.
-class harness : public supervision_tree {
+/// Finish completions on the same thread.
+class harness : public supervision_tree, public route_control {
  public:
   /// `policy` is that of the top supervisor, as for a `consumer`.
   explicit harness(supervision policy = one_for_one({.restarts = 3}));
@@ -62,6 +63,8 @@ class harness : public supervision_tree {
   [[nodiscard]] troupe::snapshot snapshot() const;
 
  private:
+  void steer(detail::route_command order) override;
+
   struct state;
   std::unique_ptr<state> state_;
 };

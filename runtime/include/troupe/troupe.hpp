@@ -1,11 +1,14 @@
-// Everything that a consumer needs. Tests add <troupe/testing.hpp>.
+// Everything that a consumer needs. JSON adds <troupe/json.hpp>, and tests add <troupe/testing.hpp>.
 #pragma once
 
+#include <troupe/completion.hpp>
 #include <troupe/consumer.hpp>
 #include <troupe/context.hpp>
+#include <troupe/decoder.hpp>
 #include <troupe/options.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
+#include <troupe/route_control.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/snapshot.hpp>
 #include <troupe/spawn.hpp>

@@ -1,14 +1,17 @@
-// Adapts every kind of handler and sink to one way of calling it. Not part of the API.
+// Owns a handler or a sink of the user's, behind an interface that hides its type. Not part of the API.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stop_token>
+#include <troupe/completion.hpp>
 #include <troupe/context.hpp>
+#include <troupe/detail/pinned.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
 #include <troupe/spawn.hpp>
@@ -19,34 +22,49 @@
 
 namespace troupe::detail {
 
-/// Says which records of a call may run, and takes an outcome for each.
-class completion : public context {
+/// How a route calls its handler.
+enum class call_kind : std::uint8_t { single, async, batch };
+
+/// Says which records of a call may run, and takes their outcomes.
+class claims : public pinned {
  public:
-  /// The index of the next record to run, which this context then belongs to; nothing once the call must end.
+  /// The index of the next record to run; nothing once there is none.
   virtual std::optional<std::size_t> claim() = 0;
-  /// Ends the claimed record's attempt. `answer` is null if the user's function returns nothing.
+  /// Ends the attempts claimed since the last call. `answer` is null if the user's function returns nothing.
   virtual void settle(const outcome* answer) = 0;
 };
 
-/// One object of the user's.
-class instance {
+/// A batch is all that was claimed and not withdrawn.
+class batch_claims : public claims {
  public:
-  instance() = default;
-  instance(const instance&) = delete;
-  instance& operator=(const instance&) = delete;
-  instance(instance&&) = delete;
-  instance& operator=(instance&&) = delete;
-  virtual ~instance() = default;
+  /// The record just claimed does not decode. Call it in the `catch` block.
+  virtual void withdraw() = 0;
+};
 
+/// One object of the user's.
+class instance : public pinned {
+ public:
   /// `served` is null unless the actor belongs to one partition.
   virtual void start(const topic_partition* served) = 0;
   virtual void stop() = 0;
 };
 
-/// An instance that takes records.
-class handler_instance : public instance {
+/// An instance that takes records one by one. `ctx` belongs to the record last claimed.
+class single_instance : public instance {
  public:
-  virtual void invoke(std::span<const record> records, completion& results) = 0;
+  virtual void invoke(std::span<const record> records, claims& results, context& ctx) = 0;
+};
+
+/// An instance that starts work on a record, and finishes it later.
+class async_instance : public instance {
+ public:
+  virtual void launch(const record& given, completion pending) = 0;
+};
+
+/// An instance that takes records together.
+class batch_instance : public instance {
+ public:
+  virtual void invoke(std::span<const record> records, batch_claims& results, batch_context& ctx) = 0;
 };
 
 /// An instance that takes batches of items.
@@ -139,11 +157,11 @@ struct source<spawner<Actor>, Member> {
 
 /// Calls `function`, with `extra` if it takes it.
 template <class Function, class Input, class Extra>
-decltype(auto) call_with(Function& function, const Input& input, Extra& extra) {
-  if constexpr (std::invocable<Function&, const Input&, Extra&>) {
-    return function(input, extra);
+decltype(auto) call_with(Function& function, Input&& input, Extra& extra) {
+  if constexpr (std::invocable<Function&, Input, Extra&>) {
+    return function(std::forward<Input>(input), extra);
   } else {
-    return function(input);
+    return function(std::forward<Input>(input));
   }
 }
 
@@ -174,27 +192,6 @@ class hooked : public Base {
   std::unique_ptr<Actor> actor_;
 };
 
-/// Runs records one by one.
-template <class Source>
-class handler_adapter final : public hooked<handler_instance, typename Source::actor> {
- public:
-  using hooked<handler_instance, typename Source::actor>::hooked;
-
-  void invoke(std::span<const record> records, completion& results) override {
-    typename Source::entry handle{this->actor()};
-    context& ctx = results;
-    while (const std::optional<std::size_t> index = results.claim()) {
-      if constexpr (std::is_void_v<decltype(call_with(handle, records[*index], ctx))>) {
-        call_with(handle, records[*index], ctx);
-        results.settle(nullptr);
-      } else {
-        const outcome result = call_with(handle, records[*index], ctx);
-        results.settle(&result);
-      }
-    }
-  }
-};
-
 /// Gives the sink a copy of the items, so that they can be written again after a call that never returns.
 template <class Source, class Item>
 class sink_adapter final : public hooked<sink_instance, typename Source::actor> {
@@ -216,10 +213,10 @@ class sink_adapter final : public hooked<sink_instance, typename Source::actor> 
   }
 };
 
-/// A factory that wraps each new `Actor` in an `Adapter`.
-template <class Adapter, class Actor>
-instance_factory adapt(spawner<Actor> actors) {
-  return [build = std::move(actors.build)] { return std::make_unique<Adapter>(build()); };
+/// A factory that wraps each new `Actor` in an `Adapter`, with a copy of `more`.
+template <class Adapter, class Actor, class... More>
+instance_factory adapt(spawner<Actor> actors, More... more) {
+  return [build = std::move(actors.build), more...] { return std::make_unique<Adapter>(build(), more...); };
 }
 
 }  // namespace troupe::detail

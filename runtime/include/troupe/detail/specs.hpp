@@ -36,6 +36,7 @@ struct route_spec {
   instance_factory build;
   route_options options;
   bool needs_partition;  ///< The handler's only `on_start` takes a partition.
+  call_kind kind;
 };
 
 /// A declared sink. Its address is its identity.

@@ -1,0 +1,131 @@
+#include "core/breaker.hpp"
+
+#include <algorithm>
+
+namespace troupe::core {
+namespace {
+
+// Closing too early would cost attempts, so a dependency that was throwing must do better than one lucky call.
+constexpr int good_probes_after_throws = 3;
+
+breaker::era next(breaker::era last) { return breaker::era{static_cast<std::uint64_t>(last) + 1}; }
+
+}  // namespace
+
+breaker_state breaker::state(time_point now) const {
+  if (!outage_) return breaker_state::closed;
+  return now >= admits_at() || outage_->probe_is_out ? breaker_state::half_open : breaker_state::open;
+}
+
+// The next probe does not wait for this one's end, or one that hangs would keep the breaker open.
+breaker::era breaker::begin_call(time_point now, std::uint64_t chance) {
+  if (outage_) {
+    outage_->probe_is_out = true;
+    ++outage_->probes;
+    back_off(*outage_, now, chance);
+  }
+  return era_;
+}
+
+std::optional<breaker::news> breaker::take_news() {
+  if (news_.empty()) return std::nullopt;
+  news first = std::move(news_.front());
+  news_.pop_front();
+  return first;
+}
+
+void breaker::weigh(era began, record_result& record, turn& t) {
+  const bool is_probe = outage_ && began == era_;
+  if (is_probe) outage_->probe_is_out = false;
+  attempt* const result = record.result.get();
+  if (result == nullptr || result->what == verdict::done) return hear_success(is_probe);
+
+  if (result->threw) {
+    if (excuses_throw(began, record, t) && result->what == verdict::retry) result->what = verdict::unavailable;
+  } else if (result->what == verdict::unavailable && route_.on_unavailable == on_unavailable::back_off_route) {
+    hear_unavailable(began, record, t);
+  } else if (is_probe && result->what == verdict::reject) {
+    next_probe_ = {};  // It may never have reached the dependency, so it proves nothing.
+  }
+}
+
+void breaker::hear_success(bool is_probe) {
+  ++samples_;
+  const auto window = static_cast<std::uint64_t>(route_.breaker.window);
+  armed_ = armed_ || (samples_ >= disarmed_at_ + window && recent_throws() <= window / 2);
+  if (!is_probe || !outage_) return;
+  next_probe_ = {};
+  if (outage_->throwing_since == never || ++outage_->good_probes >= good_probes_after_throws) {
+    close({news::kind::closed});
+  }
+}
+
+void breaker::hear_unavailable(era began, const record_result& record, turn& t) {
+  const attempt& result = *record.result;
+  if (result.after) held_until_ = std::max(held_until_, later(t.now, *result.after));
+  if (outage_) {
+    outage_->throwing_since = never;
+    if (began == era_) fail_probe(record, t);
+  } else if (result.after || (began == era_ && !record.has_waited)) {
+    // A record that waits again, while others get through, has a problem of its own.
+    open(result.why, t);
+  }
+}
+
+bool breaker::excuses_throw(era began, const record_result& record, turn& t) {
+  const breaker_policy& policy = route_.breaker;
+  if (policy.window == 0 || (!armed_ && outage_)) return false;
+  if (!outage_) {
+    // It began before an outage that is over. That excuse works once, or short outages would shield a bad record.
+    if (began != era_ && armed_ && !record.has_waited) return true;
+    if (record.number > 1) return false;
+    throws_.push_back(++samples_);
+    if (static_cast<double>(recent_throws()) < policy.failing * policy.window || !armed_) return false;
+    open(record.result->why, t);
+  } else if (began == era_) {
+    fail_probe(record, t);
+  }
+
+  time_point& since = outage_.value().throwing_since;
+  since = std::min(since, t.now);
+  if (t.now < later(since, policy.patience)) return true;
+  close({news::kind::lost_patience, record.result->why});
+  armed_ = false;
+  disarmed_at_ = samples_;
+  return false;
+}
+
+// A record that has failed as a probe before may be bad, and must not undo what the others show.
+void breaker::fail_probe(const record_result& record, turn& t) {
+  outage& during = outage_.value();
+  if (!record.has_waited) during.good_probes = 0;
+  back_off(during, t.now, t.chance());
+}
+
+void breaker::open(const failure& why, turn& t) {
+  era_ = next(era_);
+  back_off(outage_.emplace(outage{}), t.now, t.chance());
+  news_.push_back({news::kind::opened, why});
+}
+
+void breaker::close(news why) {
+  era_ = next(era_);
+  outage_.reset();
+  next_probe_ = {};
+  throws_.clear();
+  news_.push_back(std::move(why));
+}
+
+void breaker::back_off(const outage& during, time_point now, std::uint64_t chance) {
+  const backoff waits{route_.retry.backoff.first,
+                      std::min(route_.retry.backoff.longest, route_.breaker.probe_interval)};
+  next_probe_ = later(now, backoff_after(during.probes + 1, waits, chance));
+}
+
+std::size_t breaker::recent_throws() {
+  const auto window = static_cast<std::uint64_t>(route_.breaker.window);
+  while (!throws_.empty() && throws_.front() + window <= samples_) throws_.pop_front();
+  return throws_.size();
+}
+
+}  // namespace troupe::core

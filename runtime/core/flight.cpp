@@ -1,0 +1,53 @@
+#include "core/flight.hpp"
+
+namespace troupe::core {
+
+flight::flight(blueprint_ptr plan, const route_plan& route)
+    : plan_{std::move(plan)}, route_{route}, context_{*plan_, stop_.get_token()} {}
+
+attempt flight::launch(detail::async_instance& handler, const record_data& original, int number) {
+  chunk_builder builder;
+  builder.add_copy(original);
+  copy_ = builder.finish(std::make_shared<const topic_partition>(*original.source), nullptr);
+  context_.begin(copy_->records.front(), number);
+
+  std::optional<attempt> thrown;
+  try {
+    handler.launch(context_.record(), completion{shared_from_this()});
+  } catch (...) {
+    thrown = judge_exception(route_.options().on_error, stop_.stop_requested());
+    request_stop();  // The handler may have passed the completion on.
+  }
+  std::unique_lock lock{mutex_};
+  returned_ = true;
+  thrown_ = thrown;
+  land_if_due(std::move(lock));
+  return thrown.value_or(attempt{});
+}
+
+void flight::finish(const outcome* answer) { end(answer != nullptr ? judge_answer(answer, false) : judge_dropped()); }
+
+void flight::fail(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (...) {
+    end(judge_exception(route_.options().on_error, false));
+  }
+}
+
+void flight::end(attempt answer) {
+  std::unique_lock lock{mutex_};
+  if (std::exchange(finished_, true)) return;
+  // After a failure, another holder of a shared completion may still be emitting.
+  answer_ = answer.what == verdict::done ? context_.conclude({}) : std::move(answer);
+  land_if_due(std::move(lock));
+}
+
+void flight::land_if_due(std::unique_lock<std::mutex> lock) {
+  if (!returned_ || !finished_) return;
+  flight_landed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
+  lock.unlock();
+  plan_->actors.send(route_.dispatcher, std::move(news));
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,147 @@
+// The messages of the actors that keep this member in its group. Each actor's are grouped under its name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/protocol.hpp"
+
+namespace troupe::core {
+
+// committer
+
+/// Commit this partition's progress until it exits.
+struct track_partition {
+  partition_address partition;
+  topic_partition source;
+  std::optional<log_id> log{};
+};
+struct progress_report {
+  partition_address partition;
+  std::optional<progress> state;
+  std::optional<std::uint64_t> awaited{};  ///< Answer `progress_committed` with this, and hurry until then.
+};
+/// A partition has a report that it awaits.
+struct commit_wanted {};
+/// Leave every partition marked open, as a crash would.
+struct end_uncleanly {};
+/// Commit what is finished by now, trying until `deadline`; then answer `commit_settled`.
+struct commit_now {
+  time_point deadline;
+};
+/// The answer to `commit_order`.
+struct commit_answered {
+  actor_id ticket;
+  bool proves_membership;  ///< The broker took at least one offset.
+  std::string error{};     ///< Empty if it took all.
+  bool metadata_too_large = false;
+  std::vector<topic_partition> taken{};  ///< Those that it took. One that the poller left out is no error.
+};
+/// The group gave this member an assignment, even an empty one.
+struct membership_proven {
+  time_point at;
+};
+
+struct committer_message : std::variant<track_partition, progress_report, commit_wanted, end_uncleanly, commit_now,
+                                        commit_answered, membership_proven> {
+  using variant::variant;
+};
+
+// warden
+
+struct partition_arrived {
+  partition_address partition;
+};
+/// From the dispatcher: the partition's actor has exited, and its calls have ended or are abandoned.
+struct partition_left {
+  partition_address partition;
+};
+struct fell_quiet {
+  partition_address partition;
+};
+/// The partition has suspects that must run while nothing else does.
+struct solitude_wanted {
+  partition_address partition;
+};
+struct solitude_ended {};
+
+struct warden_message : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended> {
+  using variant::variant;
+};
+
+// coordinator
+
+/// A partition that is this member's, and what the group has committed for it.
+struct assignment {
+  topic_partition source;
+  std::size_t route;
+  std::optional<std::int64_t> committed;
+  std::string metadata;
+  std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
+  std::optional<log_id> log{};
+};
+/// Naming a partition that is running starts it afresh: its fetch has gone back.
+struct partitions_assigned {
+  std::vector<assignment> partitions;
+};
+/// The group waits for `release_partitions`.
+struct partitions_revoked {
+  std::vector<topic_partition> partitions;
+  std::uint64_t ticket;
+};
+/// They are gone already.
+struct partitions_lost {
+  std::vector<topic_partition> partitions;
+};
+struct partition_drained {
+  partition_address partition;
+};
+/// The answer to `commit_now`.
+struct commit_settled {};
+
+struct coordinator_message
+    : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained, commit_settled> {
+  using variant::variant;
+};
+
+// director
+
+/// Drain, commit and end.
+struct shut_down {
+  std::optional<std::string> failure{};
+};
+/// A call ignored its stop request. `hold` expires if it ever ends.
+struct thread_abandoned {
+  std::weak_ptr<const void> hold;
+};
+/// From the application.
+struct steer_route {
+  std::size_t route;
+  detail::route_command order;
+};
+/// From a dispatcher that has just started.
+struct controls_wanted {
+  std::size_t route;
+};
+
+struct director_message : std::variant<shut_down, thread_abandoned, steer_route, controls_wanted> {
+  using variant::variant;
+};
+
+/// The actors of which there is one. They keep these addresses through restarts.
+namespace cast {
+inline constexpr address<director_message> director{actor_id{10}};
+inline constexpr address<committer_message> committer{actor_id{11}};
+inline constexpr address<kafka_sink_message> kafka_sink{actor_id{12}};
+inline constexpr address<coordinator_message> coordinator{actor_id{13}};
+inline constexpr address<warden_message> warden{actor_id{14}};
+/// The blueprint numbers each route's and each sink's actors from here.
+inline constexpr std::uint64_t first_planned_id = 100;
+}  // namespace cast
+
+}  // namespace troupe::core

@@ -1,0 +1,146 @@
+// What a partition does with a record whose attempt failed.
+#include <fmt/core.h>
+
+#include "core/dead_letter.hpp"
+#include "core/outputs.hpp"
+#include "core/partition.hpp"
+
+namespace troupe::core {
+
+void partition::fail(const record_result& record, turn& t) {
+  const slot which = record.which;
+  const attempt& result = *record.result;
+  const route_options& options = route_.options();
+  mailbox::history& past = mailbox_.history_of(which);
+  const auto try_again = [&](std::chrono::milliseconds wait, log_level level, const std::string& what) {
+    ++retries_;
+    mailbox_.put_back(which, later(t.now, wait));
+    report_trouble(
+        which,
+        {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
+        t);
+  };
+  if (result.what == verdict::unavailable) {
+    const auto usual = backoff_after(++past.waits, options.retry.backoff, t.chance());
+    return try_again(result.after.value_or(usual), log_level::warning, "waiting");
+  }
+
+  const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
+  switch (fate.what) {
+    case ruling::kind::retry:
+      return try_again(fate.wait, log_level::warning,
+                       fmt::format("attempt {} of {} failed", past.failures, options.retry.attempts));
+    case ruling::kind::hold:
+      past.held = true;
+      return try_again(fate.wait, log_level::error, "out of attempts and holding its lane");
+    case ruling::kind::divert:
+      return condemn({which, result.why, record.number}, t);
+    case ruling::kind::postpone:
+      return postpone(record, fate, t);
+    case ruling::kind::stop:
+      return stop_at(which, result.why, t);
+  }
+}
+
+void partition::postpone(const record_result& record, const ruling& fate, turn& t) {
+  retry_ticket ticket = ticket_of(record.which);
+  const std::string source = tier_ ? tier_->source : source_->topic;
+  output copy = copy_of(original(record.which, ticket), retry_topic({source, fate.tier}, plan_->group));
+  copy.timestamp = std::chrono::ceil<std::chrono::milliseconds>(t.wall);
+  ticket.attempt = record.number + 1;
+  ticket.due = *copy.timestamp + fate.wait;
+  const failure& why = record.result->why;
+  add_retry_headers(copy, ticket, plan_->group, why);
+
+  ++retry_copies_;
+  const std::string text =
+      fmt::format("{}: attempt {} failed, next try in {} from {}: {}", to_string(ticket.source, ticket.offset),
+                  record.number, readable(fate.wait), copy.topic, why.describe());
+  t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind});
+  unsent_outputs_.push_back({expect_output(record.which, cost_of(copy)), std::move(copy), output_kind::retry_copy});
+  mailbox_.handled(record.which);
+}
+
+// As `fail`, except that a record which kills the process is not tried again even when it holds its lane, and that no
+// cap applies: the only way to go on is past it.
+void partition::sentence(slot which, turn& t) {
+  const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
+  const std::string how_often = kills == 1 ? "once" : fmt::format("{} times", kills);
+  const failure why{"troupe::quarantine", fmt::format("the process died {} while this record ran alone", how_often)};
+  const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
+  if (fate == ruling::kind::divert) return divert({which, why, kills}, t);
+  const failure with_fix{why.type,
+                         fmt::format("{}; to try it again, set troupe.quarantine.kills={}", why.text, kills + 1)};
+  if (fate == ruling::kind::stop) return stop_at(which, with_fix, t);
+  mailbox_.history_of(which).held = true;
+  mailbox_.put_back(which, never);
+  report_trouble(which, {log_level::error, "holding its lane: " + with_fix.describe(), why.type}, t);
+}
+
+void partition::stop_at(slot which, const failure& why, turn& t) {
+  mailbox_.put_back(which, never);
+  const std::string where = to_string(*source_, mailbox_.records()[which].offset);
+  t.send(cast::director, shut_down{fmt::format("{} is out of attempts: {}", where, why.describe())});
+}
+
+void partition::condemn(condemned next, turn& t) {
+  if (route_.options().dead_letter_cap.records == 0 || mailbox_.history_of(next.record).diverted)
+    return divert(next, t);
+  ++running_;
+  awaiting_ruling_.push_back(std::move(next));
+  t.send(route_.dispatcher, dead_letter_wanted{{t.self}});
+}
+
+// A record that the cap refuses starts afresh once the route is resumed. An item cannot, since its handler is done.
+void partition::on(dead_letter_ruled ruled, turn& t) {
+  --running_;
+  condemned next = std::move(awaiting_ruling_.front());
+  awaiting_ruling_.pop_front();
+  if (ruled.allowed) return divert(next, t);
+  report_trouble(next.record, {log_level::warning, "held back by the dead-letter cap: " + next.why.describe(), "cap"},
+                 t);
+  if (next.item) return withheld_.push_back(std::move(next));
+  mailbox_.history_of(next.record) = {};
+  mailbox_.put_back(next.record);
+}
+
+void partition::divert(const condemned& next, turn& t) {
+  if (!std::exchange(mailbox_.history_of(next.record).diverted, true)) {
+    ++dead_letters_;
+    const retry_ticket ticket = ticket_of(next.record);
+    const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
+    output copy = make_dead_letter(original(next.record, ticket), topic, {plan_->group, next.why, next.attempts});
+    const std::string text =
+        fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
+    t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
+    unsent_outputs_.push_back({expect_output(next.record, cost_of(copy)), std::move(copy), output_kind::dead_letter});
+  }
+  next.item ? acknowledge(*next.item) : mailbox_.handled(next.record);
+}
+
+// Where the record was first read: here, unless it is a copy.
+retry_ticket partition::ticket_of(slot which) const {
+  const record_data& stored = mailbox_.records()[which];
+  return (tier_ ? read_ticket(stored) : std::nullopt)
+      .value_or(retry_ticket{*source_, stored.offset, record{stored}.timestamp(), stored.stamped_by});
+}
+
+record_data partition::original(slot which, const retry_ticket& ticket) const {
+  const record_data& stored = mailbox_.records()[which];
+  return tier_ ? original_of(stored, ticket) : stored;
+}
+
+void partition::report_trouble(slot which, log_line line, turn& t) {
+  const std::int64_t offset = mailbox_.records()[which].offset;
+  line.text = fmt::format("{}: {}", to_string(*source_, offset), line.text);
+  if (!trouble_ || offset <= trouble_->offset || !mailbox_.holds(trouble_->record, trouble_->offset)) {
+    trouble_ = {which, offset, line.text};
+  }
+  // Each cause has its own allowance, so that a common one does not hide a rare one.
+  line.kind =
+      fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);
+  line.burst = lines_of_one_kind;
+  t.send(ports::audience, std::move(line));
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,49 @@
+// The context that a handler is given.
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <troupe/context.hpp>
+
+#include "core/blueprint.hpp"
+
+namespace troupe::core {
+
+/// Collects what one attempt wants written. It can serve one record after another.
+class record_context final : public context {
+ public:
+  record_context(const blueprint& plan, std::stop_token stop) : plan_{plan}, stop_{std::move(stop)} {}
+
+  /// `data` must last as long as the attempt.
+  void begin(const record_data& data, int number) {
+    data_ = &data;
+    record_ = troupe::record{data};
+    number_ = number;
+  }
+  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty(); }
+  /// `result`, with the effects if it is done. They are gone from here either way.
+  [[nodiscard]] core::attempt conclude(core::attempt result);
+  /// What all its attempts' effects have cost.
+  [[nodiscard]] std::int64_t cost() const { return cost_; }
+
+  [[nodiscard]] const troupe::record& record() const noexcept override { return record_; }
+  [[nodiscard]] int attempt() const noexcept override { return number_; }
+  [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
+  void log(log_level level, std::string_view text) const override;
+
+ private:
+  static constexpr record_data no_record{};
+
+  void add_output(output made) override;
+  void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) override;
+
+  const blueprint& plan_;
+  std::stop_token stop_;
+  const record_data* data_ = &no_record;
+  troupe::record record_{no_record};
+  int number_ = 0;
+  effects made_;
+  std::int64_t cost_ = 0;
+};
+
+}  // namespace troupe::core

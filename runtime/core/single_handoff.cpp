@@ -1,0 +1,94 @@
+#include "core/single_handoff.hpp"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/record_context.hpp"
+
+namespace troupe::core {
+
+// The thread's side of the cursor. It writes a record's result before it claims the next, and a record that is plainly
+// done costs one atomic addition.
+class single_handoff::runner final : public detail::claims {
+ public:
+  runner(single_handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop}, context_{*work.plan_, stop} {}
+
+  std::optional<std::size_t> claim() override {
+    while (!ends_early_ && !stop_.stop_requested()) {
+      const std::size_t index = work_.advance_cursor(1);
+      if (index >= work_.size()) break;
+      current_ = index;
+      context_.begin(data(), work_.results_[index].number);
+      if (failed_lanes_.empty() || !failed_lanes_.contains(data().lane)) return index;
+      note({verdict::not_run});
+    }
+    return std::nullopt;
+  }
+
+  void settle(const outcome* answer) override {
+    const bool done = answer != nullptr ? answer->what == outcome::kind::done : !stop_.stop_requested();
+    if (done && !context_.has_effects()) [[likely]] {
+      return;
+    }
+    note(judge_answer(answer, stop_.stop_requested()));
+  }
+
+  void note(attempt result) {
+    if (result.what != verdict::done) failed_lanes_.insert(data().lane);
+    const bool route_waits = work_.route_.options().on_unavailable == on_unavailable::back_off_route;
+    // The breaker must hear of a failure before the rest of the hand-off can spend its attempts.
+    ends_early_ = result.actor != aftermath::goes_on || result.threw || context_.cost() >= work_.output_allowance_ ||
+                  (result.what == verdict::unavailable && route_waits);
+    work_.results_[current_].result = std::make_unique<attempt>(context_.conclude(std::move(result)));
+  }
+
+  attempt last_result() {
+    const std::unique_ptr<attempt> last = current_ == none ? nullptr : std::move(work_.results_[current_].result);
+    return last ? std::move(*last) : attempt{};
+  }
+
+  context& own_context() { return context_; }
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
+
+  [[nodiscard]] const record_data& data() const { return *work_.data_[current_]; }
+
+  single_handoff& work_;
+  const std::stop_token& stop_;
+  record_context context_;
+  std::size_t current_ = none;
+  absl::flat_hash_set<std::uint64_t> failed_lanes_;
+  bool ends_early_ = false;
+};
+
+attempt single_handoff::run(detail::instance& actor, const std::stop_token& stop) {
+  auto& handler = dynamic_cast<detail::single_instance&>(actor);
+  runner cursor{*this, stop};
+  while (true) {
+    try {
+      handler.invoke(records_, cursor, cursor.own_context());
+      return cursor.last_result();
+    } catch (...) {
+      cursor.note(judge_exception(route_.options().on_error, stop.stop_requested()));
+    }
+  }
+}
+
+std::vector<record_result> single_handoff::results_at_close() {
+  const std::size_t last = started() - 1;
+  for (std::size_t earlier = 0; earlier < last && !skips_last_; ++earlier) {
+    const std::unique_ptr<attempt>& result = results_[earlier].result;
+    skips_last_ = result && result->what != verdict::done && data_[earlier]->lane == data_[last]->lane;
+  }
+  return take_results(0, last);
+}
+
+// The thread may be abandoned and still running, so the entry that it would write is only read from.
+std::vector<record_result> single_handoff::results_at_end(attempt last) {
+  if (skips_last_) last = {verdict::not_run};  // Even if its host blames it for a missed deadline.
+  std::vector<record_result> only;
+  only.push_back(results_[started() - 1].with(std::move(last)));
+  return only;
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,52 @@
+// Pauses and rate limits, set from code.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <troupe/detail/pinned.hpp>
+#include <troupe/options.hpp>
+#include <troupe/record.hpp>
+#include <utility>
+
+namespace troupe {
+
+namespace detail {
+
+/// One call of a `route_control`.
+struct route_command {
+  enum class kind : std::uint8_t { pause, resume, limit };
+
+  kind what;
+  std::string topic;
+  std::optional<std::int32_t> partition{};
+  rate_limit rate{};
+};
+
+}  // namespace detail
+
+/// Steers the routes of a `consumer` or a test harness, before the start or after it. A route is named by any of its
+/// topics, or by its pattern. Any thread may call these, a handler's too. They return at once, hold for this process
+/// through rebalances and restarts of its actors, and throw `std::invalid_argument` if there is no such route.
+class route_control : private detail::pinned {
+ public:
+  /// The route starts no more calls. Those that are running go on.
+  void pause(std::string topic) { steer({command_kind::pause, std::move(topic)}); }
+  /// Ends the route's pause, or its halt at the dead-letter cap. Paused partitions stay so.
+  void resume(std::string topic) { steer({command_kind::resume, std::move(topic)}); }
+
+  /// No more calls start for this partition, whether it is assigned now or later.
+  void pause(std::string topic, std::int32_t partition) { steer({command_kind::pause, std::move(topic), partition}); }
+  /// Ends the partition's pause.
+  void resume(std::string topic, std::int32_t partition) { steer({command_kind::resume, std::move(topic), partition}); }
+
+  /// Replaces the route's rate limit. `{}` lifts it.
+  void set_rate_limit(std::string topic, rate_limit rate) { steer({command_kind::limit, std::move(topic), {}, rate}); }
+
+ private:
+  using command_kind = detail::route_command::kind;
+
+  virtual void steer(detail::route_command order) = 0;
+};
+
+}  // namespace troupe

@@ -1,0 +1,93 @@
+#include "kafka/retry_scout.hpp"
+
+#include "core/outputs.hpp"
+#include "kafka/log_ids.hpp"
+
+namespace troupe::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto survey_timeout = 2s;
+// Brokers log each refusal, and most groups have no need of such a topic.
+constexpr auto pause_after_refusal = 10min;
+
+}  // namespace
+
+retry_scout::retry_scout(core::blueprint_ptr plan, const properties& producer_settings, reporter& reports)
+    : plan_{std::move(plan)}, reports_{reports}, maker_{producer_settings, reports} {
+  for (const core::route_plan& route : plan_->routes) {
+    for (const std::string& topic : route.spec->topics.names) add_source(topic);
+  }
+}
+
+std::set<std::string> retry_scout::look(rd_kafka_t& client, std::span<const topic_partition> assigned) {
+  for (const topic_partition& each : assigned) {
+    if (!sources_.contains(each.topic) && !plan_->tier_of(each.topic)) add_source(each.topic);
+  }
+  while (!leaving_ && survey(client)) {
+  }
+  return found_;
+}
+
+void retry_scout::add_source(const std::string& topic) {
+  const std::optional<std::size_t> route = plan_->route_of(topic);
+  if (!route || !plan_->routes[*route].takes_copies()) return;
+  sources_[topic].configured = static_cast<int>(plan_->routes[*route].options().retry_topics.size());
+}
+
+// Returns whether it found a new topic, behind which there may be another.
+bool retry_scout::survey(rd_kafka_t& client) {
+  const core::time_point now = std::chrono::steady_clock::now();
+  const std::set<std::string> wanted = candidates(now);
+  if (wanted.empty()) return false;
+  const log_survey seen = survey_logs(client, wanted, survey_timeout);
+
+  bool found_more = false;
+  for (const std::string& topic : seen.present) {
+    if (plan_->tier_of(topic) && found_.insert(topic).second) found_more = true;
+  }
+  for (const std::string& topic : seen.missing) found_.erase(topic);
+  for (const std::string& topic : seen.forbidden) {
+    const std::optional<core::retry_tier> tier = plan_->tier_of(topic);
+    if (!tier) continue;
+    const bool was_read = found_.erase(topic) > 0;
+    if (was_read || (tier->number != core::replay_tier && tier->number <= sources_.at(tier->source).configured)) {
+      reports_.report(RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED, "the retry topic " + topic);
+    } else {
+      forbidden_until_[topic] = now + pause_after_refusal;
+    }
+  }
+  for (auto& [topic, state] : sources_) {
+    if (seen.present.contains(topic) && !std::exchange(state.prepared, true)) create_tiers(topic, state.configured);
+  }
+  return found_more;
+}
+
+std::set<std::string> retry_scout::candidates(core::time_point now) const {
+  std::set<std::string> names;
+  for (const auto& [topic, state] : sources_) {
+    if (state.configured > 0 && !state.prepared) names.insert(topic);
+    for (int tier = core::replay_tier;; ++tier) {
+      const std::string name = core::retry_topic({topic, tier}, plan_->group);
+      const auto refused = forbidden_until_.find(name);
+      if (core::is_topic_name(name) && (refused == forbidden_until_.end() || now >= refused->second))
+        names.insert(name);
+      if (tier > state.configured && !found_.contains(name)) break;
+    }
+  }
+  return names;
+}
+
+// One that cannot be created now is tried again, and reported, when a copy needs it.
+void retry_scout::create_tiers(const std::string& topic, int count) {
+  for (int tier = 1; tier <= count && !leaving_; ++tier) {
+    const std::string name = core::retry_topic({topic, tier}, plan_->group);
+    if (found_.contains(name)) continue;
+    const core::topic_prepared made = maker_.prepare({name, topic});
+    if (made.partitions != 0) found_.insert(name);
+    if (!made.error.empty()) return reports_.log({log_level::warning, made.error, "retry topics"});
+  }
+}
+
+}  // namespace troupe::kafka
