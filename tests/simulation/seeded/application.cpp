@@ -20,7 +20,21 @@ struct hooks {
 struct handler_actor : hooks {
   sink_ref<std::size_t> sink;
 
-  outcome operator()(const record& given, context& ctx) const { return app->handle(given, ctx, sink); }
+  outcome operator()(const record& /*given*/, context& ctx) const { return app->handle(ctx, sink); }
+};
+
+struct async_actor : hooks {
+  sink_ref<std::size_t> sink;
+
+  void operator()(const record& /*given*/, completion pending) const { app->launch(std::move(pending), sink); }
+};
+
+struct batch_actor : hooks {
+  sink_ref<std::size_t> sink;
+
+  outcome operator()(std::span<const record> all, batch_context& ctx) const {
+    return app->handle_batch(all.size(), ctx, sink);
+  }
 };
 
 struct sink_actor : hooks {
@@ -35,42 +49,64 @@ application::application(world& all, auditor& audit, machine& host, threads& poo
     : supervision_tree{"app", all.plan.policy}, world_{all}, audit_{audit}, machine_{host}, threads_{pool} {
   supervision_tree& store = all.plan.sink_is_vital ? *this : supervisor("store", all.plan.policy);
   const auto rows = store.sink<std::size_t>("rows", sink_actor{{this}}, all.plan.sink);
-  for (const route_shape& each : all.plan.routes) route(each.topic, handler_actor{{this}, rows}, each.options);
+  for (const route_shape& each : all.plan.routes) {
+    if (each.kind == detail::call_kind::single) route(each.topic, handler_actor{{this}, rows}, each.options);
+    if (each.kind == detail::call_kind::async) route(each.topic, async_actor{{this}, rows}, each.options);
+    if (each.kind == detail::call_kind::batch) route(each.topic, batch_actor{{this}, rows}, each.options);
+  }
 }
 
 // Outputs are made first, so that those of a call that fails exist and must be discarded.
-outcome application::handle(const record& given, context& ctx, sink_ref<std::size_t> sink) {
-  if (machine_.dead) return done;
-  assignment_history& under = audit_.assignment(number_in(*given.header(assignment_header)));
-  const auto abandoned = [this, actor = threads_.employer()] { return !machine_.stage.has_actor(actor); };
-  call_history* call = audit_.call_started(under, given.offset(), ctx.stop_token(), abandoned);
+outcome application::handle(context& ctx, sink_ref<std::size_t> sink) {
+  call_history* call = start_call(ctx, actor_is_gone());
   if (call == nullptr) return done;
-
-  const input& what = *call->record.what;
-  if (what.kills) return die_in(*call);
-  std::int64_t output_bytes = 0;
-  if (what.emits) {
-    output made{world_.plan.routes[under.log.route].output_topic(), std::string{given.key()},
-                std::to_string(call->number)};
-    output_bytes = core::cost_of(made);
-    ctx.emit(std::move(made));
-  }
-  if (what.sends) ctx.send(sink, call->number);
-
-  const bool cut_short = take_time(under.route.deadline, call->stop);
+  if (call->record.what->kills) return die_in(*call);
+  const std::int64_t output_bytes = make_outputs(*call, ctx, sink);
+  const bool cut_short = take_time(call->assignment.route.deadline, call->stop);
   if (machine_.dead) return done;
-  const answer chosen = what.stuck && world_.obstacles_stand ? answer::unavailable
-                        : cut_short                          ? answer::retry
-                                                             : draw_answer();
-  audit_.call_ended(*call, chosen < answer::exception ? give(chosen).what : outcome::kind::retry, output_bytes);
+  const answer chosen = answer_for(*call, cut_short);
+  end_call(*call, chosen, output_bytes);
   return give(chosen);
 }
 
-// The process cannot be torn down from one of its own stacks. It only stops here, and `process::step` does the rest.
+call_history* application::start_call(const context& ctx, std::function<bool()> abandoned) {
+  if (machine_.dead) return nullptr;
+  return audit_.call_started(audit_.assignment(assignment_of(ctx.record())), offset_of(ctx.record()), ctx.stop_token(),
+                             std::move(abandoned));
+}
+
+std::function<bool()> application::actor_is_gone() const {
+  return [this, actor = threads_.employer()] { return !machine_.stage.has_actor(actor); };
+}
+
+std::int64_t application::make_outputs(const call_history& call, context& ctx, sink_ref<std::size_t> sink) const {
+  if (call.record.what->sends) ctx.send(sink, call.number);
+  if (!call.record.what->emits) return 0;
+  output made{world_.plan.routes[call.assignment.log.route].output_topic(), std::string{ctx.record().key()},
+              std::to_string(call.number)};
+  const std::int64_t cost = core::cost_of(made);
+  ctx.emit(std::move(made));
+  return cost;
+}
+
+application::answer application::answer_for(const call_history& call, bool cut_short) {
+  if (call.record.what->stuck && world_.obstacles_stand) return answer::unavailable;
+  return cut_short ? answer::retry : draw_answer();
+}
+
+void application::end_call(call_history& call, answer chosen, std::int64_t output_bytes) {
+  audit_.call_ended(call, chosen < answer::exception ? give(chosen).what : outcome::kind::retry, output_bytes);
+}
+
 outcome application::die_in(const call_history& call) {
   if (world_.random.one_in(2)) threads_.sleep(world_.random.between(0ms, 40ms));
-  if (!std::exchange(machine_.dead, true)) audit_.killer_struck(call);
+  strike(call);
   return done;
+}
+
+// The process cannot be torn down from one of its own stacks. It only stops here, and `process::step` does the rest.
+void application::strike(const call_history& call) {
+  if (!std::exchange(machine_.dead, true)) audit_.killer_struck(call);
 }
 
 // A write stores its batch first, so one that is cut short has stored what it does not acknowledge.
@@ -110,7 +146,7 @@ application::answer application::draw_answer() {
   return world_.strikes(fault::escalation, 60) ? answer::escalation : answer::done;
 }
 
-bool application::take_time(milliseconds deadline, const std::stop_token& stop) {
+std::optional<application::pace> application::draw_pace(milliseconds deadline) {
   dice& random = world_.random;
   milliseconds time = 0ms;
   if (world_.strikes(fault::slow_call, 30)) {
@@ -118,11 +154,16 @@ bool application::take_time(milliseconds deadline, const std::stop_token& stop) 
   } else if (random.one_in(world_.plan.one_call_takes_time_in)) {
     time = random.between(0ms, random.one_in(10) ? 100ms : 15ms);
   } else {
-    return false;
+    return std::nullopt;
   }
-  const bool heeds_stop = !random.one_in(3);
-  threads_.sleep(time, heeds_stop ? stop : std::stop_token{});
-  return heeds_stop && stop.stop_requested();
+  return pace{time, !random.one_in(3)};
+}
+
+bool application::take_time(milliseconds deadline, const std::stop_token& stop) {
+  const std::optional<pace> drawn = draw_pace(deadline);
+  if (!drawn) return false;
+  threads_.sleep(drawn->time, drawn->heeds_stop ? stop : std::stop_token{});
+  return drawn->heeds_stop && stop.stop_requested();
 }
 
 outcome application::give(answer chosen) {

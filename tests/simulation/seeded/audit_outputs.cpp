@@ -53,4 +53,18 @@ void auditor::dead_letter_acknowledged(assignment_history& under, record_history
   if (world_.plan.gentle) ever_done_.insert(record.what);
 }
 
+void auditor::copy_released(const assignment_history& under, const record_history& record, std::size_t tier) {
+  const std::string& who = under.process.name;
+  world_.trace("{}: {} goes to tier {}", who, record.what->name, tier);
+  if (!may_be_postponed(under, record) || tier != under.log.tier + 1) {
+    world_.fail(promise::dead_letters, "{} copies {} to tier {} out of turn", who, record.what->name, tier);
+  }
+}
+
+void auditor::copy_acknowledged(assignment_history& under, record_history& record) {
+  world_.saw(sight::retry_copy);
+  update(under, record, record.dead_lettered);
+  if (world_.plan.gentle) ever_done_.insert(record.what);
+}
+
 }  // namespace troupe::seeded

@@ -9,11 +9,12 @@ namespace {
 
 // More than a record's key and headers take.
 constexpr core::load envelope{0, 64};
+constexpr core::load envelope_of_a_copy{0, 1'000};
 
 std::optional<std::string> first_uncommitted(const world& all, const partition_log& log) {
   const core::progress stored = log.stored();
   // A quarter of its share is a partition's own, whatever the others hold.
-  const core::load sure_room = all.plan.share(static_cast<std::size_t>(all.plan.routes[log.route].partitions)) / 4;
+  const core::load sure_room = all.plan.share(all.plan.routes[log.route].all_partitions()) / 4;
   const auto holds_its_lane = [&](const input& each) {
     const auto kills = stored.marks.kills.find(each.offset);
     return all.plan.routes[log.route].options.on_exhausted == on_exhausted::hold_lane &&
@@ -25,7 +26,7 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
     if (covers(stored, each.offset)) continue;
     if ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) stuck_lanes.insert(each.lane);
     if (stuck_lanes.contains(each.lane)) {
-      waiting += least_cost(each) + envelope;
+      waiting += least_cost(each) + (log.tier > 0 ? envelope_of_a_copy : envelope);
       if (!waiting.below(sure_room)) break;
     } else if (!each.compacted) {
       return each.name;

@@ -35,6 +35,8 @@ class auditor {
   /// Null if the record must not run at all.
   call_history* call_started(assignment_history& under, std::int64_t offset, std::stop_token stop,
                              std::function<bool()> abandoned);
+  /// A batch goes on to a later record of a lane. That is no new call, so only its order is checked.
+  call_history* call_continued(const call_history& first, std::int64_t offset);
   /// An exception counts as `retry`.
   void call_ended(call_history& ended, outcome::kind answer, std::int64_t output_bytes);
 
@@ -46,6 +48,9 @@ class auditor {
   void output_acknowledged(call_history& origin, destination where);
   void dead_letter_released(const assignment_history& under, const record_history& record);
   void dead_letter_acknowledged(assignment_history& under, record_history& record);
+
+  void copy_released(const assignment_history& under, const record_history& record, std::size_t tier);
+  void copy_acknowledged(assignment_history& under, record_history& record);
 
   // audit_processes.cpp
 
@@ -68,6 +73,9 @@ class auditor {
   void verdict_released(const assignment_history& under, record_history& record);
 
  private:
+  record_history* record_to_run(assignment_history& under, std::int64_t offset);
+  call_history* begin_call(assignment_history& under, record_history& record, std::stop_token stop,
+                           std::function<bool()> abandoned);
   void check_lane_order(const assignment_history& under, const record_history& record);
   void check_overlap(const assignment_history& under, const record_history& record);
   void check_claimed_record(const assignment_history& under, record_history& record, const core::progress& claim);
@@ -80,8 +88,9 @@ class auditor {
   [[nodiscard]] bool nothing_excuses_repeats() const { return world_.plan.gentle && deaths_ == 0; }
   /// Makes `change` to a record, and stops counting it as held if that completes it.
   static void update(assignment_history& under, record_history& record, bool& change);
-  /// Whether the handler's answers so far could have left the record out of attempts.
+  /// Whether the handler's answers so far could have sent the record to the dead-letter topic, or to the next tier.
   [[nodiscard]] static bool may_be_exhausted(const assignment_history& under, const record_history& record);
+  [[nodiscard]] static bool may_be_postponed(const assignment_history& under, const record_history& record);
 
   world& world_;
   std::deque<process_history> processes_;

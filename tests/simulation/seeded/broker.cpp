@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/retry_topic.hpp"
+#include "simulation/seeded/labels.hpp"
+
 namespace troupe::seeded {
 
 core::progress partition_log::stored() const {
@@ -20,12 +23,20 @@ broker::broker(world& all) : world_{all} {
       partitions.push_back({{shape.topic, number}, fmt::format("{}[{}]", shape.topic, number), route});
     }
   }
+  sources_ = partitions.size();
+  for (std::size_t route = 0; route < all.plan.routes.size(); ++route) {
+    const route_shape& shape = all.plan.routes[route];
+    for (std::size_t tier = 1; tier <= shape.options.retry_topics.size(); ++tier) {
+      const std::string topic = core::retry_topic({shape.topic, static_cast<int>(tier)}, group_name);
+      partitions.push_back({{topic, 0}, topic + "[0]", route, tier});
+    }
+  }
 }
 
 void broker::append() {
   dice& random = world_.random;
   const scenario& plan = world_.plan;
-  const std::size_t where = random.below(partitions.size());
+  const std::size_t where = random.below(sources_);
   partition_log& log = partitions[where];
   if (random.one_in(10)) log.end += random.between(1, random.one_in(10) ? 100'000 : 3);
 
@@ -38,15 +49,37 @@ void broker::append() {
   log.records.push_back({.offset = log.end,
                          .name = fmt::format("{}@{}", log.name, log.end),
                          .key = key,
-                         .lane = lanes == ordering::key    ? static_cast<std::size_t>(key.value_or(plan.keys))
-                                 : lanes == ordering::none ? log.records.size()
-                                                           : 0,
+                         .lane = lane_in(log, key),
                          .size = random.below(random.one_in(40) ? 8'000 : 100),
                          .emits = !random.one_in(3),
                          .sends = random.one_in(2),
                          .stuck = stuck,
                          .kills = kills});
   log.end += random.one_in(10) ? 2 : 1;  // As a transaction's marker would.
+}
+
+void broker::append_copy(const input& original, const output& copy, time_point postponed_at) {
+  partition_log& log = partitions.at(index_of({copy.topic, 0}));
+  const auto envelope = std::ranges::find(copy.headers, "troupe_retry-version", &header::name);
+  log.records.push_back({.offset = log.end,
+                         .name = fmt::format("{}@{}", log.name, log.end),
+                         .key = original.key,
+                         .lane = lane_in(log, original.key),
+                         .size = original.size,
+                         .emits = original.emits,
+                         .sends = original.sends,
+                         .stuck = false,
+                         .kills = false,
+                         .envelope = {envelope, copy.headers.end()},
+                         .due = postponed_at + world_.plan.routes[log.route].options.retry_topics.at(log.tier - 1)});
+  ++log.end;
+  on_copy();
+}
+
+std::size_t broker::lane_in(const partition_log& log, std::optional<int> key) const {
+  const ordering lanes = world_.plan.routes[log.route].options.ordering;
+  if (lanes == ordering::key) return static_cast<std::size_t>(key.value_or(world_.plan.keys));
+  return lanes == ordering::none ? log.records.size() : 0;
 }
 
 void broker::compact() {

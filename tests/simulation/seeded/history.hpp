@@ -32,10 +32,11 @@ struct record_history {
   int free_calls = 0;  ///< Those that cannot have used an attempt.
   bool done = false;
   bool rejected = false;
-  bool overtaken = false;   ///< The next record of its lane has started.
-  int doubtful_writes = 0;  ///< Writes of its item that failed, were slow or have not ended.
-  bool dead_lettered = false;
-  bool convicted = false;  ///< Its dead letter is quarantine's.
+  bool overtaken = false;      ///< The next record of its lane has started.
+  int doubtful_writes = 0;     ///< Writes of its item that failed, were slow or have not ended.
+  bool dead_lettered = false;  ///< Or copied to a retry topic.
+  bool convicted = false;      ///< Its dead letter is quarantine's.
+  time_point last_call_at{};
   time_point first_done_at = core::never;
   time_point item_written_at = core::never;
   std::int64_t unacknowledged_bytes = 0;
@@ -88,7 +89,7 @@ struct call_history {
   record_history& record;
   time_point began;
   std::stop_token stop;
-  std::function<bool()> abandoned;  ///< Whether its actor has exited.
+  std::function<bool()> abandoned;  ///< Whether its actor has exited, or its completion may have been given up.
   bool succeeded = false;
   bool late = false;  ///< It ended after its assignment was fenced.
 };

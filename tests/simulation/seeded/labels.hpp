@@ -3,17 +3,28 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
+#include <troupe/record.hpp>
 
 namespace troupe::seeded {
 
 inline constexpr std::string_view assignment_header = "assignment";
 inline constexpr std::string_view offset_header = "offset";
 
+inline constexpr std::string_view group_name = "seeded";
+
 inline std::size_t number_in(std::string_view digits) {
   std::size_t number = 0;
   std::from_chars(digits.data(), digits.data() + digits.size(), number);
   return number;
+}
+
+inline std::size_t assignment_of(const record& given) { return number_in(given.header(assignment_header).value()); }
+
+/// In the topic that it was fetched from, which for a copy is not what `offset()` says.
+inline std::int64_t offset_of(const record& given) {
+  return static_cast<std::int64_t>(number_in(given.header(offset_header).value()));
 }
 
 }  // namespace troupe::seeded

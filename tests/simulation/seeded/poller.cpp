@@ -48,7 +48,7 @@ void poller::on(const core::fetch_for& request) {
   served_[own.actor] = own.history;
   if (own.now != phase::announced) return;
   own.now = phase::open;
-  budget_.open(own.actor.id, broker_.partitions[partition].route);
+  budget_.open(own.actor.id, broker_.partitions[partition].route, request.head_only);
   look_for_records();
 }
 
@@ -233,10 +233,12 @@ void poller::deliver(line& to, const core::load& credit) {
     if (next->compacted) continue;
     audit_.fetched(under, *next, sharers);
     const std::string key = std::to_string(next->key.value_or(0));
-    builder.add(next->offset, 0, detail::timestamp_type::create_time,
+    const auto written = std::chrono::floor<milliseconds>(machine_.stage.wall_time().time_since_epoch());
+    builder.add(next->offset, written.count(), detail::timestamp_type::create_time,
                 next->key ? core::nullable_bytes{key} : std::nullopt, std::string(next->size, 'x'));
     builder.add_header(assignment_header, std::to_string(under.number));
     builder.add_header(offset_header, std::to_string(next->offset));
+    for (const header& each : next->envelope) builder.add_header(each.name, each.value);
   }
   under.position = next == log.records.end() ? log.end : next->offset;
 

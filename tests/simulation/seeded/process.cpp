@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "core/director.hpp"
+#include "simulation/seeded/labels.hpp"
 
 namespace troupe::seeded {
 namespace {
@@ -22,7 +23,7 @@ process::process(const surroundings& outside, int seat, const std::string& name)
       machine_{world_},
       threads_{world_, machine_},
       poller_{outside, machine_, history_, seat},
-      producer_{world_, audit_, machine_},
+      producer_{world_, outside.logs, audit_, machine_},
       app_{world_, audit_, machine_, threads_} {
   open(machine_, core::ports::poller, [this](auto message) { poller_.take(std::move(message)); });
   open(machine_, core::ports::producer, [this](auto message) { producer_.take(std::move(message), true); });
@@ -30,8 +31,10 @@ process::process(const surroundings& outside, int seat, const std::string& name)
   open(machine_, core::ports::threads, [this](auto work) { threads_.take(std::move(work)); });
   open(machine_, core::ports::audience, [this](const auto& message) { observe(message); });
 
-  const auto plan = std::make_shared<core::blueprint>(core::blueprint{"seeded", world_.plan.tuning, nullptr});
+  const auto plan =
+      std::make_shared<core::blueprint>(core::blueprint{std::string{group_name}, world_.plan.tuning, nullptr});
   if (const auto mistakes = core::draw_up(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
+  plan->actors = machine_.stage.post_office();
   history_.restarting = [this, plan] { return history_.had_broken_actor && !has_own_actors(*plan); };
   world_.trace("{}: starts", name);
   machine_.stage.start(core::cast::director.id, std::make_unique<core::director>(plan));
@@ -105,6 +108,8 @@ void process::observe(const core::audience_message& message) {
     world_.trace("{}: logs: {}", history_.name, line->text);
   } else if (const auto* news = std::get_if<core::supervisor_published>(&message)) {
     if (news->child_failure) observe_failure(news->name, *news->child_failure);
+  } else if (const auto* route = std::get_if<route_snapshot>(&message)) {
+    if (route->breaker == breaker_state::open) world_.saw(sight::open_breaker);
   } else if (const auto* end = std::get_if<core::consumer_ended>(&message)) {
     ended_ = true;
     if ((end->failure || !history_.must_end_by) && !history_.had_broken_actor && !sink_escalated_) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/dead_letter.hpp"
+#include "core/retry_topic.hpp"
 #include "simulation/seeded/labels.hpp"
 
 namespace troupe::seeded {
@@ -38,8 +39,9 @@ void producer::write(std::uint64_t ticket, const output& record, bool batches) {
     report = {ticket, "its batch is too large", true};
   }
   const bool stored = report.error.empty();
-  const machine::action acknowledge =
-      record.topic.ends_with(core::dead_letter_suffix) ? audit_dead_letter(record) : audit_output(record, stored);
+  const machine::action acknowledge = record.topic.ends_with(core::dead_letter_suffix) ? audit_dead_letter(record)
+                                      : core::is_retry_topic(record.topic)             ? audit_copy(record, stored)
+                                                                                       : audit_output(record, stored);
   machine_.after(world_.random.between(0ms, 25ms), worker::producer, [this, report, stored, acknowledge] {
     if (stored) acknowledge();
     machine_.actors.send(core::cast::kafka_sink, core::deliveries{{report}});
@@ -68,6 +70,14 @@ machine::action producer::audit_dead_letter(const output& record) {
     audit_.dead_letter_released(under, original);
   }
   return [this, &under, &original] { audit_.dead_letter_acknowledged(under, original); };
+}
+
+machine::action producer::audit_copy(const output& record, bool stored) {
+  assignment_history& under = audit_.assignment(number_in_header(record, assignment_header));
+  record_history& original = under.records.at(static_cast<std::int64_t>(number_in_header(record, offset_header)));
+  audit_.copy_released(under, original, logs_.partitions.at(logs_.index_of({record.topic, 0})).tier);
+  if (stored) logs_.append_copy(*original.what, record, original.last_call_at);
+  return [this, &under, &original] { audit_.copy_acknowledged(under, original); };
 }
 
 bool producer::refuses(const std::string& topic) const {

@@ -20,6 +20,7 @@ inline constexpr std::string_view told_at_once = "Told at once";
 inline constexpr std::string_view lease = "Lease";
 inline constexpr std::string_view always_stops = "Always stops";
 inline constexpr std::string_view dead_letters = "Dead letters";
+inline constexpr std::string_view never_early = "Never early";
 inline constexpr std::string_view quarantine = "Quarantine";
 inline constexpr std::string_view progress = "Progress";
 }  // namespace promise
@@ -58,6 +59,12 @@ enum class sight : std::uint8_t {
   counted_death,
   killer_convicted,
   wrong_verdict,
+  completion,
+  dropped_completion,
+  batched_lane,
+  failed_batch,
+  retry_copy,
+  open_breaker,
 };
 
 /// In the order of `sight`.
@@ -88,6 +95,12 @@ inline constexpr std::array sight_names{
     "deaths by a record, with no other unclean end before",
     "killers dead-lettered",
     "good records convicted after unclean ends under their mark",
+    "completions finished after their call",
+    "completions dropped",
+    "records behind another of their lane in a batch",
+    "batches of several records that threw",
+    "copies in retry topics",
+    "times that a breaker was open",
 };
 
 /// How often each `sight` was seen.

@@ -17,7 +17,9 @@ constexpr std::uint64_t most_steps_at_one_time = 1'000'000;
 class run {
  public:
   run(std::uint64_t seed, tally& seen, bool tracing)
-      : world_{seed, seen, tracing}, seats_(static_cast<std::size_t>(world_.plan.members)) {}
+      : world_{seed, seen, tracing}, seats_(static_cast<std::size_t>(world_.plan.members)) {
+    broker_.on_copy = [this] { look_for_records(); };
+  }
 
   std::optional<violation> play() {
     world_.trace("{}", world_.plan.describe());
@@ -97,9 +99,13 @@ class run {
       left -= burst;
       world_.after(world_.random.between(0ms, world_.plan.storm - 1ms), [this, burst] {
         for (int count = 0; count < burst; ++count) broker_.append();
-        for (process* each : alive_) each->client().look_for_records();
+        look_for_records();
       });
     }
+  }
+
+  void look_for_records() {
+    for (process* each : alive_) each->client().look_for_records();
   }
 
   // A fault waits for a few more steps, so that it hits a process in the middle of something.

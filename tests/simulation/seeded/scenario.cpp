@@ -20,7 +20,25 @@ supervision draw_policy(dice& random) {
 
 errors error_rules() { return errors().on<std::logic_error>(directive::escalate); }
 
-route_shape draw_route(std::string topic, dice& random) {
+constexpr std::array kinds{detail::call_kind::single, detail::call_kind::single, detail::call_kind::async,
+                           detail::call_kind::batch};
+
+void draw_resilience(route_shape& route, dice& random) {
+  route_options& options = route.options;
+  route.kind = random.pick(kinds);
+  if (route.kind == detail::call_kind::async) options.in_flight = random.between(1, 20);
+  if (route.kind == detail::call_kind::batch) {
+    options.batch = {random.between(1, 12), 1 + random.below(10'000), random.between(0ms, 30ms)};
+  }
+  if (options.scope == scope::shared && random.one_in(3)) options.retry_topics = {random.between(1ms, 300ms)};
+  if (!options.retry_topics.empty() && random.one_in(2)) options.retry_topics.push_back(random.between(300ms, 2s));
+  if (random.one_in(2))
+    options.breaker = {.window = random.between(1, 4), .failing = 0.5, .patience = random.between(10ms, 2s)};
+  if (random.one_in(6)) options.rate_limit = {static_cast<double>(random.between(100, 1'000)), random.between(0, 5)};
+  if (random.one_in(6)) options.dead_letter_cap = {.records = 10'000};  // Never reached, but asked.
+}
+
+route_shape draw_basics(std::string topic, dice& random) {
   const bool own_actor = random.one_in(4);
   return {std::move(topic),
           random.between(1, 4),
@@ -35,7 +53,18 @@ route_shape draw_route(std::string topic, dice& random) {
            .scope = own_actor ? scope::per_partition : scope::shared}};
 }
 
+route_shape draw_route(std::string topic, dice& random) {
+  route_shape route = draw_basics(std::move(topic), random);
+  draw_resilience(route, random);
+  return route;
+}
+
 }  // namespace
+
+int route_shape::width() const {
+  if (kind == detail::call_kind::async) return options.in_flight;
+  return options.concurrency * (kind == detail::call_kind::batch ? options.batch.records : 1);
+}
 
 scenario::scenario(dice& random)
     : gentle{random.one_in(4)},
@@ -90,11 +119,15 @@ std::string scenario::describe() const {
       gentle ? "gentle" : "rough", members, eager ? "eager" : "cooperative", session_timeout.count(),
       tuning.drain_timeout.count(), tuning.budget_records, tuning.budget_bytes);
   text += fmt::format(", {} killers, a verdict after {} kills", killers, tuning.quarantine_kills);
-  for (const auto& [topic, partitions, options] : routes) {
+  for (const auto& [topic, partitions, options, kind] : routes) {
     text += fmt::format("; {} has {} partitions, ordering {}, {} actors, {} attempts, deadline {} ms", topic,
                         partitions, lanes.at(static_cast<std::size_t>(options.ordering)),
                         options.scope == scope::shared ? std::to_string(options.concurrency) : "their own",
                         options.retry.attempts, options.deadline.count());
+    constexpr std::array handlers{"single", "async", "batch"};
+    text +=
+        fmt::format(", {} calls, {} retry topics, a breaker window of {}", handlers.at(static_cast<std::size_t>(kind)),
+                    options.retry_topics.size(), options.breaker.window);
   }
   return text;
 }

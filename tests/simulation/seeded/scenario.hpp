@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <troupe/detail/instance.hpp>
 #include <troupe/options.hpp>
 #include <vector>
 
@@ -40,7 +41,14 @@ struct route_shape {
   std::string topic;
   int partitions = 1;
   route_options options;
+  detail::call_kind kind = detail::call_kind::single;
 
+  /// With its retry topics, which have one each.
+  [[nodiscard]] std::size_t all_partitions() const {
+    return static_cast<std::size_t>(partitions) + options.retry_topics.size();
+  }
+  /// How many records can be running at once.
+  [[nodiscard]] int width() const;
   [[nodiscard]] std::string output_topic() const { return topic + "-out"; }
 };
 
