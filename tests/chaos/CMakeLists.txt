@@ -5,7 +5,10 @@ set(quick "chaos/the auditor finds each broken promise, and the plan and the rel
 add_test(NAME ${quick} COMMAND ${python} -m unittest discover --start-directory chaos --top-level-directory .)
 
 set(run "chaos/every promise holds through each kind of fault")
-add_test(NAME ${run} COMMAND ${python} -m chaos --member $<TARGET_FILE:chaos_member> --seed 1 --minutes 0)
+if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
+  set(old_library --no-retry-topic)
+endif()
+add_test(NAME ${run} COMMAND ${python} -m chaos --member $<TARGET_FILE:chaos_member> --seed 1 --minutes 0 ${old_library})
 
 set_tests_properties(${quick} ${run} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(${quick} PROPERTIES TIMEOUT 300)

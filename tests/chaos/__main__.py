@@ -31,6 +31,7 @@ def parse_options() -> argparse.Namespace:
     add("--protocol", choices=PROTOCOLS, default="cooperative", help="the group's protocol (default: cooperative)")
     first_port = int(os.environ.get("TEST_KAFKA_PORT") or 19092) + 100
     add("--port", type=int, default=first_port, help="the first of 30 ports on loopback (default: %(default)s)")
+    add("--no-retry-topic", dest="retry_topic", action="store_false", help="for a librdkafka before 2.3")
     add("--keep", action="store_true", help="keep the logs of a run that passes")
     add("--member", type=Path, required=True, help="the consumer program; ./dev builds and passes it")
     options = parser.parse_args()
@@ -48,7 +49,7 @@ async def play(options: argparse.Namespace, directory: Path) -> Evidence:
     assert task
     for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(each, task.cancel)
-    async with open_stage(options.member, options.protocol, options.port, directory) as stage:
+    async with open_stage(options.member, options.protocol, options.port, directory, options.retry_topic) as stage:
         return await Run(stage, options.seed).play(options.minutes)
 
 

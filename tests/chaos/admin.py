@@ -15,6 +15,7 @@ from chaos.plan import NODES, SESSION_SECONDS
 
 GROUP = "chaos"
 INPUT, OUTPUT, DEAD_LETTERS, OFFSETS = "in", "out", "in-dlt", "__consumer_offsets"
+RETRIES = "in-retry-1-for-chaos"
 PARTITIONS = 6
 _TIMEOUT_SECONDS = 3
 
@@ -25,7 +26,8 @@ def client_settings(cluster: Cluster) -> dict[str, Any]:
 
 
 class Admin:
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, retry_topic: bool) -> None:
+        self.read_topics = [INPUT, RETRIES] if retry_topic else [INPUT]
         self._cluster = cluster
         self._client = AdminClient(client_settings(cluster))
         # It never joins. The admin client's own calls about groups can abort when the coordinator dies.
@@ -42,7 +44,7 @@ class Admin:
 
         await until(missing_brokers)
         config = {"min.insync.replicas": "2", "message.timestamp.type": "LogAppendTime"}
-        sizes = {INPUT: PARTITIONS, OUTPUT: NODES, DEAD_LETTERS: 1}
+        sizes = {**dict.fromkeys(self.read_topics, PARTITIONS), OUTPUT: NODES, DEAD_LETTERS: 1}
         topics = [NewTopic(name, size, NODES, config=config) for name, size in sizes.items()]
         await asyncio.gather(*map(asyncio.wrap_future, self._client.create_topics(topics).values()))
         timing = {"session.timeout": SESSION_SECONDS * 1000, "heartbeat.interval": SESSION_SECONDS * 1000 // 3}
@@ -53,9 +55,9 @@ class Admin:
         group = ConfigResource(ResourceType.GROUP, GROUP, incremental_configs=entries)
         await asyncio.wrap_future(self._client.incremental_alter_configs([group])[group])
 
-    async def uncommitted(self, ends: Sequence[int]) -> str | None:
+    async def uncommitted(self, ends: Sequence[int], topic: str = INPUT) -> str | None:
         """Names the partitions that the group has not committed up to these offsets."""
-        wanted = [TopicPartition(INPUT, number) for number in range(PARTITIONS)]
+        wanted = [TopicPartition(topic, number) for number in range(PARTITIONS)]
         try:
             commits = await asyncio.to_thread(self._onlooker.committed, wanted, _TIMEOUT_SECONDS)
         except KafkaException as error:
@@ -63,8 +65,21 @@ class Admin:
         behind = [each for each in commits if each.offset < ends[each.partition]]
         return ", ".join(f"partition {each.partition} is at {each.offset} of {ends[each.partition]}" for each in behind)
 
+    async def copies_waiting(self) -> str | None:
+        if RETRIES not in self.read_topics:
+            return None
+        ask = self._onlooker.get_watermark_offsets
+        try:
+            spans = [
+                await asyncio.to_thread(ask, TopicPartition(RETRIES, each), _TIMEOUT_SECONDS)
+                for each in range(PARTITIONS)
+            ]
+        except KafkaException as error:
+            return f"the ends of {RETRIES} cannot be read: {error}"
+        return await self.uncommitted([end for _start, end in spans], RETRIES)
+
     async def out_of_sync(self) -> str | None:
-        partitions = await self._partitions([INPUT, OUTPUT, DEAD_LETTERS, OFFSETS])
+        partitions = await self._partitions([*self.read_topics, OUTPUT, DEAD_LETTERS, OFFSETS])
         return None if all(len(each.isrs) == NODES for each in partitions.values()) else "replicas are out of sync"
 
     async def move_leaders(self, topics: Sequence[str]) -> None:

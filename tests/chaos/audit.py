@@ -31,6 +31,10 @@ def _lane_predecessors(evidence: Evidence) -> dict[Place, Place | None]:
     return before
 
 
+def _all_places(evidence: Evidence) -> list[Place]:
+    return [*evidence.records, *(copy.place for copy in evidence.copies)]
+
+
 def lost(evidence: Evidence) -> Iterator[str]:
     written = _first_written(evidence)
     for place, record in evidence.records.items():
@@ -39,9 +43,14 @@ def lost(evidence: Evidence) -> Iterator[str]:
 
 
 def committed_early(evidence: Evidence) -> Iterator[str]:
-    written = _first_written(evidence)
+    """A record is finished once Kafka holds its result or a copy of it, and a copy once Kafka holds the result."""
+    results = _first_written(evidence)
+    written = dict(results)
+    for copy in evidence.copies:
+        written[copy.original] = min(copy.written, written.get(copy.original, math.inf))
+        written[copy.place] = results.get(copy.original, math.inf)
     times: dict[int, list[float]] = defaultdict(list)
-    for place in evidence.records:
+    for place in _all_places(evidence):
         times[place.partition].append(written.get(place, math.inf))
     all_before = {partition: [0.0, *accumulate(each, max)] for partition, each in times.items()}
     for commit in evidence.commits:
@@ -50,6 +59,13 @@ def committed_early(evidence: Evidence) -> Iterator[str]:
         needed += [written.get(Place(commit.partition, offset), math.inf) for offset in commit.beyond]
         if max(needed) > commit.time:
             yield f"the commit of {commit.partition}@{commit.offset} at {commit.time:.3f} covers an unfinished record"
+
+
+def copies_run_early(evidence: Evidence) -> Iterator[str]:
+    due = {copy.original: copy.due for copy in sorted(evidence.copies, key=lambda each: each.due, reverse=True)}
+    for call in evidence.calls:
+        if call.of_copy and call.began < due.get(call.place, math.inf):
+            yield f"call {call.name} ran a copy of {call.place} before any was due"
 
 
 def good_dead_letters(evidence: Evidence) -> Iterator[str]:
@@ -67,7 +83,7 @@ def calls_out_of_order(evidence: Evidence) -> Iterator[str]:
     """In an assignment, a lane's next call follows the last one's end: a retry of a failure, or the next record."""
     before = _lane_predecessors(evidence)
     lanes: dict[tuple[Assignment, str], list[Call]] = defaultdict(list)
-    for call in evidence.calls:
+    for call in evidence.lane_calls:
         if call.assignment:
             lanes[call.assignment, evidence.records[call.place].key].append(call)
         else:
@@ -75,7 +91,7 @@ def calls_out_of_order(evidence: Evidence) -> Iterator[str]:
     for calls in lanes.values():
         for last, call in pairwise(calls):
             retries = call.place == last.place and not last.done
-            follows = before[call.place] == last.place and (last.done or evidence.records[last.place].bad)
+            follows = before[call.place] == last.place and (last.done or evidence.records[last.place].may_fail)
             if call.began < last.ended or not (retries or follows):
                 yield f"call {call.name} ran {call.place} out of turn, after call {last.name} of {last.place}"
 
@@ -84,17 +100,17 @@ def overtaking(evidence: Evidence) -> Iterator[str]:
     """Across all members, no record starts before the one ahead of it in its lane has had its turn."""
     before = _lane_predecessors(evidence)
     settled: dict[Place, float] = defaultdict(lambda: math.inf)
-    for call in evidence.calls:
-        if call.done or evidence.records[call.place].bad:
+    for call in evidence.lane_calls:
+        if call.done or evidence.records[call.place].may_fail:
             settled[call.place] = min(settled[call.place], call.ended)
-    for call in evidence.calls:
+    for call in evidence.lane_calls:
         if (ahead := before[call.place]) and call.began < settled[ahead]:
             yield f"call {call.name} ran {call.place} before anyone had handled {ahead}"
 
 
 def outputs_out_of_order(evidence: Evidence) -> Iterator[str]:
     """An output that was written twice counts where its last copy is."""
-    calls = {call.name: call for call in evidence.calls}
+    calls = {call.name: call for call in evidence.lane_calls}
     last_copies = {output.call: index for index, output in enumerate(evidence.outputs) if output.call in calls}
     latest: dict[tuple[Assignment | None, str], Place] = {}
     for name in sorted(last_copies, key=last_copies.__getitem__):
@@ -107,7 +123,7 @@ def outputs_out_of_order(evidence: Evidence) -> Iterator[str]:
 
 def stuck(evidence: Evidence) -> Iterator[str]:
     yield from evidence.stalls
-    ends = {place.partition: place.offset + 1 for place in evidence.records}
+    ends = {place.partition: place.offset + 1 for place in _all_places(evidence)}
     committed = {commit.partition: commit.offset for commit in evidence.commits}
     for partition, end in ends.items():
         if committed.get(partition, 0) < end:
@@ -142,6 +158,7 @@ def audit(evidence: Evidence) -> dict[str, list[str]]:
     return {
         "lost": [*lost(evidence)],
         "committed before finished": [*committed_early(evidence)],
+        "retried early": [*copies_run_early(evidence)],
         "dead letters among good records": [*good_dead_letters(evidence)],
         "outputs of failed calls": [*stray_outputs(evidence)],
         "out of order within an assignment": [*calls_out_of_order(evidence), *outputs_out_of_order(evidence)],

@@ -3,6 +3,7 @@
 import base64
 import struct
 
+from chaos.admin import PARTITIONS, RETRIES
 from chaos.evidence import Commit
 
 
@@ -27,10 +28,11 @@ def _varint(data: bytes) -> tuple[int, bytes]:
 
 
 def decode_commit(key: bytes, value: bytes, written: float) -> Commit | None:
-    """Nothing for the topic's other records. The cluster has one group with one topic, so neither name is read."""
+    """Nothing for the topic's other records. The cluster has one group, so its name is not read."""
     if key[:2] != b"\0\1" or not value:
         return None
     (partition,) = struct.unpack(">i", key[-4:])
+    partition += PARTITIONS if key[:-4].endswith(RETRIES.encode()) else 0
     version, offset, _leader_epoch = struct.unpack_from(">hqi", value)
     if version != 4:
         raise ValueError(f"the brokers store commits in version {version}; teach decode_commit to read it")

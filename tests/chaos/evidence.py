@@ -12,6 +12,7 @@ BAD_KINDS = ("throw", "reject")
 
 class Place(NamedTuple):
     partition: int
+    """The retry topic's are numbered after the input's."""
     offset: int
 
     def __str__(self) -> str:
@@ -22,6 +23,13 @@ class Place(NamedTuple):
 class Record:
     key: str
     bad: bool = False
+    late: bool = False
+    """Its first attempt sends it to the retry topic."""
+
+    @property
+    def may_fail(self) -> bool:
+        """Whether its lane may go on after a call that failed."""
+        return self.bad or self.late
 
 
 class Ending(StrEnum):
@@ -56,6 +64,8 @@ class Call:
     began: float
     ended: float = math.inf
     done: bool = False
+    of_copy: bool = False
+    """It ran a copy from the retry topic, which keeps no order."""
 
 
 @dataclass(slots=True)
@@ -68,6 +78,16 @@ class Output:
 class DeadLetter:
     place: Place
     written: float
+
+
+@dataclass(slots=True)
+class Copy:
+    """A record in the retry topic."""
+
+    place: Place
+    original: Place
+    written: float
+    due: float
 
 
 @dataclass(slots=True)
@@ -112,6 +132,7 @@ class Evidence:
     """In offset order within a partition, as are the outputs and the commits."""
     outputs: list[Output] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
+    copies: list[Copy] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
@@ -122,3 +143,7 @@ class Evidence:
     """What the harness waited for in vain."""
     memory: list[int] = field(default_factory=list)
     """The veteran's resident bytes, once a second."""
+
+    @property
+    def lane_calls(self) -> list[Call]:
+        return [call for call in self.calls if not call.of_copy]

@@ -36,9 +36,11 @@ def read_journal(life: Life, lines: Iterable[str]) -> tuple[list[Assignment], li
     warnings: list[float] = []
     for match in filter(None, map(_EVENT.fullmatch, lines)):
         time, event, words = float(match[1]), match[2], match[3].split()
-        if event == "begin":
+        if event in ("begin", "copy"):
             place = Place(int(words[2]), int(words[3]))
-            calls[words[0]] = Call(f"{life.name} {words[0]}", place, assignments.get(words[1]), time)
+            calls[words[0]] = Call(
+                f"{life.name} {words[0]}", place, assignments.get(words[1]), time, of_copy=event == "copy"
+            )
         elif event == "end":
             calls[words[0]].ended, calls[words[0]].done = time, words[1] == "done"
         elif event == "assigned":

@@ -13,6 +13,9 @@ from chaos.children import PATIENCE_SECONDS, end, spawn
 from chaos.evidence import Life
 from chaos.journal import Ownership
 
+_HANDLERS = ("async", "batch", "single")
+"""A member takes the next kind with each restart, so every kind inherits partitions from every other."""
+
 
 class Member:
     def __init__(self, number: int, command: Sequence[str | Path], directory: Path) -> None:
@@ -41,6 +44,7 @@ class Member:
     async def start(self) -> None:
         life = Life(self._number, f"m{self._number}.{len(self.lives) + 1}")
         command = [*self._command, "--name", life.name, "-X", f"client.id={life.name}"]
+        command += ["--handler", _HANDLERS[(self._number + len(self.lives)) % len(_HANDLERS)]]
         self._process = await spawn(command, self.journal(life))
         self._ownership = Ownership(self.journal(life))
         self.lives.append(life)

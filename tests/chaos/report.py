@@ -50,6 +50,7 @@ def report(evidence: Evidence, breaches: dict[str, list[str]]) -> Iterator[str]:
     yield f"Produced  {len(evidence.records):,} records, {sum(each.bad for each in evidence.records.values()):,} bad"
     yield f"Handled   {sum(call.done for call in evidence.calls):,} times, in {len(evidence.calls):,} calls"
     yield f"Written   {len(evidence.outputs):,} outputs, {len(evidence.dead_letters):,} dead letters"
+    yield f"Retried   {len(evidence.copies):,} copies, in {sum(call.of_copy for call in evidence.calls):,} calls"
     yield f"Commits   {len(evidence.commits):,}, {sum(bool(each.beyond) for each in evidence.commits):,} with gaps"
     yield f"Memory    {', '.join(f'{each / 2**20:.1f}' for each in memory_by_quarter(evidence))} MiB by quarter"
     yield ""

@@ -32,6 +32,7 @@ class Run:
                 await self._play_rounds(minutes)
                 feeding.cancel()
                 await self._stage.catch_up(self._feeder.ends)
+                await until(self._stage.admin.copies_waiting, StallError)
                 watching.cancel()
         except* StallError as stalls:
             self._evidence.stalls += map(str, leaves(stalls))
@@ -80,7 +81,7 @@ class Run:
 
     async def _gather(self) -> Evidence:
         evidence = self._evidence
-        await asyncio.to_thread(read_back, self._stage.cluster, evidence)
+        await asyncio.to_thread(read_back, self._stage.cluster, self._stage.admin.read_topics, evidence)
         if not evidence.stalls and len(evidence.records) != sum(self._feeder.ends):
             raise HarnessError(f"{sum(self._feeder.ends)} records were sent, but Kafka has {len(evidence.records)}")
         for member in self._stage.members:

@@ -72,7 +72,7 @@ class Stage:
             case Kind.BROKER_KILL:
                 await self.cluster.restart(target, signal.SIGKILL)
             case Kind.LEADER_MOVE:
-                await self.admin.move_leaders([INPUT, OUTPUT, DEAD_LETTERS])
+                await self.admin.move_leaders([*self.admin.read_topics, OUTPUT, DEAD_LETTERS])
             case Kind.COORDINATOR_MOVE:
                 await self.admin.move_leaders([OFFSETS])
             case Kind.DEPENDENCY_OUTAGE:
@@ -88,7 +88,7 @@ class Stage:
         async def unsettled() -> str | None:
             shares = {each.name: each.partitions() for each in self.members}
             owned = sorted(number for share in shares.values() for number in share)
-            settled = all(shares.values()) and owned == list(range(PARTITIONS))
+            settled = all(shares.values()) and owned == list(range(PARTITIONS * len(self.admin.read_topics)))
             return None if settled else f"the members share the partitions as {shares}"
 
         await until(unsettled, StallError)
@@ -99,7 +99,9 @@ class Stage:
 
 
 @contextlib.asynccontextmanager
-async def open_stage(program: Path, protocol: str, port: int, directory: Path) -> AsyncIterator[Stage]:
+async def open_stage(
+    program: Path, protocol: str, port: int, directory: Path, retry_topic: bool
+) -> AsyncIterator[Stage]:
     """Starts the brokers, the relay and the members, and ends them all afterwards."""
     async with contextlib.AsyncExitStack() as cleanup:
         cluster, relay = Cluster(port, directory), Relay(MEMBERS)
@@ -111,13 +113,13 @@ async def open_stage(program: Path, protocol: str, port: int, directory: Path) -
             cleanup.callback(server.close)
         cleanup.push_async_callback(cluster.close)
         await cluster.start()
-        admin = Admin(cluster)
+        admin = Admin(cluster, retry_topic)
         await admin.prepare()
 
         dependency = directory / "dependency"
         dependency.touch()
         command: list[str | Path] = [program, "-b", cluster.bootstrap(RELAY), "-G", GROUP, "--topic", INPUT]
-        command += ["--output-topic", OUTPUT, "--dependency", dependency]
+        command += ["--output-topic", OUTPUT, "--dependency", dependency, *(["--retry-topic"] if retry_topic else [])]
         # Fewer, larger requests leave the cores to the brokers.
         for setting in [*PROTOCOLS[protocol], "fetch.wait.max.ms=250", "linger.ms=100"]:
             command += ["-X", setting]

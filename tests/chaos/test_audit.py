@@ -7,6 +7,7 @@ from chaos.evidence import (
     Assignment,
     Call,
     Commit,
+    Copy,
     DeadLetter,
     Ending,
     Evidence,
@@ -66,6 +67,37 @@ class AuditTest(unittest.TestCase):
 
     def test_a_sound_run_passes(self):
         self.expect()
+
+    def postpone(self, ran=85, copy_written=72, copy_committed=95):
+        """Offset 5 fails at 70, and its copy is due at 80."""
+        self.run_.records[Place(0, 5)] = Record("d", late=True)
+        self.call(5, self.second, 70, done=False)
+        self.run_.copies.append(Copy(Place(6, 0), Place(0, 5), copy_written, due=80))
+        self.run_.calls.append(Call("copy", Place(0, 5), None, ran, ran + 0.5, done=True, of_copy=True))
+        self.run_.outputs.append(Output("copy", ran + 1))
+        self.run_.commits += [Commit(0, 2, 75, frozenset({5})), Commit(0, 6, 91), Commit(6, 1, copy_committed)]
+
+    def test_a_copy_finishes_its_record(self):
+        self.postpone()
+        self.expect()
+
+    def test_a_copy_that_runs_before_it_is_due_is_found(self):
+        self.postpone(ran=79)
+        self.expect("retried early")
+
+    def test_a_commit_before_the_copy_is_written_is_early(self):
+        self.postpone(copy_written=76)
+        self.expect(EARLY)
+
+    def test_a_commit_of_a_copy_that_has_not_run_is_early(self):
+        self.postpone(copy_committed=82)
+        self.expect(EARLY)
+
+    def test_a_copy_that_never_runs_is_lost(self):
+        self.postpone()
+        self.run_.outputs.pop()
+        self.run_.commits.pop()
+        self.expect(LOST, "stuck")
 
     def test_a_missing_output_is_lost(self):
         self.run_.outputs.pop()

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 
-from chaos.admin import DEAD_LETTERS, INPUT, OFFSETS, OUTPUT, PARTITIONS, client_settings
+from chaos.admin import DEAD_LETTERS, INPUT, OFFSETS, OUTPUT, PARTITIONS, RETRIES, client_settings
 from chaos.children import PATIENCE_SECONDS, HarnessError
 from chaos.cluster import Cluster
 from chaos.commits import decode_commit
-from chaos.evidence import BAD_KINDS, DeadLetter, Evidence, Output, Place, Record
+from chaos.evidence import BAD_KINDS, Copy, DeadLetter, Evidence, Output, Place, Record
 
 _BURST, _BURST_SECONDS = 50, 0.25
 _KEYS = 120
-_KINDS = {"good": 985, "throw-once": 10, "throw": 2, "reject": 3}
+_KINDS = {"good": 975, "late": 10, "throw-once": 10, "throw": 2, "reject": 3}
 _MILLISECONDS = {0: 700, 20: 200, 150: 95, 1200: 5}
 """With their weights. Slow records make others finish out of order, and keep calls running when a fault strikes."""
 
@@ -71,13 +71,22 @@ def _read(cluster: Cluster, topic: str) -> Iterator[_Stored]:
         reader.close()
 
 
-def read_back(cluster: Cluster, evidence: Evidence) -> None:
+def _origin(stored: _Stored, prefix: str) -> Place:
+    return Place(*(int.from_bytes(stored.headers[f"{prefix}original-{name}"]) for name in ("partition", "offset")))
+
+
+def read_back(cluster: Cluster, topics: list[str], evidence: Evidence) -> None:
     """Adds what Kafka holds to the evidence."""
     for each in _read(cluster, INPUT):
-        evidence.records[each.place] = Record(each.key.decode(), each.value.decode().split()[0] in BAD_KINDS)
+        kind = each.value.decode().split()[0]
+        evidence.records[each.place] = Record(each.key.decode(), bad=kind in BAD_KINDS, late=kind == "late")
     evidence.outputs = [Output(each.value.decode(), each.written) for each in _read(cluster, OUTPUT)]
-    for each in _read(cluster, DEAD_LETTERS):
-        origin = (int.from_bytes(each.headers[f"kafka_dlt-original-{name}"]) for name in ("partition", "offset"))
-        evidence.dead_letters.append(DeadLetter(Place(*origin), each.written))
+    evidence.dead_letters = [
+        DeadLetter(_origin(each, "kafka_dlt-"), each.written) for each in _read(cluster, DEAD_LETTERS)
+    ]
+    for each in _read(cluster, RETRIES) if RETRIES in topics else ():
+        place = Place(each.place.partition + PARTITIONS, each.place.offset)
+        due = int.from_bytes(each.headers["retry_topic-backoff-timestamp"]) / 1000
+        evidence.copies.append(Copy(place, _origin(each, "kafka_"), each.written, due))
     commits = (decode_commit(each.key, each.value, each.written) for each in _read(cluster, OFFSETS))
     evidence.commits = [each for each in commits if each]
