@@ -17,3 +17,7 @@ troupe_program(demo LAYERS kafka config USES CLI11::CLI11 nlohmann_json::nlohman
                SOURCES demo/audit.cpp demo/display.cpp demo/feeder.cpp demo/input.cpp demo/main.cpp demo/member.cpp
                        demo/show.cpp demo/venue.cpp)
 add_dependencies(demo orders)
+
+find_package(CURL REQUIRED)
+troupe_program(webhooks USES fmt::fmt CURL::libcurl
+               SOURCES webhooks/courier.cpp webhooks/delivery.cpp webhooks/main.cpp webhooks/reply.cpp)
