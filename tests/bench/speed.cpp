@@ -1,4 +1,5 @@
-// Two ratios, each within one run: a no-op handler against a bare librdkafka loop, and 64 actors against one.
+// Ratios, each within one run: a no-op handler against a bare librdkafka loop, 64 actors against one, and a route
+// beside a hung one against itself alone.
 #include <fmt/format.h>
 #include <librdkafka/rdkafka.h>
 
@@ -9,6 +10,7 @@
 #include <future>
 #include <thread>
 
+#include "support/gate.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -81,8 +83,21 @@ measure bare_loop(const scene& test, std::int64_t count) {
   return timer.await();
 }
 
-// Troupe's defaults.
-measure troupe_loop(const scene& test, std::int64_t count, std::chrono::milliseconds work, int concurrency) {
+enum class after : std::uint8_t { joining, full_mailboxes };
+
+// They are full, or hold all that there is, once two snapshots a commit apart agree.
+void await_full_mailboxes(const troupe::consumer& app) {
+  for (std::size_t last = 0, held = 0; held == 0 || held != last;) {
+    std::this_thread::sleep_for(1'100ms);
+    last = std::exchange(held, 0);
+    for (const auto& each : app.snapshot().partitions) held += each.held_records;
+  }
+}
+
+// Troupe's defaults. A second route reads `hung`, if that is given, and none of its 64 calls ever ends.
+measure troupe_loop(const scene& test, std::int64_t count, std::chrono::milliseconds work, int concurrency,
+                    after start = after::joining, const scene* hung = nullptr) {
+  troupe::test::gate door;
   meter timer{count};
   std::atomic<std::int64_t> seen = 0;
   troupe::settings config;
@@ -95,8 +110,18 @@ measure troupe_loop(const scene& test, std::int64_t count, std::chrono::millisec
     timer.mark(++seen);
   };
   app.route(test.name, handle, {.concurrency = concurrency});
+  if (hung != nullptr) {
+    app.route(hung->name, [&](const troupe::record&, troupe::context& ctx) { door.pass(ctx.stop_token()); },
+              {.concurrency = 64});
+  }
+  if (start == after::full_mailboxes) app.pause(test.name);
   app.start();
-  return timer.await();
+  if (start == after::full_mailboxes) await_full_mailboxes(app);
+  app.resume(test.name);
+  const measure result = timer.await();
+  app.stop();
+  door.open();
+  return result;
 }
 
 template <class Baseline, class Contender>
@@ -120,7 +145,7 @@ std::string hundred_bytes(int /*number*/) { return std::string(100, 'v'); }
 int main(int argc, char** argv) {
   int records = 5'000'000;
   int rounds = 5;
-  CLI::App flags{"Measures Troupe against a bare librdkafka loop, and against itself with one actor"};
+  CLI::App flags{"Measures Troupe against a bare librdkafka loop, and against itself"};
   flags.add_option("--records", records, "For the no-op handler")->check(CLI::Range(2, 100'000'000));
   flags.add_option("--rounds", rounds)->check(CLI::PositiveNumber);
   CLI11_PARSE(flags, argc, argv);
@@ -139,4 +164,15 @@ int main(int argc, char** argv) {
   compare(
       "1 actor", [&] { return troupe_loop(narrow, 200, 10ms, 1); }, "64 actors",
       [&] { return troupe_loop(narrow, 20'000, 10ms, 64); }, rounds);
+
+  fmt::print("Each of those again, beside a route whose threads are hung and whose mailboxes are full\n");
+  scene hung{6};
+  hung.produce(2'000'000, 1'000, hundred_bytes);
+  const auto beside = [&](const scene& test, std::int64_t count, std::chrono::milliseconds work, int concurrency) {
+    compare(
+        "alone", [&] { return troupe_loop(test, count, work, concurrency, after::full_mailboxes); }, "beside",
+        [&] { return troupe_loop(test, count, work, concurrency, after::full_mailboxes, &hung); }, rounds);
+  };
+  beside(wide, records, 0ms, 1);
+  beside(narrow, 20'000, 10ms, 64);
 }

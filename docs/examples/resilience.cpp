@@ -1,0 +1,66 @@
+// The examples of kinds.md, outages.md and retries.md, as one program.
+#include <functional>
+#include <iostream>
+#include <troupe/json.hpp>
+#include <troupe/troupe.hpp>
+
+using namespace std::chrono_literals;
+
+// Stand-ins for an HTTP client and a database.
+struct http_client {
+  static void post(std::string_view body, const std::function<void(int)>& on_reply) {
+    on_reply(body.empty() ? 400 : 200);
+  }
+};
+
+struct database {
+  /// Returns the indexes of the rows that it refused.
+  static std::vector<std::size_t> insert(std::span<const troupe::record> rows) {
+    std::cout << rows.size() << " rows\n";
+    return {};
+  }
+};
+
+struct profile {
+  std::string name;
+  int age = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(profile, name, age)
+
+void send_mail(const troupe::record& mail) { std::cout << mail.value() << '\n'; }
+
+int main(int argc, char** argv) {
+  troupe::consumer app{troupe::settings::from_args(argc, argv)};
+  http_client http;
+  database db;
+
+  // clang-format off
+  app.route("hooks", [&](const troupe::record& hook, troupe::completion pending) {
+    http.post(hook.value(), [pending = std::move(pending).share()](int status) {
+      pending->finish(status == 200 ? troupe::done : troupe::retry("HTTP " + std::to_string(status)));
+    });
+  }, {.in_flight = 5'000});
+
+  app.route("events", [&](std::span<const troupe::record> events, troupe::batch_context& ctx) {
+    for (const std::size_t index : db.insert(events)) ctx.answer(index, troupe::reject("no such account"));
+  }, {.batch = {.records = 1'000, .linger = 100ms}});
+
+  app.route("profiles", troupe::json<profile>(), [](const std::optional<profile>& given, troupe::context& ctx) {
+    std::cout << ctx.record().key() << " is " << (given ? given->name : "deleted") << '\n';
+  });
+
+  app.route("mails", send_mail, {.retry_topics = {5s, 1min, 10min}});
+
+  app.route("receipts", send_mail, {
+      .breaker = {.patience = 2h},
+      .dead_letter_cap = {.records = 100, .within = 1min},
+      .rate_limit = {.per_second = 500},
+  });
+  // clang-format on
+
+  app.pause("receipts");
+  app.pause("receipts", 3);
+  app.set_rate_limit("receipts", {.per_second = 50, .burst = 10});
+  app.resume("receipts");
+  return app.run();
+}
