@@ -8,7 +8,8 @@
 #include <thread>
 #include <utility>
 
-#include "kafka/handles.hpp"
+#include "kafka/connection.hpp"
+#include "kafka/topic_maker.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -18,73 +19,6 @@ using clock = std::chrono::steady_clock;
 
 /// How often a wait looks again, where Kafka offers nothing to block on.
 constexpr auto poll_interval = 20ms;
-
-int in_ms(std::chrono::milliseconds time) { return static_cast<int>(time.count()); }
-
-[[noreturn]] void fail(std::string_view action, std::string_view cause) {
-  throw cluster_error{fmt::format("cannot {}: {}", action, cause)};
-}
-
-void check(rd_kafka_resp_err_t error, std::string_view action) {
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) fail(action, rd_kafka_err2str(error));
-}
-
-/// A client that keeps what it is told instead of logging it. It must not move, since its callbacks point at it.
-struct connection {
-  connection(rd_kafka_type_t type, const properties& settings) {
-    auto conf = make_conf(settings);
-    rd_kafka_conf_set_opaque(conf.get(), this);
-    rd_kafka_conf_set_log_cb(conf.get(), nullptr);
-    rd_kafka_conf_set_error_cb(conf.get(), on_error);
-    rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
-    client = make_client(type, std::move(conf));
-  }
-
-  static void on_error(rd_kafka_t* /*client*/, int code, const char* reason, void* opaque) {
-    auto& self = *static_cast<connection*>(opaque);
-    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || self.refused) return;  // It would hide the cause.
-    self.trouble = reason;
-    self.refused = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
-  }
-
-  static void on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void* opaque) {
-    auto& self = *static_cast<connection*>(opaque);
-    if (self.undelivered == RD_KAFKA_RESP_ERR_NO_ERROR) self.undelivered = message->err;
-  }
-
-  std::string trouble;   ///< The latest reason why a broker is out of reach.
-  bool refused = false;  ///< Whether that reason is one that waiting does not cure.
-  rd_kafka_resp_err_t undelivered = RD_KAFKA_RESP_ERR_NO_ERROR;  ///< The first failed delivery.
-  client_ptr client;
-};
-
-std::optional<std::string> nullable(const void* bytes, std::size_t size) {
-  if (bytes == nullptr) return std::nullopt;
-  return std::string{static_cast<const char*>(bytes), size};
-}
-
-stored_record copy_of(const rd_kafka_message_t& message) {
-  stored_record copy{.partition = message.partition,
-                     .offset = message.offset,
-                     .timestamp = timestamp{std::chrono::milliseconds{rd_kafka_message_timestamp(&message, nullptr)}},
-                     .key = nullable(message.key, message.key_len),
-                     .value = nullable(message.payload, message.len)};
-  rd_kafka_headers_t* headers = nullptr;
-  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return copy;
-  for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
-    const char* name = nullptr;
-    const void* value = nullptr;
-    std::size_t size = 0;
-    rd_kafka_header_get_all(headers, index, &name, &value, &size);
-    copy.headers.push_back({name, nullable(value, size)});
-  }
-  return copy;
-}
-
-template <class Element, class Count>
-std::span<Element> span_of(Element* first, Count count) {
-  return {first, static_cast<std::size_t>(count)};
-}
 
 const rd_kafka_metadata_topic_t* find_topic(const rd_kafka_metadata_t& cluster, std::string_view name) {
   for (const auto& topic : span_of(cluster.topics, cluster.topic_cnt)) {
@@ -98,7 +32,7 @@ bool has_leaders(const rd_kafka_metadata_topic_t* topic) {
                                                  [](const auto& partition) { return partition.leader >= 0; });
 }
 
-void check(const rd_kafka_topic_result_t& result, std::string_view action) {
+void check_result(const rd_kafka_topic_result_t& result, std::string_view action) {
   if (rd_kafka_topic_result_error(&result) == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   const char* text = rd_kafka_topic_result_error_string(&result);
   fail(action, text != nullptr ? text : rd_kafka_err2str(rd_kafka_topic_result_error(&result)));
@@ -168,14 +102,8 @@ struct cluster_client::state {
   /// Sends one of librdkafka's admin requests about `subject`, and waits for the answer.
   template <class Call, class Subject>
   event_ptr administer(Call call, Subject* subject, std::string_view action) {
-    const queue_ptr answers{rd_kafka_queue_new(admin.client.get())};
-    call(admin.client.get(), &subject, 1, nullptr, answers.get());
-    event_ptr answer{rd_kafka_queue_poll(answers.get(), in_ms(timeout))};
-    if (!answer) fail(action, "timed out");
-    if (rd_kafka_event_error(answer.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      fail(action, rd_kafka_event_error_string(answer.get()));
-    }
-    return answer;
+    return admin.ask([&](auto* client, auto* answers) { call(client, &subject, 1, nullptr, answers); }, timeout,
+                     action);
   }
 
   properties settings;
@@ -217,8 +145,25 @@ void cluster_client::create_topic(const std::string& topic, int partitions, cons
   }
   const auto answer = state_->administer(rd_kafka_CreateTopics, wanted.get(), action);
   std::size_t count = 0;
-  check(**rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count), action);
+  check_result(**rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count), action);
   state_->await([&] { return has_leaders(find_topic(*state_->metadata(), topic)); }, action);
+}
+
+int cluster_client::provide_topic(const std::string& topic, const std::string& model) {
+  reporter silent{[](const core::log_line& /*line*/) {}};
+  const core::topic_prepared made = topic_maker{state_->settings, silent}.prepare({topic, model});
+  const auto action = fmt::format("prepare the topic {}", topic);
+  if (!made.error.empty()) fail(action, made.error);
+  if (made.partitions == 0) fail(action, "the embedded broker has no admin calls; start it with this topic");
+  int partitions = 0;
+  const auto is_ready = [&] {
+    const auto cluster = state_->metadata();
+    const auto* found = find_topic(*cluster, topic);
+    if (has_leaders(found)) partitions = found->partition_cnt;
+    return partitions > 0;
+  };
+  state_->await(is_ready, action);
+  return partitions;
 }
 
 void cluster_client::delete_topic(const std::string& topic) {
@@ -226,7 +171,7 @@ void cluster_client::delete_topic(const std::string& topic) {
   const owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> doomed{rd_kafka_DeleteTopic_new(topic.c_str())};
   const auto answer = state_->administer(rd_kafka_DeleteTopics, doomed.get(), action);
   std::size_t count = 0;
-  check(**rd_kafka_DeleteTopics_result_topics(rd_kafka_event_DeleteTopics_result(answer.get()), &count), action);
+  check_result(**rd_kafka_DeleteTopics_result_topics(rd_kafka_event_DeleteTopics_result(answer.get()), &count), action);
   state_->producer.reset();  // It would bring the topic back by asking about it.
   state_->await([&] { return find_topic(*state_->metadata(), topic) == nullptr; }, action);
 }
@@ -361,11 +306,7 @@ void cluster_client::commit(const std::string& group, const topic_partition& par
 
   const auto accepted = [&] {
     const auto error = rd_kafka_commit(state_->group_client(group), list.get(), 0);
-    // A new cluster makes its offsets topic on first use.
-    if (error == RD_KAFKA_RESP_ERR_NOT_COORDINATOR || error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS ||
-        error == RD_KAFKA_RESP_ERR_COORDINATOR_NOT_AVAILABLE) {
-      return false;
-    }
+    if (is_coordinator_missing(error)) return false;
     check(error, action);
     return true;
   };

@@ -71,6 +71,8 @@ class cluster_client {
 
   /// Creates a topic with the cluster's default replication, and waits until its partitions have leaders.
   void create_topic(const std::string& topic, int partitions = 1, const properties& config = {});
+  /// Creates `topic` if it is missing, as a dead-letter topic of `model` is created. Returns its partition count.
+  int provide_topic(const std::string& topic, const std::string& model);
   /// Deletes a topic, and waits until it is gone from the metadata.
   void delete_topic(const std::string& topic);
   /// A topic's whole configuration, defaults included.

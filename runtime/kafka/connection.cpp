@@ -1,0 +1,82 @@
+#include "kafka/connection.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+namespace troupe::kafka {
+namespace {
+
+void on_error(rd_kafka_t* /*client*/, int code, const char* reason, void* opaque) {
+  auto& self = *static_cast<connection*>(opaque);
+  if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || self.refused) return;  // It would hide the cause.
+  self.trouble = reason;
+  self.refused = code == RD_KAFKA_RESP_ERR__AUTHENTICATION || code == RD_KAFKA_RESP_ERR__SSL;
+}
+
+void on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void* opaque) {
+  auto& self = *static_cast<connection*>(opaque);
+  if (self.undelivered == RD_KAFKA_RESP_ERR_NO_ERROR) self.undelivered = message->err;
+  if (message->_private != nullptr) *static_cast<rd_kafka_resp_err_t*>(message->_private) = message->err;
+}
+
+}  // namespace
+
+void fail(std::string_view action, std::string_view cause) {
+  throw cluster_error{fmt::format("cannot {}: {}", action, cause)};
+}
+
+void check(rd_kafka_resp_err_t error, std::string_view action) {
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) fail(action, rd_kafka_err2str(error));
+}
+
+std::optional<std::string> nullable(const void* bytes, std::size_t size) {
+  if (bytes == nullptr) return std::nullopt;
+  return std::string{static_cast<const char*>(bytes), size};
+}
+
+stored_record copy_of(const rd_kafka_message_t& message) {
+  stored_record copy{.partition = message.partition,
+                     .offset = message.offset,
+                     .timestamp = timestamp{std::chrono::milliseconds{rd_kafka_message_timestamp(&message, nullptr)}},
+                     .key = nullable(message.key, message.key_len),
+                     .value = nullable(message.payload, message.len)};
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return copy;
+  for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    rd_kafka_header_get_all(headers, index, &name, &value, &size);
+    copy.headers.push_back({name, nullable(value, size)});
+  }
+  return copy;
+}
+
+connection::connection(rd_kafka_type_t type, const properties& settings) {
+  auto conf = make_conf(settings);
+  rd_kafka_conf_set_opaque(conf.get(), this);
+  rd_kafka_conf_set_log_cb(conf.get(), nullptr);
+  rd_kafka_conf_set_error_cb(conf.get(), on_error);
+  rd_kafka_conf_set_dr_msg_cb(conf.get(), on_delivery);
+  client = make_client(type, std::move(conf));
+}
+
+event_ptr connection::answer_to(const admin_call& send, std::chrono::milliseconds timeout,
+                                std::string_view action) const {
+  const queue_ptr answers{rd_kafka_queue_new(client.get())};
+  send(client.get(), answers.get());
+  event_ptr answer{rd_kafka_queue_poll(answers.get(), in_ms(timeout))};
+  if (!answer) fail(action, "timed out");
+  return answer;
+}
+
+event_ptr connection::ask(const admin_call& send, std::chrono::milliseconds timeout, std::string_view action) const {
+  event_ptr answer = answer_to(send, timeout, action);
+  if (rd_kafka_event_error(answer.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    fail(action, rd_kafka_event_error_string(answer.get()));
+  }
+  return answer;
+}
+
+}  // namespace troupe::kafka
