@@ -8,8 +8,15 @@ troupe_program(hello SOURCES hello/hello.cpp)
 troupe_program(orders USES fmt::fmt nlohmann_json::nlohmann_json
                SOURCES orders/archiver.cpp orders/gateway.cpp orders/main.cpp orders/order.cpp orders/pipeline.cpp)
 
-troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11
-               SOURCES command/broker.cpp command/check.cpp command/main.cpp)
+# An archive, so that its tests can link the parts that they call.
+file(GLOB dlq_sources CONFIGURE_DEPENDS command/dlq/*.cpp)
+add_library(troupe_dlq STATIC ${dlq_sources})
+target_link_libraries(troupe_dlq PUBLIC troupe::troupe troupe_config_headers nlohmann_json::nlohmann_json
+                                 PRIVATE CLI11::CLI11 absl::time)
+troupe_warnings(troupe_dlq)
+
+troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11 troupe_dlq
+               SOURCES command/broker.cpp command/check.cpp command/dlq.cpp command/main.cpp)
 target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
 

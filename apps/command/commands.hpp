@@ -10,4 +10,7 @@ int broker(int argc, const char* const* argv);
 /// Checks a consumer's settings, then reaches the cluster with them.
 int check(int argc, const char* const* argv);
 
+/// Lists, shows or replays the letters of a dead-letter topic.
+int dead_letters(int argc, const char* const* argv);
+
 }  // namespace troupe::command

@@ -22,6 +22,7 @@ struct subcommand {
 constexpr std::array subcommands{
     subcommand{"broker", troupe::command::broker, "Run a stand-in for Kafka on loopback, for local work"},
     subcommand{"check", troupe::command::check, "Check a consumer's settings, and reach the cluster with them"},
+    subcommand{"dlq", troupe::command::dead_letters, "List, show or replay the letters of a dead-letter topic"},
 };
 
 void print_usage(std::FILE* stream) {
