@@ -1,5 +1,6 @@
 #include "kafka/batch_writer.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "kafka/connection.hpp"
@@ -44,12 +45,23 @@ struct batch_writer::state {
   void transact(const std::function<rd_kafka_error_t*(rd_kafka_t*, int)>& call, std::string_view action) const {
     if (!transactional) return;
     const error_ptr error{call(link.client.get(), in_ms(timeout))};
+    check_not_replaced(error);
+    if (error) fail(action, rd_kafka_error_string(error.get()));
+  }
+
+  void check_not_replaced(const error_ptr& error) const {
     if (!error) return;
     if (means_replaced(rd_kafka_error_code(error.get())) ||
         means_replaced(rd_kafka_fatal_error(link.client.get(), nullptr, 0))) {
       throw writer_replaced{rd_kafka_error_string(error.get())};
     }
-    fail(action, rd_kafka_error_string(error.get()));
+  }
+
+  /// Why librdkafka has given up the open transaction, if it has. It tells that only in answer to a call.
+  [[nodiscard]] std::optional<delivery> cause_of_abort() const {
+    const error_ptr error{transactional ? rd_kafka_begin_transaction(link.client.get()) : nullptr};
+    if (!error || rd_kafka_error_txn_requires_abort(error.get()) == 0) return std::nullopt;
+    return delivery_of(rd_kafka_error_code(error.get()));
   }
 
   connection link;
@@ -83,11 +95,19 @@ std::vector<delivery> batch_writer::send(std::span<const output> records) {
 
   std::vector<delivery> deliveries;
   for (const auto result : results) deliveries.push_back(delivery_of(result));
+  const auto first = std::ranges::find(deliveries, true, &delivery::withdrawn);
+  if (first != deliveries.end() && std::ranges::none_of(deliveries, &delivery::is_cause)) {
+    *first = state_->cause_of_abort().value_or(*first);
+  }
   return deliveries;
 }
 
 void batch_writer::commit() { state_->transact(rd_kafka_commit_transaction, "commit a transaction"); }
 
-void batch_writer::abort() { state_->transact(rd_kafka_abort_transaction, "abort a transaction"); }
+void batch_writer::abort() {
+  if (state_->transactional)
+    state_->check_not_replaced(
+        error_ptr{rd_kafka_abort_transaction(state_->link.client.get(), in_ms(state_->timeout))});
+}
 
 }  // namespace troupe::kafka

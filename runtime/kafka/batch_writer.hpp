@@ -24,6 +24,9 @@ struct delivery {
   std::string error{};     ///< Empty if it was acknowledged.
   bool too_large = false;  ///< Whether the error is its size.
   bool withdrawn = false;  ///< Whether the error is only that another record failed.
+
+  /// Whether it failed for a reason of its own.
+  [[nodiscard]] bool is_cause() const { return !error.empty() && !withdrawn; }
 };
 
 /// Calls block and fail as `cluster_client`'s do. A writer that has thrown is of no more use.
@@ -44,7 +47,8 @@ class batch_writer {
   [[nodiscard]] std::vector<delivery> send(std::span<const output> records);
   /// If it throws, the transaction may still have been committed, but only as a whole.
   void commit();
-  /// Hides what was sent from those who read only committed records.
+  /// Hides what was sent from those who read only committed records. Throws only `writer_replaced`: if it fails
+  /// otherwise, the brokers abort the transaction after the timeout, or when the next writer starts.
   void abort();
 
  private:

@@ -43,7 +43,7 @@ class usher {
 
   void admit(const destination& target, const shipment& load) {
     const std::string& group = *target.group;
-    kafka::group_description found = groups_.describe(group);
+    kafka::group_description found = ask(&kafka::group_inspector::describe, group);
     if (found.presence == group_presence::unknown && load.group_assumed) {
       throw std::runtime_error{fmt::format(
           "the cluster knows no group {}; check --group, or add --force if that group has yet to start", group)};
@@ -51,7 +51,8 @@ class usher {
     if (!options_.dry_run) box_.provide_topic(target.topic, target.source);
 
     const auto deadline = clock::now() + options_.wait;
-    for (bool first = true; found.presence == group_presence::running; found = groups_.describe(group)) {
+    for (bool first = true; found.presence == group_presence::running;
+         found = ask(&kafka::group_inspector::describe, group)) {
       if (has_taken_up(target, found)) return;
       if (options_.dry_run) {
         return out_.note(
@@ -69,12 +70,23 @@ class usher {
   }
 
  private:
+  template <class Answer>
+  Answer ask(Answer (kafka::group_inspector::*question)(const std::string&), const std::string& group) {
+    try {
+      return (groups_.*question)(group);
+    } catch (const kafka::cluster_error& error) {
+      throw std::runtime_error{fmt::format(
+          "{}. Nothing was replayed; grant this user DESCRIBE on the group, or add --force to write without asking",
+          error.what())};
+    }
+  }
+
   // Commits alone may be left from an earlier member. An assignment alone may still start at the topic's end.
   bool has_taken_up(const destination& target, const kafka::group_description& found) {
     const auto known = box_.topics().find(target.topic);
     if (known == box_.topics().end()) return false;
     return (!found.assigned || count_in(*found.assigned, target.topic) >= known->second) &&
-           count_in(groups_.committed(*target.group), target.topic) >= known->second;
+           count_in(ask(&kafka::group_inspector::committed, *target.group), target.topic) >= known->second;
   }
 
   [[noreturn]] void refuse(const destination& target) const {
@@ -127,12 +139,7 @@ void await_groups(const request& asked, const report& plan, letter_box& box, con
       if (!asked.replay.dry_run) box.provide_topic(target.topic, target.source);
       continue;
     }
-    try {
-      if (!stop.stop_requested()) door.admit(target, load);
-    } catch (const kafka::cluster_error& error) {
-      throw std::runtime_error{
-          fmt::format("{}. Nothing was replayed; --force skips the questions about groups", error.what())};
-    }
+    if (!stop.stop_requested()) door.admit(target, load);
   }
 }
 

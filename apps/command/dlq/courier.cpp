@@ -52,9 +52,8 @@ std::map<std::string, std::size_t> size_limits_of(letter_box& box, const report&
 
 // The failure that caused the others, or the end.
 auto first_failure(const std::vector<kafka::delivery>& results) {
-  const auto failed = [](const kafka::delivery& each) { return !each.error.empty(); };
-  const auto cause = std::ranges::find_if(results, [&](const auto& each) { return failed(each) && !each.withdrawn; });
-  return cause != results.end() ? cause : std::ranges::find_if(results, failed);
+  const auto cause = std::ranges::find_if(results, &kafka::delivery::is_cause);
+  return cause != results.end() ? cause : std::ranges::find(results, true, &kafka::delivery::withdrawn);
 }
 
 }  // namespace
@@ -130,19 +129,21 @@ void courier::flush() {
 }
 
 void courier::write_batch() {
+  const bool is_atomic = asked_.replay.transactions;
   writer_->begin();
+  // Readers of uncommitted records see even an aborted batch, so whatever else can fail comes first.
+  if (is_atomic) note(labels_);
   const std::vector<kafka::delivery> results = writer_->send(records_);
   const auto failure = first_failure(results);
 
-  if (failure != results.end() && asked_.replay.transactions) {
+  if (is_atomic && failure != results.end()) {
     writer_->abort();
   } else {
     std::vector<label> sent;
-    position_set places;
     for (std::size_t index = 0; index < results.size(); ++index) {
-      if (results[index].error.empty()) places.set(sent.emplace_back(labels_[index]).place);
+      if (results[index].error.empty()) sent.push_back(labels_[index]);
     }
-    if (!sent.empty()) write_entries(ledger::note(places, {sent.back().place.offset, sent.back().checksum}));
+    if (!is_atomic && !sent.empty()) note(sent);
     writer_->commit();
     for (const label& each : sent) ++each.counted_in->written;
   }
@@ -159,6 +160,12 @@ void courier::write_batch() {
                                                   "add -X compression.type=zstd",
                                                   topic));
   take_over();
+}
+
+void courier::note(const std::vector<label>& sent) {
+  position_set places;
+  for (const label& each : sent) places.set(each.place);
+  write_entries(ledger::note(places, {sent.back().place.offset, sent.back().checksum}));
 }
 
 void courier::write_entries(const std::vector<ledger::entry>& entries) {

@@ -41,6 +41,7 @@ class courier {
 
   void take_over();
   void write_batch();
+  void note(const std::vector<label>& sent);
   void write_entries(const std::vector<ledger::entry>& entries);
 
   const request& asked_;

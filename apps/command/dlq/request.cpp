@@ -80,7 +80,9 @@ class parser {
       const auto found = values_.find(option);
       if (found == values_.end()) continue;
       const std::string& text = option->results().at(found->second.seen++);
-      if (!found->second.read(text)) {
+      // After `--key $UNSET`, CLI11 would take `--dry-run` for the key.
+      const bool is_flag = text.starts_with("--") && app_.get_option_no_throw(text) != nullptr;
+      if (is_flag || !found->second.read(text)) {
         throw usage_error{fmt::format("{} takes {}, not \"{}\"", option->get_name(), found->second.expected, text)};
       }
     }
