@@ -2,7 +2,7 @@
 #include <troupe/troupe.hpp>
 
 #include "core/budget.hpp"
-#include "core/pacing.hpp"
+#include "core/handoff_sizer.hpp"
 #include "core/pin_estimate.hpp"
 #include "observe/log_filter.hpp"
 #include "support/catch.hpp"
