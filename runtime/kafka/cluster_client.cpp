@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <string_view>
 #include <thread>
@@ -178,6 +179,9 @@ void cluster_client::delete_topic(const std::string& topic) {
 
 properties cluster_client::topic_config(const std::string& topic) {
   const auto action = fmt::format("read the configuration of {}", topic);
+  // The request would wait for a controller until it timed out.
+  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(state_->admin.client.get(), 0), std::free};
+  if (id && std::string_view{id.get()}.starts_with("mockCluster")) fail(action, "the embedded broker has none");
   const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> subject{
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
   if (!subject) fail(action, "a topic needs a name");
