@@ -2,6 +2,7 @@
 
 A body that is a number is the status to answer with. `flaky` gets one 500. `wait` gets one 429 that asks for 2 s.
 `gather` is answered only when 200 such requests are open at once. While the file `down` exists, all get 500.
+DELETE gets 404.
 """
 
 import json
@@ -28,7 +29,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
-        status = status_for(body)
+        status = 404 if self.command == "DELETE" else status_for(body)
         seen = {"method": self.command, "body": body, "status": status, "time": time.time()}
         with _PRINTING:
             print(json.dumps({**seen, "headers": dict(self.headers)}), flush=True)

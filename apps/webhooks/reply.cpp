@@ -21,7 +21,8 @@ constexpr std::array faults_of_the_endpoint{401L, 403L, 404L, 405L, 407L, 408L, 
 void finish_by_status(const troupe::completion& pending, long status, std::chrono::seconds retry_after) {
   const std::string why = "HTTP " + std::to_string(status);
   const long family = status / 100;
-  if (family == 2) return pending.finish();
+  const bool was_gone_already = !pending.record().has_value() && (status == 404 || status == 410);
+  if (family == 2 || was_gone_already) return pending.finish();
   if (family == 3 || std::ranges::count(faults_of_the_endpoint, status) > 0) {
     return pending.finish(retry_after > 0s ? troupe::unavailable(why, std::min(retry_after, longest_wait))
                                            : troupe::unavailable(why));

@@ -38,6 +38,7 @@ class admission {
   [[nodiscard]] bool allow_dead_letter(turn& t);
 
   [[nodiscard]] breaker& circuit() { return breaker_; }
+  [[nodiscard]] const breaker& circuit() const { return breaker_; }
   /// Tells the audience what has changed since the last call.
   void publish(turn& t);
 

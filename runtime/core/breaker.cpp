@@ -62,12 +62,13 @@ void breaker::hear_success(bool is_probe) {
 
 void breaker::hear_unavailable(era began, const record_result& record, turn& t) {
   const attempt& result = *record.result;
+  // A record that waits again, while others get through, has a problem of its own.
+  if (!outage_ && record.has_waited) return;
   if (result.after) held_until_ = std::max(held_until_, later(t.now, *result.after));
   if (outage_) {
     outage_->throwing_since = never;
     if (began == era_) fail_probe(record, t);
-  } else if (result.after || (began == era_ && !record.has_waited)) {
-    // A record that waits again, while others get through, has a problem of its own.
+  } else if (result.after || began == era_) {
     open(result.why, t);
   }
 }
@@ -78,7 +79,7 @@ bool breaker::excuses_throw(era began, const record_result& record, turn& t) {
   if (!outage_) {
     // It began before an outage that is over. That excuse works once, or short outages would shield a bad record.
     if (began != era_ && armed_ && !record.has_waited) return true;
-    if (record.number > 1) return false;
+    if (record.has_failed) return false;
     throws_.push_back(++samples_);
     if (static_cast<double>(recent_throws()) < policy.failing * policy.window || !armed_) return false;
     open(record.result->why, t);

@@ -156,6 +156,13 @@ void dispatcher::advance(turn& t) {
   gate_.publish(t);
 }
 
+// One partition at a time is asked for a probe. Otherwise the first to answer would get every one.
+bool dispatcher::has_a_match() const {
+  if (line_.empty() || (!per_partition() && idle_.empty())) return false;
+  return gate_.circuit().closed() ||
+         std::ranges::none_of(partitions_, [](const auto& entry) { return entry.second.asked.has_value(); });
+}
+
 void dispatcher::add_handler(partition_address partition, turn& t) {
   t.send(route_.pool,
          add_child{partition.id, host::for_route(plan_, route_, partition, partitions_.at(partition).name)});

@@ -70,7 +70,7 @@ class dispatcher final : public role {
   void on(route_controls controls, turn& t);
 
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
-  [[nodiscard]] bool has_a_match() const { return !line_.empty() && (per_partition() || !idle_.empty()); }
+  [[nodiscard]] bool has_a_match() const;
   void add_handler(partition_address partition, turn& t);
   void free_host(host_address host);
   void line_up(partition_address partition);

@@ -23,7 +23,7 @@ handoff::handoff(const parts& given) : plan_{given.plan}, route_{given.route} {
     const std::shared_ptr<const chunk>& owner = given.from.records().owner(each);
     if (chunks_.empty() || chunks_.back() != owner) chunks_.push_back(owner);
     const mailbox::history& past = given.from.history_of(each);
-    results_.push_back({each, past.failures + 1, past.waits > 0});
+    results_.push_back({each, past.failures + 1, past.failures > 0, past.waits > 0});
     data_.push_back(&given.from.records()[each]);
     if (given.are_copies) unwrap(data_.size() - 1);
     records_.emplace_back(*data_.back());

@@ -18,7 +18,6 @@ using std::chrono::milliseconds;
 using mistakes = std::vector<std::string>;
 
 constexpr int most_actors = 4'096;
-constexpr std::size_t most_retry_topics = 16;
 constexpr double highest_rate = 1e9;
 
 void at_least(std::string_view field, std::int64_t value, std::int64_t least, mistakes& found) {
@@ -76,8 +75,8 @@ void check_kind(const detail::route_spec& route, mistakes& found) {
 void check_retry_topics(const detail::route_spec& route, std::string_view group, mistakes& found) {
   const std::vector<milliseconds>& waits = route.options.retry_topics;
   if (waits.empty()) return;
-  if (waits.size() > most_retry_topics) {
-    found.push_back(fmt::format("there are {} retry_topics; keep at most {}", waits.size(), most_retry_topics));
+  if (std::ssize(waits) > highest_tier) {
+    found.push_back(fmt::format("there are {} retry_topics; keep at most {}", waits.size(), highest_tier));
   }
   at_least("the first of retry_topics", waits.front(), milliseconds{1}, found);
   if (!std::ranges::is_sorted(waits))

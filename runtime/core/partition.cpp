@@ -126,6 +126,8 @@ void partition::receive(const records_fetched& fetched) {
 void partition::settle(record_result& record, turn& t) {
   const slot which = record.which;
   const verdict what = record.result->what;
+  if (what == verdict::split && record.result->after)
+    return mailbox_.put_back(which, later(t.now, *record.result->after));
   if (what == verdict::not_run || what == verdict::split) return mailbox_.put_back(which);
   if (what != verdict::done) return fail(record, t);
 

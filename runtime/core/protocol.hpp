@@ -50,12 +50,13 @@ struct work_wanted {
 struct record_result {
   slot which;
   int number;                         ///< Which attempt it is, from 1.
-  bool has_waited;                    ///< It has been `unavailable` before.
+  bool has_failed;                    ///< It has used an attempt since it was fetched.
+  bool has_waited;                    ///< It has been `unavailable` since then.
   std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write.
 
   /// The same record with this result.
   [[nodiscard]] record_result with(attempt end) const {
-    return {which, number, has_waited, std::make_unique<attempt>(std::move(end))};
+    return {which, number, has_failed, has_waited, std::make_unique<attempt>(std::move(end))};
   }
 };
 /// What became of some records of a hand-off, in its order.

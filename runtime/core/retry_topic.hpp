@@ -9,6 +9,8 @@ namespace troupe::core {
 
 /// The tier with no wait, to which `troupe dlq replay` writes. A route's `retry_topics` count from 1.
 inline constexpr int replay_tier = 0;
+/// No route has more `retry_topics`.
+inline constexpr int highest_tier = 16;
 
 /// Where a retry topic stands in its group's chain.
 struct retry_tier {

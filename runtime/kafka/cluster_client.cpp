@@ -288,7 +288,13 @@ std::vector<std::optional<committed_offset>> cluster_client::committed(const std
                                                                        const std::string& topic) {
   const auto action = fmt::format("read the offsets of the group {} in {}", group, topic);
   const auto partitions = state_->partitions_of(topic, action);
-  check(rd_kafka_committed(state_->group_client(group), partitions.get(), in_ms(state_->timeout)), action);
+  const auto answered = [&] {
+    const auto error = rd_kafka_committed(state_->group_client(group), partitions.get(), in_ms(state_->timeout));
+    if (is_coordinator_missing(error)) return false;
+    check(error, action);
+    return true;
+  };
+  state_->await(answered, action);
   std::vector<std::optional<committed_offset>> offsets;
   for (const auto& each : elements(*partitions)) {
     check(each.err, action);

@@ -10,6 +10,7 @@
 #include "kafka/intake.hpp"
 #include "kafka/offsets.hpp"
 #include "kafka/retry_scout.hpp"
+#include "kafka/subscription.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
@@ -37,25 +38,18 @@ struct retry_topics_found {
   std::set<std::string> topics;
 };
 
-list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics) {
-  std::vector<topic_partition> topics;
-  for (const std::string& name : retry_topics) topics.push_back({name, RD_KAFKA_PARTITION_UA});
-  for (const core::route_plan& route : plan.routes) {
-    const detail::subscription& own = route.spec->topics;
-    for (const std::string& name : own.names) topics.push_back({name, RD_KAFKA_PARTITION_UA});
-    if (own.regex) topics.push_back({fmt::format("^({})$", *own.regex), RD_KAFKA_PARTITION_UA});
-  }
-  return make_list(topics);
-}
-
 queue_ptr single_queue_of(rd_kafka_t& client) {
   rd_kafka_poll_set_consumer(&client);
   return queue_ptr{rd_kafka_queue_get_consumer(&client)};
 }
 
+bool is_static_and_classic(const properties& settings) {
+  return settings.contains("group.instance.id") && settings.contains("session.timeout.ms");
+}
+
 // A classic group gives a static member its old partitions back, though a new topic may have more of them or fewer.
 core::duration time_to_be_forgotten(const properties& settings) {
-  if (!settings.contains("group.instance.id") || !settings.contains("session.timeout.ms")) return {};
+  if (!is_static_and_classic(settings)) return {};
   return std::chrono::milliseconds{std::stoi(settings.at("session.timeout.ms"))} + rejoin_pause;
 }
 
@@ -131,14 +125,21 @@ class poller::loop {
   void join() {
     phase_ = phase::member;
     subscribed_with_.reset();
+    was_assigned_ = false;
     next_scouting_ = {};
   }
 
+  // A classic group gives a static member its old partitions back, whatever it subscribes to. So a topic that is new to
+  // the group is added only afterwards, as a change.
   void look_for_retry_topics() {
     if (clock::now() < next_scouting_) return;
     next_scouting_ = core::never;
-    control_.post(
-        [this, assigned = intake_->partitions()] { inbox_.post(retry_topics_found{scout_.look(*client_, assigned)}); });
+    const bool known_only = is_static_and_classic(settings_) && !was_assigned_;
+    control_.post([this, known_only, assigned = intake_->partitions()] {
+      std::set<std::string> found = scout_.look(*client_, assigned);
+      if (known_only) retry_scout::keep_committed(*client_, found);
+      inbox_.post(retry_topics_found{std::move(found)});
+    });
   }
 
   void on(retry_topics_found& found) {
@@ -257,6 +258,7 @@ class poller::loop {
 
   // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
+    was_assigned_ = true;
     intake_->add(partitions_in(list));
     answer_rebalance(rd_kafka_incremental_assign, list, &list);
     actors_.send(core::cast::committer, core::membership_proven{clock::now()});
@@ -338,6 +340,7 @@ class poller::loop {
 
   phase phase_ = phase::outside;
   bool failed_ = false;
+  bool was_assigned_ = false;
   bool outdated_ = false;  // The client knows a topic that has been made anew.
   std::optional<std::vector<topic_partition>> revoking_;
   std::uint64_t revokes_ = 0;

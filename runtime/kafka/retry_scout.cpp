@@ -2,6 +2,7 @@
 
 #include "core/outputs.hpp"
 #include "kafka/log_ids.hpp"
+#include "kafka/offsets.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -25,9 +26,17 @@ std::set<std::string> retry_scout::look(rd_kafka_t& client, std::span<const topi
   for (const topic_partition& each : assigned) {
     if (!sources_.contains(each.topic) && !plan_->tier_of(each.topic)) add_source(each.topic);
   }
-  while (!leaving_ && survey(client)) {
-  }
+  if (!leaving_) survey(client);
   return found_;
+}
+
+void retry_scout::keep_committed(rd_kafka_t& client, std::set<std::string>& topics) {
+  std::vector<core::assignment> firsts;
+  for (const std::string& topic : topics) firsts.push_back({{topic, 0}, 0, std::nullopt, {}, 0});
+  if (!firsts.empty()) read_committed(client, firsts, survey_timeout);
+  for (const core::assignment& each : firsts) {
+    if (!each.committed) topics.erase(each.source.topic);
+  }
 }
 
 void retry_scout::add_source(const std::string& topic) {
@@ -36,16 +45,14 @@ void retry_scout::add_source(const std::string& topic) {
   sources_[topic].configured = static_cast<int>(plan_->routes[*route].options().retry_topics.size());
 }
 
-// Returns whether it found a new topic, behind which there may be another.
-bool retry_scout::survey(rd_kafka_t& client) {
+void retry_scout::survey(rd_kafka_t& client) {
   const core::time_point now = std::chrono::steady_clock::now();
   const std::set<std::string> wanted = candidates(now);
-  if (wanted.empty()) return false;
+  if (wanted.empty()) return;
   const log_survey seen = survey_logs(client, wanted, survey_timeout);
 
-  bool found_more = false;
   for (const std::string& topic : seen.present) {
-    if (plan_->tier_of(topic) && found_.insert(topic).second) found_more = true;
+    if (plan_->tier_of(topic)) found_.insert(topic);
   }
   for (const std::string& topic : seen.missing) found_.erase(topic);
   for (const std::string& topic : seen.forbidden) {
@@ -59,21 +66,20 @@ bool retry_scout::survey(rd_kafka_t& client) {
     }
   }
   for (auto& [topic, state] : sources_) {
+    state.surveyed = state.surveyed || !seen.missing.empty() || !seen.forbidden.empty();
     if (seen.present.contains(topic) && !std::exchange(state.prepared, true)) create_tiers(topic, state.configured);
   }
-  return found_more;
 }
 
 std::set<std::string> retry_scout::candidates(core::time_point now) const {
-  std::set<std::string> names;
+  std::set<std::string> names = found_;
   for (const auto& [topic, state] : sources_) {
     if (state.configured > 0 && !state.prepared) names.insert(topic);
-    for (int tier = core::replay_tier;; ++tier) {
+    for (int tier = core::replay_tier; tier <= (state.surveyed ? state.configured : core::highest_tier); ++tier) {
       const std::string name = core::retry_topic({topic, tier}, plan_->group);
       const auto refused = forbidden_until_.find(name);
       if (core::is_topic_name(name) && (refused == forbidden_until_.end() || now >= refused->second))
         names.insert(name);
-      if (tier > state.configured && !found_.contains(name)) break;
     }
   }
   return names;

@@ -22,17 +22,20 @@ class retry_scout {
   /// Those that exist, as far as is known. Creates the missing tiers of each source, once. A pattern's sources are
   /// known from what has been `assigned`. Blocks, and is for one thread at a time.
   [[nodiscard]] std::set<std::string> look(rd_kafka_t& client, std::span<const topic_partition> assigned);
+  /// Leaves out those for which the group has no offset.
+  static void keep_committed(rd_kafka_t& client, std::set<std::string>& topics);
   /// Makes `look` return soon, from any thread.
   void give_up() { leaving_ = true; }
 
  private:
   struct source {
-    int configured = 0;  // How many tiers its route has.
+    int configured = 0;     // How many tiers its route has.
+    bool surveyed = false;  // Until then every tier is asked for.
     bool prepared = false;
   };
 
   void add_source(const std::string& topic);
-  [[nodiscard]] bool survey(rd_kafka_t& client);
+  void survey(rd_kafka_t& client);
   [[nodiscard]] std::set<std::string> candidates(core::time_point now) const;
   void create_tiers(const std::string& topic, int count);
 

@@ -176,6 +176,21 @@ TEST_CASE("a running route takes up a retry topic that appears, from its start",
   CHECK(calls == 2);
 }
 
+TEST_CASE("a static member that restarts finds a retry topic that is new, even one of a tier that it lacks",
+          "[new-rdkafka]") {
+  scene test;
+  test.produce(1, 1, numbered);
+  const auto config = test.member().set("group.instance.id", "only").set("session.timeout.ms", "300000");
+  const std::string tier = test.name + "-retry-3-for-" + test.name;
+  for (const bool restarted : {false, true}) {
+    if (restarted) test.cluster.produce(std::vector<output>{{tier, "k", "v"}});
+    consumer app{config};
+    app.route(test.name, [](const record&) {});
+    app.start();
+    CHECK(commits(test.cluster, test.name, {restarted ? tier : test.name, 0}, 1));
+  }
+}
+
 TEST_CASE("an outage that throws opens the breaker, costs no dead letter, and ends by itself") {
   scene test{6};
   test.produce(20'000, 1'000, numbered);

@@ -63,7 +63,10 @@ int main(int argc, char** argv) {
   const scribe handler{open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0600), work_ms * 1ms};
   for (const std::string& topic : topics) {
     app.route(topic, handler,
-              {.concurrency = concurrency, .deadline = deadline_ms * 1ms, .retry = {.backoff = {1ms, 10ms}}});
+              {.concurrency = concurrency,
+               .deadline = deadline_ms * 1ms,
+               .retry = {.backoff = {1ms, 10ms}},
+               .breaker = {.patience = 1s}});
   }
   return app.run();
 }

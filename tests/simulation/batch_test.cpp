@@ -124,6 +124,16 @@ TEST_CASE("a batch that fails as a whole is halved until the guilty record stand
   CHECK(total == 255);
 }
 
+TEST_CASE("the halves of a batch wait for as long as it asked") {
+  rig app;
+  int calls = 0;
+  app.route("in", [&](records) { return ++calls == 1 ? retry("429", 1min) : done; });
+  app.produce(distinct_keys(10));
+  app.advance(59s);
+  CHECK(calls == 1);
+  CHECK(app.settle(3s));
+}
+
 TEST_CASE("batches that run side by side share no lane") {
   rig app;
   std::map<std::string, std::int64_t> next;

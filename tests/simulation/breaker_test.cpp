@@ -89,6 +89,55 @@ TEST_CASE("a bad record cannot keep the breaker open") {
   CHECK(app.values("in-dlt") == strings{"badk0-0"});
 }
 
+TEST_CASE("a partition whose every record fails cannot keep the breaker open") {
+  const auto stuck = GENERATE(0, 3);
+  rig app;
+  app.broker.create_topic("in", 4);
+  bool down = true;
+  int finished = 0;
+  const auto handle = [&](const record& given) {
+    if (down || given.partition() == stuck) return unavailable("its shard is down");
+    ++finished;
+    return done;
+  };
+  app.route("in", handle, {.concurrency = 64});
+  for (int index = 0; index < 400; ++index)
+    app.broker.append({.topic = "in", .key = std::to_string(index), .partition = index % 4});
+  app.advance(1min);
+  down = false;
+  app.advance(1min);
+  CHECK(finished == 300);
+}
+
+TEST_CASE("an outage does not empty a retry topic into dead letters") {
+  rig app;
+  bool down = true;
+  const auto handle = [&](const record&, context& ctx) {
+    if (ctx.attempt() > 1 && down) throw std::runtime_error{"no connection"};
+    return ctx.attempt() == 1 ? retry("busy") : done;
+  };
+  app.route("in", handle, {.retry = {.attempts = 1}, .retry_topics = {1min}});
+  app.produce(distinct_keys(1'000));
+  app.advance(5min);
+  down = false;
+  REQUIRE(app.settle());
+  CHECK(app.values("in-dlt").size() == 17);
+}
+
+TEST_CASE("a record that keeps asking for time holds only its lane") {
+  rig app;
+  int finished = 0;
+  app.route("in",
+            [&](const record& given) { return given.key() == "slow" ? unavailable("429", 1min) : (++finished, done); });
+  app.produce({"slow", "a"});
+  app.advance(3min);
+  for (int round = 0; round < 100; ++round) {
+    app.produce({"a"});
+    app.advance(1s);
+    CHECK(finished == round + 2);
+  }
+}
+
 TEST_CASE("a flood of bad records is charged once the breaker's patience is over, and the next outage is not") {
   rig app;
   dependency service;

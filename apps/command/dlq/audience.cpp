@@ -66,7 +66,7 @@ class usher {
     out_.note(fmt::format("the group {} has no members; the records run when it next starts{}", group,
                           load.foreign ? " as a Troupe consumer. Spring Kafka and Kafka Connect do not read that retry "
                                          "topic, and need --to-source"
-                                       : ""));
+                                       : ", unless its route is per_partition or its librdkafka is older than 2.3"));
   }
 
  private:

@@ -66,7 +66,8 @@ outcome application::handle_batch(std::size_t size, batch_context& ctx, sink_ref
   if (machine_.dead) return done;
 
   const answer whole = cut_short ? answer::retry : draw_answer();
-  const bool is_late = calls.front()->abandoned() || world_.now() - calls.front()->began > under.route.deadline / 2;
+  const bool is_late = under.now == assignment_history::phase::fenced || calls.front()->abandoned() ||
+                       world_.now() - calls.front()->began > under.route.deadline / 2;
   if (whole != answer::done || (is_late && size > 1)) {
     const answer chosen = whole == answer::done ? answer::unavailable : whole;
     if (size > 1 && chosen == answer::exception) world_.saw(sight::failed_batch);
