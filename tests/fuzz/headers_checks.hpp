@@ -6,9 +6,11 @@
 #include <memory>
 #include <string>
 #include <troupe/record.hpp>
+#include <utility>
 #include <vector>
 
 #include "core/chunk.hpp"
+#include "core/retry_copy.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {
@@ -34,20 +36,46 @@ inline void check_chunk(const core::chunk& packed, const std::vector<output>& gi
   }
 }
 
-/// Packs `given`, then copies it into another chunk, as a mailbox does with records that wait.
-inline void check_packing(const std::vector<output>& given) {
-  const auto source = std::make_shared<const topic_partition>();
+/// A chunk with these records, each of time 0.
+inline std::shared_ptr<const core::chunk> pack(const std::vector<output>& given) {
   core::chunk_builder builder;
   for (const output& each : given) {
     builder.add(0, 0, {}, each.key, each.value);
     for (const header& field : each.headers) builder.add_header(field.name, field.value);
   }
-  auto packed = builder.finish(source, nullptr);
+  return builder.finish(std::make_shared<const topic_partition>(), nullptr);
+}
+
+/// Makes a retry copy of `given` and opens it; then again, with the values of its own headers in place of Troupe's.
+inline void check_retry_copy(const output& given) {
+  const core::retry_ticket ticket{
+      .source = {"in", 7}, .offset = 9, .attempt = 3, .due = timestamp{std::chrono::hours{1}}};
+  output copy = given;
+  core::add_retry_headers(copy, ticket, "group", {});
+  const auto whole = pack({copy});
+  const std::optional<core::retry_ticket> read = core::read_ticket(whole->records[0]);
+  require(read && read->source == ticket.source && read->offset == 9 && read->attempt == 3 && read->due == ticket.due,
+          "a record's own headers cannot change its ticket");
+  check_chunk({nullptr, {core::original_of(whole->records[0], *read)}, {}, {}}, {given});
+
+  for (std::size_t index = 0; index < given.headers.size(); ++index) {
+    copy.headers[copy.headers.size() - 1 - index].value = given.headers[index].value;
+  }
+  const std::optional<core::retry_ticket> damaged = core::read_ticket(pack({copy})->records[0]);
+  require(!damaged || (damaged->attempt >= 1 && damaged->due <= timestamp{core::longest_retry_wait}),
+          "a damaged ticket cannot hold its partition for ever");
+}
+
+/// Packs `given`, then copies it into another chunk, as a mailbox does with records that wait.
+inline void check_packing(const std::vector<output>& given) {
+  auto packed = pack(given);
   check_chunk(*packed, given);
 
+  core::chunk_builder builder;
   for (const core::record_data& each : packed->records) builder.add_copy(each);
-  packed.reset();
+  const auto source = std::exchange(packed, nullptr)->source;
   check_chunk(*builder.finish(source, nullptr), given);
+  if (!given.empty()) check_retry_copy(given.front());
 }
 
 }  // namespace troupe::fuzz
