@@ -39,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Length", "0")
         self.end_headers()
 
-    do_POST = do_DELETE = answer  # noqa: N815
+    do_POST = do_DELETE = answer
 
 
 class Server(ThreadingHTTPServer):

@@ -36,6 +36,7 @@ delivery::delivery(const endpoint& to, troupe::completion pending) : pending_{st
   curl_easy_setopt(request(), CURLOPT_WRITEFUNCTION, discard);
   if (event.has_value()) {
     curl_easy_setopt(request(), CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(event.value().size()));
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): its size is set above.
     curl_easy_setopt(request(), CURLOPT_POSTFIELDS, event.value().data());
   } else {
     curl_easy_setopt(request(), CURLOPT_CUSTOMREQUEST, "DELETE");

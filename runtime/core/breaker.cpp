@@ -62,13 +62,12 @@ void breaker::hear_success(bool is_probe) {
 
 void breaker::hear_unavailable(era began, const record_result& record, turn& t) {
   const attempt& result = *record.result;
-  // A record that waits again, while others get through, has a problem of its own.
-  if (!outage_ && record.has_waited) return;
   if (result.after) held_until_ = std::max(held_until_, later(t.now, *result.after));
   if (outage_) {
     outage_->throwing_since = never;
     if (began == era_) fail_probe(record, t);
-  } else if (result.after || began == era_) {
+  } else if (result.after || (began == era_ && !record.has_waited)) {
+    // Otherwise a record that waits again, while others get through, has a problem of its own.
     open(result.why, t);
   }
 }

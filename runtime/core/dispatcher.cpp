@@ -252,6 +252,7 @@ void dispatcher::report(flight_board::arrival landed, turn& t) {
 
 void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
+  flights_.orphan(partition, t.now);
   const source gone = std::move(partitions_.extract(partition).mapped());
   std::erase(line_, partition);
   if (gone.asked) {

@@ -38,6 +38,7 @@ void flight::fail(const std::exception_ptr& error) {
 void flight::end(attempt answer) {
   std::unique_lock lock{mutex_};
   if (std::exchange(finished_, true)) return;
+  if (answer.what == verdict::done) context_.seal();
   // After a failure, another holder of a shared completion may still be emitting.
   answer_ = answer.what == verdict::done ? context_.conclude({}) : std::move(answer);
   land_if_due(std::move(lock));

@@ -21,14 +21,14 @@ std::optional<flight_board::arrival> flight_board::land(flight_landed news) {
   const auto at = found->second;
   // A call that threw is to blame, though its crash is also why its flight was asked to stop.
   if (news.call_threw && news.result.what != verdict::not_run) return remove(at, std::move(news.result));
-  if (at->overdue) return remove(at, judge_overdue(deadline_));
+  if (at->overdue) return remove(at, late_result(*at));
   const bool counts = !at->asked_to_stop || news.result.what == verdict::done;
   return remove(at, counts ? std::move(news.result) : attempt{verdict::not_run});
 }
 
 std::optional<flight_board::arrival> flight_board::give_up_one(time_point now) {
   if (overdue_.empty() || overdue_.front().due > now) return std::nullopt;
-  return remove(overdue_.begin(), judge_overdue(deadline_));
+  return remove(overdue_.begin(), late_result(overdue_.front()));
 }
 
 void flight_board::interrupt(const std::function<bool(const origin&)>& chosen) {
@@ -37,13 +37,16 @@ void flight_board::interrupt(const std::function<bool(const origin&)>& chosen) {
   }
 }
 
-void flight_board::advance(turn& t) {
-  while (!on_time_.empty() && on_time_.front().due <= t.now) {
-    overdue_.splice(overdue_.end(), on_time_, on_time_.begin());
-    overdue_.back().overdue = true;
-    overdue_.back().due = t.now + overdue_grace;
-    ask_to_stop(overdue_.back());
+void flight_board::orphan(partition_address partition, time_point now) {
+  for (auto next = on_time_.begin(); next != on_time_.end();) {
+    const auto each = next++;
+    each->orphaned = each->ticket.from.partition == partition;
+    if (each->orphaned) make_overdue(each, now);
   }
+}
+
+void flight_board::advance(turn& t) {
+  while (!on_time_.empty() && on_time_.front().due <= t.now) make_overdue(on_time_.begin(), t.now);
   if (to_stop_.empty()) return;
   t.send(ports::threads, job{[all = std::exchange(to_stop_, {})] {
            for (const std::shared_ptr<flight>& each : all) each->request_stop();
@@ -57,6 +60,17 @@ time_point flight_board::next_wake() const {
 
 void flight_board::ask_to_stop(entry& chosen) {
   if (!std::exchange(chosen.asked_to_stop, true)) to_stop_.push_back(chosen.own);
+}
+
+void flight_board::make_overdue(place late, time_point now) {
+  overdue_.splice(overdue_.end(), on_time_, late);
+  late->overdue = true;
+  late->due = now + overdue_grace;
+  ask_to_stop(*late);
+}
+
+attempt flight_board::late_result(const entry& late) const {
+  return late.orphaned ? attempt{verdict::not_run} : judge_overdue(deadline_);
 }
 
 flight_board::arrival flight_board::remove(place gone, attempt result) {

@@ -43,6 +43,8 @@ class flight_board {
 
   /// Asks these to stop. From now on only `done` counts for them.
   void interrupt(const std::function<bool(const origin&)>& chosen);
+  /// Their partition is gone, so they get only a moment more, and no blame.
+  void orphan(partition_address partition, time_point now);
   /// Asks those that are past their deadline to stop, and sends the stop requests made since the last call.
   void advance(turn& t);
   [[nodiscard]] time_point next_wake() const;
@@ -55,10 +57,13 @@ class flight_board {
     time_point due;
     bool asked_to_stop = false;
     bool overdue = false;
+    bool orphaned = false;
   };
   using place = std::list<entry>::iterator;
 
   void ask_to_stop(entry& chosen);
+  void make_overdue(place late, time_point now);
+  [[nodiscard]] attempt late_result(const entry& late) const;
   arrival remove(place gone, attempt result);
 
   std::chrono::milliseconds deadline_;

@@ -1,6 +1,7 @@
 #include "core/mailbox.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/invariant.hpp"
 
@@ -35,15 +36,18 @@ std::vector<slot> mailbox::take(std::size_t most, offset_range within) {
 std::vector<slot> mailbox::take_probe(offset_range within) {
   ++takes_;
   std::vector<slot> taken;
-  const auto end = ready_.lower_bound(within.end);
-  const auto least = std::ranges::min_element(ready_.lower_bound(within.begin), end, {},
-                                              [this](const auto& entry) { return states_[entry.second].past.waits; });
-  if (least == end || states_[least->second].past.waits > 0) {
-    while (taken.empty() && can_reach(within)) reach_next_record(taken);
-  }
-  if (taken.empty() && least != end) {
+  while (can_reach(within)) reach_next_record(taken);
+  for (const slot each : std::exchange(taken, {})) put_back(each);
+
+  const auto tries = [this](const auto& entry) {
+    return states_[entry.second].past.waits + states_[entry.second].past.failures;
+  };
+  const auto oldest = std::make_reverse_iterator(ready_.lower_bound(within.begin));
+  const auto least =
+      std::ranges::min_element(std::make_reverse_iterator(ready_.lower_bound(within.end)), oldest, {}, tries);
+  if (least != oldest) {
     states_[taken.emplace_back(least->second)].now = stage::running;
-    ready_.erase(least);
+    ready_.erase(std::prev(least.base()));
   }
   return taken;
 }

@@ -39,7 +39,7 @@ class mailbox {
   [[nodiscard]] bool has_ready_lane() const { return !ready_.empty(); }
   /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
   [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
-  /// Starts one record that has waited least, so that a few which are always `unavailable` cannot pass for an outage.
+  /// Starts the newest of the records that were tried least, so that a run of bad ones cannot pass for an outage.
   [[nodiscard]] std::vector<slot> take_probe(offset_range within = all_offsets);
 
   /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one

@@ -1,6 +1,7 @@
 // The context that a handler is given.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <stop_token>
 #include <troupe/context.hpp>
@@ -23,6 +24,8 @@ class record_context final : public context {
   [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty(); }
   /// `result`, with the effects if it is done. They are gone from here either way.
   [[nodiscard]] core::attempt conclude(core::attempt result);
+  /// Its only attempt has succeeded, so a later output is a mistake that the log must show. Any thread may call it.
+  void seal() { sealed_ = true; }
   /// What all its attempts' effects have cost.
   [[nodiscard]] std::int64_t cost() const { return cost_; }
 
@@ -34,6 +37,7 @@ class record_context final : public context {
  private:
   static constexpr record_data no_record{};
 
+  [[nodiscard]] bool comes_too_late() const;
   void add_output(output made) override;
   void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) override;
 
@@ -44,6 +48,7 @@ class record_context final : public context {
   int number_ = 0;
   effects made_;
   std::int64_t cost_ = 0;
+  std::atomic<bool> sealed_{false};
 };
 
 }  // namespace troupe::core

@@ -1,5 +1,8 @@
 #include "kafka/retry_scout.hpp"
 
+#include <algorithm>
+#include <thread>
+
 #include "core/outputs.hpp"
 #include "kafka/log_ids.hpp"
 #include "kafka/offsets.hpp"
@@ -27,6 +30,14 @@ std::set<std::string> retry_scout::look(rd_kafka_t& client, std::span<const topi
     if (!sources_.contains(each.topic) && !plan_->tier_of(each.topic)) add_source(each.topic);
   }
   if (!leaving_) survey(client);
+  // The client remembers that a topic was missing until it hears otherwise, and brokers take a moment to learn of one.
+  const auto is_found = [this](const std::string& topic) { return found_.contains(topic); };
+  const auto give_up_at = std::chrono::steady_clock::now() + survey_timeout;
+  while (!std::ranges::all_of(created_, is_found) && !leaving_ && std::chrono::steady_clock::now() < give_up_at) {
+    std::this_thread::sleep_for(50ms);
+    survey(client);
+  }
+  created_.clear();
   return found_;
 }
 
@@ -91,7 +102,7 @@ void retry_scout::create_tiers(const std::string& topic, int count) {
     const std::string name = core::retry_topic({topic, tier}, plan_->group);
     if (found_.contains(name)) continue;
     const core::topic_prepared made = maker_.prepare({name, topic});
-    if (made.partitions != 0) found_.insert(name);
+    if (made.partitions != 0) created_.insert(name);
     if (!made.error.empty()) return reports_.log({log_level::warning, made.error, "retry topics"});
   }
 }

@@ -44,6 +44,7 @@ class retry_scout {
   topic_maker maker_;
   std::map<std::string, source> sources_;
   std::set<std::string> found_;
+  std::set<std::string> created_;  // During this `look`.
   std::map<std::string, core::time_point> forbidden_until_;
   std::atomic<bool> leaving_{false};
 };

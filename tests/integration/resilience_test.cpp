@@ -151,6 +151,7 @@ TEST_CASE("retry topics are created, read from their start and survive a restart
   for (const auto& [value, times] : calls) {
     CHECK((times.size() == 3 && times[1] - times[0] >= 200ms && times[2] - times[1] >= 1s));
   }
+  CHECK(test.log.count("a topic does not exist") == 0);
   CHECK(test.cluster.end_offsets(tier(2)).size() == 2);
   CHECK(test.cluster.topic_config(tier(1)).at("retention.ms") == "-1");
   CHECK(!test.cluster.describe().topics.contains(test.dead_letters));

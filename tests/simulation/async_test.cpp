@@ -125,6 +125,31 @@ TEST_CASE("a revoke waits for completions, and one that comes too late is harmle
   CHECK(app.values("out").empty());
 }
 
+TEST_CASE("completions of partitions that are gone do not keep their places in flight") {
+  rig app;
+  std::vector<completion> forgotten;
+  app.route("in", [&](const record&, completion pending) { forgotten.push_back(std::move(pending)); },
+            {.in_flight = 30});
+  app.produce(distinct_keys(30));
+  app.advance(1s);
+  app.poller().lose(app.poller().assigned());
+  app.poller().give_back();
+  app.advance(2s);
+  CHECK(forgotten.size() == 60);
+  CHECK(app.logged("circuit breaker") == 0);
+}
+
+TEST_CASE("an output after the finish is reported") {
+  rig app;
+  app.route("in", [](const record&, completion pending) {
+    pending.finish();
+    pending.context().emit("out", "k", "v");
+  });
+  app.produce({"a"});
+  REQUIRE(app.settle());
+  CHECK(app.logged("in[0]@0: an output came after its completion was finished") == 1);
+}
+
 TEST_CASE("a completion outlives its consumer") {
   desk calls;
   {

@@ -124,18 +124,18 @@ TEST_CASE("an outage does not empty a retry topic into dead letters") {
   CHECK(app.values("in-dlt").size() == 17);
 }
 
-TEST_CASE("a record that keeps asking for time holds only its lane") {
+TEST_CASE("good records get past a flood of bad ones long before the breaker's patience ends") {
   rig app;
   int finished = 0;
-  app.route("in",
-            [&](const record& given) { return given.key() == "slow" ? unavailable("429", 1min) : (++finished, done); });
-  app.produce({"slow", "a"});
-  app.advance(3min);
-  for (int round = 0; round < 100; ++round) {
-    app.produce({"a"});
-    app.advance(1s);
-    CHECK(finished == round + 2);
-  }
+  app.route("in", [&](const record& given) {
+    if (given.key().starts_with("bad")) throw std::runtime_error{"bad"};
+    ++finished;
+  });
+  app.produce(bad_keys(1'000));
+  app.advance(10s);
+  app.produce(distinct_keys(25));
+  app.advance(10s);
+  CHECK(finished == 25);
 }
 
 TEST_CASE("a flood of bad records is charged once the breaker's patience is over, and the next outage is not") {
@@ -190,10 +190,18 @@ TEST_CASE("missed deadlines open the breaker, and those that end after it has cl
 TEST_CASE("a dependency that asks for time gets no call meanwhile") {
   rig app;
   int calls = 0;
-  app.route("in", [&](const record&) { return ++calls == 1 ? unavailable("429", 2min) : done; });
-  app.produce(distinct_keys(10));
+  app.route("in", [&](const record& given) {
+    ++calls;
+    return given.key() == "a" && calls < 4 ? unavailable("429", 2min) : done;
+  });
+  app.produce({"a", "b"});
   app.advance(119s);
   CHECK(calls == 1);
+  app.advance(2s);
+  REQUIRE(calls == 3);  // The other record closed the breaker, and the first has asked again.
+  app.produce({"c"});
+  app.advance(118s);
+  CHECK(calls == 3);
   CHECK(app.settle(3s));
 }
 

@@ -1,7 +1,10 @@
 // `troupe dlq replay`: one pass over the letters to plan, and one to write.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "command/dlq/audience.hpp"
@@ -14,6 +17,11 @@ namespace {
 
 // Each may need a topic, and headers can name any number.
 constexpr std::size_t most_destinations = 100;
+
+// The same in each letter of a record that fails again after a replay to its group.
+auto record_of(const letter& dead) {
+  return std::tuple{dead.group, dead.source.topic, dead.source.partition, dead.source.offset};
+}
 
 class replayer {
  public:
@@ -41,11 +49,28 @@ class replayer {
   [[nodiscard]] bool has_begun() const { return has_begun_; }
 
  private:
+  // How often each record has been replayed, for those that came back.
+  auto count_returns() {
+    std::map<decltype(record_of({})), int> returns;
+    const auto note = [&](const letter& each) {
+      if (each.replays == 0 || !each.source.offset) return;
+      int& most = returns[record_of(each)];
+      most = std::max(most, each.replays);
+    };
+    if (options_.again) box_.scan(note, nullptr, stop_);
+    return returns;
+  }
+
   void plan() {
     const ledger replayed = box_.read_ledger();
+    const auto returns = count_returns();
+    const auto is_superseded = [&](const letter& each) {
+      const auto found = returns.find(record_of(each));
+      return found != returns.end() && each.replays < found->second;
+    };
     const auto consider = [&](const letter& each) {
       const bool is_repeat = replayed.has(each.place);
-      if (is_repeat && !options_.again) return void(++outcome_.replayed_before);
+      if (is_repeat && (!options_.again || is_superseded(each))) return void(++outcome_.replayed_before);
       const auto way = route(each, options_.rules, box_.topics());
       if (const auto* blocked = std::get_if<obstacle>(&way)) return outcome_.hold(each.place, blocked->reason);
 

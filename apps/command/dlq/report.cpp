@@ -44,7 +44,8 @@ void print_text(const report& outcome, bool dry_run) {
     }
   }
   if (outcome.replayed_before > 0) {
-    fmt::print("left out {} replayed before; --again repeats those\n", letters(outcome.replayed_before));
+    fmt::print("left out {} replayed before; --again repeats those whose record has no later letter\n",
+               letters(outcome.replayed_before));
   }
   for (const auto& [reason, held] : outcome.held) {
     fmt::print("held back {} ({}{}): {}\n", letters(held.count), fmt::join(examples_of(held), ","),

@@ -55,7 +55,7 @@ class supervision_tree {
                   "takes (const troupe::record&), (const troupe::record&, troupe::context&), "
                   "(std::span<const troupe::record>) or (std::span<const troupe::record>, troupe::batch_context&) and "
                   "returns troupe::outcome or void; or takes (const troupe::record&, troupe::completion) and returns "
-                  "void");
+                  "void. Take the completion by value. To take a type of your own, put a decoder before the handler");
     if constexpr (handler<Handler>)
       add_route(std::move(source), detail::as_records{}, std::move(handle), std::move(options));
   }
@@ -67,9 +67,12 @@ class supervision_tree {
                                                              [[maybe_unused]] Decoder decode,
                                                              [[maybe_unused]] Handler handle,
                                                              route_options options = {}) {
-    static_assert(handler_of<Handler, Decoder>,
-                  "a decoder is a copyable function from std::string_view or const troupe::record& to some T, and its "
-                  "handler takes T or std::optional<T> where a plain one takes troupe::record");
+    static_assert(decoder<Decoder>, "a decoder is a copyable function of std::string_view or const troupe::record&");
+    static_assert(
+        !decoder<Decoder> || handler_of<Handler, Decoder>,
+        "after a decoder that makes T, a handler takes (T), (T, troupe::context&), (std::span<const T>) or "
+        "(std::span<const T>, troupe::batch_context&) and returns troupe::outcome or void; or takes (T, "
+        "troupe::completion) and returns void. std::optional<T> may stand for T, and the context has the record");
     if constexpr (handler_of<Handler, Decoder>) {
       using input = detail::input_for<detail::entry_of<Handler>, Decoder>;
       add_route(std::move(source), input{std::move(decode)}, std::move(handle), std::move(options));

@@ -13,7 +13,7 @@ using worker = machine::worker;
 void application::launch(completion pending, sink_ref<std::size_t> sink) {
   const assignment_history& under = audit_.assignment(assignment_of(pending.record()));
   const auto may_be_given_up = [this, &under, began = world_.now()] {
-    return world_.now() - began > under.route.deadline / 2 || under.process.was_paused ||
+    return has_moved(under) || world_.now() - began > under.route.deadline / 2 || under.process.was_paused ||
            under.process.had_broken_actor;
   };
   call_history* call = start_call(pending.context(), may_be_given_up);

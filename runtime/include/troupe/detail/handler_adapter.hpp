@@ -29,6 +29,7 @@ struct as_records {
   using argument = const record&;
 
   static const record& read(const record& given) { return given; }
+  static void read(record&&) = delete;
 };
 
 template <decoder Decoder>
