@@ -22,6 +22,7 @@ retry_scout::retry_scout(core::blueprint_ptr plan, const properties& producer_se
     : plan_{std::move(plan)}, reports_{reports}, maker_{producer_settings, reports} {
   for (const core::route_plan& route : plan_->routes) {
     for (const std::string& topic : route.spec->topics.names) add_source(topic);
+    if (route.spec->topics.regex) patterns_.emplace_back(*route.spec->topics.regex, std::regex::extended);
   }
 }
 
@@ -48,6 +49,13 @@ void retry_scout::keep_committed(rd_kafka_t& client, std::set<std::string>& topi
   for (const core::assignment& each : firsts) {
     if (!each.committed) topics.erase(each.source.topic);
   }
+}
+
+// One that a pattern matches comes by itself. Asking for it while it is missing would make librdkafka report an error,
+// and before 2.13.2 naming it too would list it twice.
+bool retry_scout::needs_finding(const std::string& topic) const {
+  const auto brings_it = [&](const std::regex& pattern) { return std::regex_match(topic, pattern); };
+  return core::is_topic_name(topic) && std::ranges::none_of(patterns_, brings_it);
 }
 
 void retry_scout::add_source(const std::string& topic) {
@@ -89,8 +97,7 @@ std::set<std::string> retry_scout::candidates(core::time_point now) const {
     for (int tier = core::replay_tier; tier <= (state.surveyed ? state.configured : core::highest_tier); ++tier) {
       const std::string name = core::retry_topic({topic, tier}, plan_->group);
       const auto refused = forbidden_until_.find(name);
-      if (core::is_topic_name(name) && (refused == forbidden_until_.end() || now >= refused->second))
-        names.insert(name);
+      if (needs_finding(name) && (refused == forbidden_until_.end() || now >= refused->second)) names.insert(name);
     }
   }
   return names;
@@ -102,7 +109,7 @@ void retry_scout::create_tiers(const std::string& topic, int count) {
     const std::string name = core::retry_topic({topic, tier}, plan_->group);
     if (found_.contains(name)) continue;
     const core::topic_prepared made = maker_.prepare({name, topic});
-    if (made.partitions != 0) created_.insert(name);
+    if (made.partitions != 0 && needs_finding(name)) created_.insert(name);
     if (!made.error.empty()) return reports_.log({log_level::warning, made.error, "retry topics"});
   }
 }

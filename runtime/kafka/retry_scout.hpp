@@ -3,9 +3,11 @@
 
 #include <atomic>
 #include <map>
+#include <regex>
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/blueprint.hpp"
 #include "kafka/topic_maker.hpp"
@@ -34,6 +36,7 @@ class retry_scout {
     bool prepared = false;
   };
 
+  [[nodiscard]] bool needs_finding(const std::string& topic) const;
   void add_source(const std::string& topic);
   void survey(rd_kafka_t& client);
   [[nodiscard]] std::set<std::string> candidates(core::time_point now) const;
@@ -42,6 +45,7 @@ class retry_scout {
   core::blueprint_ptr plan_;
   reporter& reports_;
   topic_maker maker_;
+  std::vector<std::regex> patterns_;
   std::map<std::string, source> sources_;
   std::set<std::string> found_;
   std::set<std::string> created_;  // During this `look`.

@@ -2,21 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <regex>
 #include <vector>
 
 namespace troupe::kafka {
 
-list_ptr subscription_of(const core::blueprint& plan, std::set<std::string> retry_topics) {
+list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics) {
   std::vector<topic_partition> topics;
   for (const core::route_plan& route : plan.routes) {
     const detail::subscription& own = route.spec->topics;
     for (const std::string& name : own.names) topics.push_back({name, RD_KAFKA_PARTITION_UA});
-    if (!own.regex) continue;
-    topics.push_back({fmt::format("^({})$", *own.regex), RD_KAFKA_PARTITION_UA});
-    // Before 2.13.2, librdkafka lists a topic twice if both a name and a pattern bring it.
-    const std::regex pattern{*own.regex, std::regex::extended};
-    std::erase_if(retry_topics, [&](const std::string& name) { return std::regex_match(name, pattern); });
+    if (own.regex) topics.push_back({fmt::format("^({})$", *own.regex), RD_KAFKA_PARTITION_UA});
   }
   for (const std::string& name : retry_topics) topics.push_back({name, RD_KAFKA_PARTITION_UA});
   return make_list(topics);

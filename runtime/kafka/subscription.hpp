@@ -10,6 +10,6 @@
 namespace troupe::kafka {
 
 /// The routes' topics and patterns, and these retry topics.
-list_ptr subscription_of(const core::blueprint& plan, std::set<std::string> retry_topics);
+list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics);
 
 }  // namespace troupe::kafka

@@ -41,7 +41,14 @@ struct log_capture::sink : spdlog::sinks::base_sink<std::mutex> {
   std::vector<std::string> kept;
 };
 
-log_capture::log_capture() : sink_{std::make_shared<sink>()} {}
+// A sink is never freed. spdlog is not built with the thread sanitizer, which would take that for a race with the last
+// use of a logger on another thread.
+log_capture::log_capture() : sink_{std::make_shared<sink>()} {
+  static std::mutex mutex;
+  static auto* const kept = new std::vector<std::shared_ptr<sink>>;
+  const std::lock_guard lock{mutex};
+  kept->push_back(sink_);
+}
 
 settings log_capture::member_of(const std::string& group, const std::string& brokers) const {
   settings config;
