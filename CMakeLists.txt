@@ -4,6 +4,7 @@ project(troupe VERSION 0.1.0 DESCRIPTION "Supervised actors for Kafka consumers"
 option(TROUPE_BUILD_APPS "Build the troupe command and the samples" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
+set(TROUPE_STORES "" CACHE STRING "The stores to build, from postgres, sqlite, redis and rocksdb")
 option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 set(TROUPE_TEST_SUITES "" CACHE STRING "Build and run only these suites, named by their ctest labels")
 set(TROUPE_SANITIZE "" CACHE STRING "What to pass to -fsanitize: address,undefined or thread")
@@ -41,6 +42,8 @@ target_compile_features(troupe PUBLIC cxx_std_20)
 target_link_options(troupe PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
 set_target_properties(troupe PROPERTIES VERSION ${PROJECT_VERSION}
                                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+add_subdirectory(runtime/stores)
 
 if(TROUPE_BUILD_TESTS)
   enable_testing()

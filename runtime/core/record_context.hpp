@@ -33,6 +33,8 @@ class record_context final : public context {
   [[nodiscard]] int attempt() const noexcept override { return number_; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
   void log(log_level level, std::string_view text) const override;
+  [[nodiscard]] troupe::state& state() override { throw std::logic_error{"the route has no state"}; }
+  [[nodiscard]] inbox_store& inbox() override { throw std::logic_error{"the route has no inbox"}; }
 
  private:
   static constexpr record_data no_record{};

@@ -19,6 +19,8 @@ namespace troupe {
 namespace detail {
 struct sink_spec;
 }
+class inbox_store;
+class state;
 
 /// Names a sink that takes `Item`s. Cheap to copy; pass it to the handlers that send to it.
 template <class Item>
@@ -55,6 +57,13 @@ class context : private detail::pinned {
 
   /// Writes a line to Troupe's log, with the record's topic, partition and offset.
   virtual void log(log_level level, std::string_view text) const = 0;
+
+  /// The state of the record's lane. Throws `std::logic_error` unless the route has `state`.
+  [[nodiscard]] virtual troupe::state& state() = 0;
+
+  /// The connection whose transaction this attempt is in, for functions such as `troupe::postgres::transaction`.
+  /// Throws `std::logic_error` unless the route has an `inbox`.
+  [[nodiscard]] virtual inbox_store& inbox() = 0;
 
   /// Writes a record to Kafka. Never blocks. Throws `invalid_output` if it could never be written.
   void emit(output made) { add_output(std::move(made)); }

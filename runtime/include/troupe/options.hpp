@@ -7,7 +7,9 @@
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <troupe/inbox.hpp>
 #include <troupe/record.hpp>
+#include <troupe/state.hpp>
 #include <troupe/supervision.hpp>
 #include <utility>
 #include <vector>
@@ -121,8 +123,8 @@ struct route_options {
   troupe::on_unavailable on_unavailable = troupe::on_unavailable::back_off_route;
   /// Whether actors are shared or belong to one partition.
   troupe::scope scope = troupe::scope::shared;
-  /// Picks a lane by something other than the key. It runs on the polling thread, so it must not block. A record for
-  /// which it throws joins the lane of null keys.
+  /// Picks a lane by something other than the key. It must not block, and must depend on the record alone, since
+  /// several threads may call it. A record for which it throws joins the lane of null keys.
   std::function<std::string(const record&)> lane_key{};
   /// For an async handler: the most records whose completions are outstanding, across all its actors.
   int in_flight = 1'000;
@@ -137,6 +139,12 @@ struct route_options {
   troupe::dead_letter_cap dead_letter_cap{};
   /// How fast it may go at first. `set_rate_limit` changes that.
   troupe::rate_limit rate_limit{};
+  /// Skips records that were handled before, and gives the handler a transaction.
+  troupe::inbox inbox{};
+  /// Where `context::state` is kept.
+  state_backend state{};
+  /// Gives each output a `message-id` header that is the same whenever its record runs.
+  bool stamp_outputs = false;
 };
 
 /// How a sink gets its batches.

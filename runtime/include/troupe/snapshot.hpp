@@ -25,6 +25,8 @@ struct partition_snapshot {
   std::uint64_t offsets_skipped = 0;          ///< The offsets that those resets passed over, unread.
   bool quarantined = false;                   ///< It runs slowly, in search of a record that kills the process.
   std::uint64_t retry_copies = 0;             ///< Records sent to a retry topic.
+  std::uint64_t duplicates = 0;               ///< Records that the inbox had seen before.
+  bool loading = false;                       ///< Its state is being loaded, so it gets no records yet.
 };
 
 /// Whether a route's circuit breaker lets calls through.

@@ -27,6 +27,9 @@ class harness : public supervision_tree, public route_control {
   /// Ends as a killed process would: no `on_stop` runs.
   ~harness() override;
 
+  /// As `troupe.transactions=true`. Call it before anything runs.
+  void use_transactions();
+
   /// Adds a topic. One that is written to without this gets one partition.
   void create_topic(const std::string& topic, int partitions);
   /// Appends a record. Nothing runs until `settle` or `advance`.
@@ -68,5 +71,8 @@ class harness : public supervision_tree, public route_control {
   struct state;
   std::unique_ptr<state> state_;
 };
+
+/// State for a harness, with a changelog as RocksDB has, so it needs `use_transactions`.
+[[nodiscard]] state_backend state_in_memory();
 
 }  // namespace troupe::testing

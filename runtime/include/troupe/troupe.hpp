@@ -5,6 +5,7 @@
 #include <troupe/consumer.hpp>
 #include <troupe/context.hpp>
 #include <troupe/decoder.hpp>
+#include <troupe/inbox.hpp>
 #include <troupe/options.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
@@ -12,5 +13,6 @@
 #include <troupe/settings.hpp>
 #include <troupe/snapshot.hpp>
 #include <troupe/spawn.hpp>
+#include <troupe/state.hpp>
 #include <troupe/supervision.hpp>
 #include <troupe/supervision_tree.hpp>
