@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/director.hpp"
+#include "kafka/changelogs.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -34,6 +35,8 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::b
       unbatched_producer_{without_batches(config.producer), actors_, writer_to(log)},
       poller_{config.consumer, config.producer, plan, actors_, writer_to(log)},
       open_stage_{std::move(stage_)} {
+  plan->changelogs =
+      kafka::make_changelog_reader(config.consumer, config.producer, config.tuning.largest_output, writer_to(log));
   open_stage_->open(
       {port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),
        port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),

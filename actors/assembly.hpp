@@ -17,8 +17,8 @@ namespace troupe::actors {
 /// A running consumer. Destroy it once the actors have ended; that leaves the group, and can block.
 class assembly {
  public:
-  /// Gives `plan` its post office, and starts everything. Throws `std::runtime_error` if librdkafka refuses the
-  /// settings.
+  /// Gives `plan` its post office and its changelogs, and starts everything. Throws `std::runtime_error` if librdkafka
+  /// refuses the settings.
   assembly(const config::resolved& config, const std::shared_ptr<core::blueprint>& plan,
            const std::shared_ptr<observe::journal>& log, std::shared_ptr<audience> watchers);
 

@@ -6,6 +6,7 @@
 #include <troupe/consumer.hpp>
 
 #include "actors/assembly.hpp"
+#include "kafka/needs.hpp"
 #include "workers/signal_watch.hpp"
 
 namespace troupe {

@@ -16,6 +16,9 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds default_session{30'000};
 constexpr milliseconds default_heartbeat{3'000};
+constexpr milliseconds transaction_interval{100};
+// Readers and the next owner wait this long for a dead member's transaction.
+constexpr milliseconds transaction_timeout{10'000};
 constexpr std::int64_t default_fetch_bytes = 4'194'304;
 constexpr kafka::library_version first_with_queue_backoff{2, 2};
 
@@ -27,7 +30,7 @@ constexpr std::array owned{
     preset{"enable.idempotence", "true", "a retried write must not repeat or reorder outputs"},
     preset{"acks", "all", "a record is finished only when its outputs are safe on every in-sync replica"},
     preset{"message.timeout.ms", "0", "outputs wait out an outage instead of being dropped"},
-    preset{"transactional.id", "", "outputs are not written in transactions"},
+    preset{"transactional.id", "", "each member needs an id of its own, which troupe.transactions=true gives it"},
 };
 
 /// Owned too, but already librdkafka's defaults. They are not passed on, since it warns about some even then.
@@ -76,6 +79,13 @@ void put_dependent_defaults(draft& all) {
   }
   if (const auto shutdown = all.number("troupe.shutdown.timeout.ms")) {
     put("troupe.drain.timeout.ms", std::min(milliseconds{*shutdown} / 2, usual.drain_timeout).count());
+  }
+  if (all.text("troupe.transactions") == "true") {
+    refuse_override(
+        all, {"isolation.level", "read_committed", "with transactions, a new owner must wait for the last one's"});
+    all.put_default("isolation.level", "read_committed");
+    put("troupe.commit.interval.ms", transaction_interval.count());
+    put("transaction.timeout.ms", transaction_timeout.count());
   }
   put("fetch.max.bytes", std::max(default_fetch_bytes, all.number("max.partition.fetch.bytes").value_or(0)));
   if (all.find("debug")) all.put_default("troupe.log.level", "debug");

@@ -13,6 +13,7 @@ namespace {
 using core::tuning;
 using count_field = std::size_t tuning::*;
 using time_field = std::chrono::milliseconds tuning::*;
+using switch_field = bool tuning::*;
 
 constexpr std::int64_t mebibyte = 1'048'576;
 constexpr std::int64_t day_ms = std::chrono::milliseconds{std::chrono::days{1}}.count();
@@ -29,7 +30,8 @@ constexpr std::array table{
            "Bytes in one output. Also message.max.bytes."},
     option{"troupe.most.abandoned.threads", &tuning::most_abandoned_threads, 0, 100'000,
            "More stuck threads than this stop the consumer."},
-    option{"troupe.commit.interval.ms", &tuning::commit_interval, 1, day_ms, "Time between commits."},
+    option{"troupe.commit.interval.ms", &tuning::commit_interval, 1, day_ms,
+           "Time between commits. 100 with transactions."},
     option{"troupe.drain.timeout.ms", &tuning::drain_timeout, 0, day_ms,
            "How long a revoke waits for running calls and outputs."},
     option{"troupe.shutdown.timeout.ms", &tuning::shutdown_timeout, 100, day_ms,
@@ -38,14 +40,25 @@ constexpr std::array table{
            "How long work goes on with no proof of membership. Follows session.timeout.ms."},
     option{"troupe.quarantine.kills", &tuning::quarantine_kills, 0, 100,
            "A record that kills the process this often while alone is out of attempts. 0 turns quarantine off."},
+    option{"troupe.transactions", &tuning::transactions, 0, 0,
+           "Outputs and offsets commit together, in Kafka transactions."},
     option{"troupe.log.level", {}, 0, 0, "The least severe message that is written to stderr."},
 };
 
-bool is_number(const option& setting) { return !std::holds_alternative<std::monostate>(setting.field); }
+constexpr std::array<std::string_view, 2> switch_positions{"true", "false"};
+
+// Empty for a number.
+std::span<const std::string_view> words_of(const option& setting) {
+  if (std::holds_alternative<std::monostate>(setting.field)) return log_levels;
+  if (std::holds_alternative<switch_field>(setting.field)) return switch_positions;
+  return {};
+}
+
+bool is_number(const option& setting) { return words_of(setting).empty(); }
 
 std::string allowed_by(const option& setting) {
   if (is_number(setting)) return fmt::format("{} to {}", setting.least, setting.most);
-  return fmt::format("{}", fmt::join(log_levels, ", "));
+  return fmt::format("{}", fmt::join(words_of(setting), ", "));
 }
 
 }  // namespace
@@ -61,12 +74,13 @@ std::string default_of(const option& setting) {
   const tuning defaults;
   if (const auto* count = std::get_if<count_field>(&setting.field)) return std::to_string(defaults.**count);
   if (const auto* time = std::get_if<time_field>(&setting.field)) return std::to_string((defaults.**time).count());
+  if (const auto* flag = std::get_if<switch_field>(&setting.field)) return fmt::to_string(defaults.**flag);
   return "info";
 }
 
 std::optional<std::string> fault_in(const option& setting, const std::string& value) {
   if (!is_number(setting)) {
-    if (std::ranges::find(log_levels, value) != log_levels.end()) return std::nullopt;
+    if (std::ranges::count(words_of(setting), value) > 0) return std::nullopt;
     return "use one of " + allowed_by(setting);
   }
   std::int64_t number = 0;
@@ -74,7 +88,10 @@ std::optional<std::string> fault_in(const option& setting, const std::string& va
   return fmt::format("use a whole number from {}, in digits only", allowed_by(setting));
 }
 
-void store(const option& setting, std::int64_t number, tuning& into) {
+void store(const option& setting, const std::string& value, tuning& into) {
+  if (const auto* flag = std::get_if<switch_field>(&setting.field)) into.** flag = value == "true";
+  std::int64_t number = 0;
+  if (!absl::SimpleAtoi(value, &number)) return;
   if (const auto* count = std::get_if<count_field>(&setting.field)) into.** count = static_cast<std::size_t>(number);
   if (const auto* time = std::get_if<time_field>(&setting.field)) into.** time = std::chrono::milliseconds{number};
 }

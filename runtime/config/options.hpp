@@ -15,8 +15,8 @@
 namespace troupe::config {
 
 /// Where a `troupe.*` setting ends up. `std::monostate` is the log level, which is a word and belongs to the logger.
-using option_field =
-    std::variant<std::monostate, std::size_t core::tuning::*, std::chrono::milliseconds core::tuning::*>;
+using option_field = std::variant<std::monostate, std::size_t core::tuning::*,
+                                  std::chrono::milliseconds core::tuning::*, bool core::tuning::*>;
 
 /// One `troupe.*` setting. A number's default is its field's initialiser.
 struct option {
@@ -39,8 +39,8 @@ std::string default_of(const option& setting);
 /// What to write instead, if `value` is not allowed.
 std::optional<std::string> fault_in(const option& setting, const std::string& value);
 
-/// Stores an allowed number in its field.
-void store(const option& setting, std::int64_t number, core::tuning& into);
+/// Stores an allowed value in its field.
+void store(const option& setting, const std::string& value, core::tuning& into);
 
 /// The settings as a section of `--help`.
 std::string options_as_help();

@@ -28,7 +28,7 @@ std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> ap
 void distribute(const draft& all, resolved& into) {
   for (const auto& each : all.entries()) {
     if (const auto* own = find_option(each.key)) {
-      if (const auto number = all.number(each.key)) store(*own, *number, into.tuning);
+      store(*own, each.value, into.tuning);
     } else if (const auto* info = kafka::find_property(each.key)) {
       if (info->scope != kafka::property_scope::producer) into.consumer[each.key] = each.value;
       if (info->scope != kafka::property_scope::consumer) into.producer[each.key] = each.value;

@@ -10,7 +10,7 @@ namespace troupe::core {
 class async_handoff final : public handoff {
  public:
   explicit async_handoff(const parts& given) : handoff{given} {
-    for (std::size_t left = size(); left > 0; --left) flights_.push_back(std::make_shared<flight>(plan_, route_));
+    for (std::size_t left = size(); left > 0; --left) flights_.push_back(std::make_shared<flight>(scene_));
   }
 
   [[nodiscard]] const std::shared_ptr<flight>& flight_at(std::size_t index) const { return flights_[index]; }

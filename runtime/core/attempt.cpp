@@ -21,6 +21,31 @@ std::string shortened(std::string_view text) {
   return std::string{text.substr(0, size)};
 }
 
+attempt thrown(aftermath actor, failure why) {
+  return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
+}
+
+// Nothing unless the current exception stands for a decoder's or a state store's.
+std::optional<attempt> judge_own_exception() {
+  try {
+    try {
+      throw;
+    } catch (const detail::undecodable& wrapper) {
+      std::rethrow_exception(wrapper.cause);
+    } catch (const state_unavailable&) {
+      return attempt{verdict::not_run};
+    } catch (...) {
+      return std::nullopt;
+    }
+  } catch (const decoder_unavailable&) {
+    return attempt{verdict::unavailable, aftermath::goes_on, current_failure()};
+  } catch (...) {
+    return attempt{verdict::reject, aftermath::goes_on, current_failure()};
+  }
+}
+
+}  // namespace
+
 failure current_failure() {
   const char* mangled = abi::__cxa_current_exception_type()->name();
   const std::unique_ptr<char, void (*)(void*)> name{abi::__cxa_demangle(mangled, nullptr, nullptr, nullptr), std::free};
@@ -34,29 +59,6 @@ failure current_failure() {
   }
   return why;
 }
-
-attempt thrown(aftermath actor, failure why) {
-  return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
-}
-
-// Nothing unless the current exception stands for a decoder's.
-std::optional<attempt> judge_decoder() {
-  try {
-    try {
-      throw;
-    } catch (const detail::undecodable& wrapper) {
-      std::rethrow_exception(wrapper.cause);
-    } catch (...) {
-      return std::nullopt;
-    }
-  } catch (const decoder_unavailable&) {
-    return attempt{verdict::unavailable, aftermath::goes_on, current_failure()};
-  } catch (...) {
-    return attempt{verdict::reject, aftermath::goes_on, current_failure()};
-  }
-}
-
-}  // namespace
 
 std::string failure::describe() const { return fmt::format("{}: {}", type, text); }
 
@@ -75,7 +77,7 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop) {
 
 attempt judge_exception(const errors& rules, bool asked_to_stop) {
   if (asked_to_stop) return {verdict::not_run};
-  if (std::optional<attempt> undecoded = judge_decoder()) return std::move(*undecoded);
+  if (std::optional<attempt> own = judge_own_exception()) return std::move(*own);
   switch (rules.classify(std::current_exception())) {
     case directive::retry:
       return thrown(aftermath::goes_on, current_failure());

@@ -1,11 +1,14 @@
 // How one call into the user's code ended. Exceptions become values here and nowhere else.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <stop_token>
 #include <string>
 #include <troupe/detail/specs.hpp>
@@ -20,10 +23,16 @@ struct sink_item {
   std::size_t size;
 };
 
+/// Values by their keys in the store. Nothing is an erase.
+using state_writes = absl::flat_hash_map<std::string, std::optional<std::string>>;
+
 /// What an attempt wants written. It is released only if the attempt counts.
 struct effects {
   std::vector<output> outputs;
   std::vector<sink_item> items;
+  state_writes writes;
+  std::string outbox_id;   ///< The inbox keeps the outputs under this id, if there is one.
+  bool duplicate = false;  ///< The inbox had seen the record, so the handler was not called.
 };
 
 /// What a call means for its record or batch.
@@ -50,6 +59,16 @@ struct failure {
 
 /// Longer error texts are cut.
 inline constexpr std::size_t longest_error_text = 1'024;
+
+/// Describes the exception that is being handled. Call it in the `catch` block.
+failure current_failure();
+
+/// A state store could not be read. No rule of the user's applies to it: the record runs again once its partition
+/// has opened the store anew.
+class state_unavailable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
 /// The end of one call.
 struct attempt {

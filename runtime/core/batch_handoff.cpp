@@ -31,7 +31,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
       note(next_, {verdict::not_run});
     }
     if (next_ == work_.size()) return std::nullopt;
-    members_.emplace_back(next_, *work_.plan_, stop_).context.begin(*work_.data_[next_], work_.results_[next_].number);
+    members_.emplace_back(next_, *work_.scene_, stop_).context.begin(*work_.data_[next_], work_.results_[next_].number);
     return next_++;
   }
 
@@ -59,7 +59,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
 
  private:
   struct member {
-    member(std::size_t at, const blueprint& plan, const std::stop_token& stop) : index{at}, context{plan, stop} {}
+    member(std::size_t at, const backdrop& scene, const std::stop_token& stop) : index{at}, context{scene, stop} {}
 
     [[nodiscard]] bool answered() const { return answer.has_value(); }
 

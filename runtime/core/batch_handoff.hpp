@@ -6,7 +6,7 @@
 namespace troupe::core {
 
 /// Starts all its records or none. A failure that names no record is `verdict::split` for each that may have caused it.
-class batch_handoff final : public handoff {
+class batch_handoff : public handoff {
  public:
   explicit batch_handoff(const parts& given) : handoff{given} {}
 

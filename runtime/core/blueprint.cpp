@@ -37,7 +37,8 @@ constexpr std::size_t deepest_nesting = 64;
 std::function<bool(const std::string&)> matcher(const std::string& pattern, const route_options& options) {
   return [regex = std::regex{pattern, std::regex::extended},
           named = options.dead_letter_topic](const std::string& topic) {
-    if (topic == named || is_retry_topic(topic) || !std::regex_match(topic, regex)) return false;
+    if (topic == named || is_retry_topic(topic) || is_changelog_topic(topic) || !std::regex_match(topic, regex))
+      return false;
     const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
                                   std::regex_match(topic.substr(0, topic.size() - dead_letter_suffix.size()), regex);
     return !own_dead_letters;
@@ -82,10 +83,16 @@ class draughtsman {
 
   child add_route(const std::shared_ptr<const detail::route_spec>& spec, const std::string& above) {
     const detail::subscription& topics = spec->topics;
-    const std::string name =
-        fmt::format("{}/{}", above, topics.regex.value_or(fmt::to_string(fmt::join(topics.names, ","))));
+    const std::string own_name = topics.regex.value_or(fmt::to_string(fmt::join(topics.names, ",")));
+    const std::string name = fmt::format("{}/{}", above, own_name);
     route_plan route{name, spec, {next_id()}, {next_id()}, {}, plan_.routes.size(), {spec->options.rate_limit}};
-    std::vector<std::string> mistakes = mistakes_in(*spec, plan_.group);
+    const inbox_options& inbox = spec->options.inbox.options;
+    route.scope = {plan_.group, inbox.name.empty() ? own_name : inbox.name, inbox.retention, spec->options.deadline};
+    if (route.has_inbox()) route.keeper = {next_id()};
+    std::vector<std::string> mistakes = mistakes_in(*spec, plan_.group, plan_.tuning);
+    if (route.has_inbox() && !inboxes_.insert(route.scope.route).second) {
+      mistakes.push_back(fmt::format("another route's inbox is named {}; rename one", route.scope.route));
+    }
     for (const std::string& topic : topics.names) {
       if (!routed_.insert(topic).second) mistakes.push_back(fmt::format("{} is routed twice; keep one route", topic));
     }
@@ -123,6 +130,7 @@ class draughtsman {
   std::vector<std::string> problems_;
   std::set<std::string> names_;
   std::set<std::string> routed_;
+  std::set<std::string> inboxes_;
   std::uint64_t next_id_ = cast::first_planned_id;
 };
 

@@ -18,6 +18,8 @@
 
 namespace troupe::core {
 
+class changelog_reader;
+
 /// A route, and where its actors are.
 struct route_plan {
   std::string name;  ///< The path of its supervisor, such as `app/payments/orders`.
@@ -27,11 +29,21 @@ struct route_plan {
   std::function<bool(const std::string&)> matches;  ///< Whether its pattern, if it has one, takes a topic.
   std::size_t index;                                ///< In the blueprint.
   route_controls first_controls;
+  inbox_scope scope{};  ///< Also of its outputs' stamps.
+  address<keeper_message> keeper{};
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
   [[nodiscard]] detail::call_kind kind() const { return spec->kind; }
-  /// An actor that belongs to one partition could not serve that partition's copies.
-  [[nodiscard]] bool takes_copies() const { return options().scope == scope::shared; }
+  [[nodiscard]] bool has_inbox() const { return options().inbox.open != nullptr; }
+  [[nodiscard]] bool has_state() const { return options().state.open != nullptr; }
+  /// Whether a hand-off starts all its records or none.
+  [[nodiscard]] bool runs_in_batches() const { return kind() == detail::call_kind::batch || has_inbox(); }
+  /// An actor or state that belongs to one partition could not serve that partition's copies.
+  [[nodiscard]] bool takes_copies() const { return options().scope == troupe::scope::shared && !has_state(); }
+  /// Whether its records are known by their coordinates.
+  [[nodiscard]] bool needs_topic_ids() const {
+    return has_inbox() ? std::holds_alternative<id_coordinates>(options().inbox.options.id) : options().stamp_outputs;
+  }
 };
 
 /// A sink of the user's, and where its queue is.
@@ -62,7 +74,8 @@ struct blueprint {
   std::vector<route_plan> routes{};
   std::vector<sink_plan> sinks{};
   std::vector<branch_plan> branches{};  ///< The first is `app`.
-  post_office actors{};                 ///< For completions.
+  post_office actors{};                 ///< For completions and jobs.
+  std::shared_ptr<changelog_reader> changelogs{};
 
   /// The route that reads `topic`: the one that names it, else the first whose pattern takes it. A retry topic has its
   /// source's.

@@ -11,6 +11,8 @@ namespace {
 
 // The wait between tries of a commit that a handover or a partition is waiting for.
 constexpr duration urgent_retry = std::chrono::milliseconds{100};
+// Transactions are frequent and not free, so one that only renews the lease is left out this long.
+constexpr duration longest_silence = std::chrono::seconds{1};
 
 }  // namespace
 
@@ -43,6 +45,8 @@ void committer::on(progress_report report, turn& /*t*/) {
   tracked& known = partitions_.at(report.partition);
   known.state = std::move(report.state);
   known.awaited = report.awaited;
+  known.outputs = std::move(report.outputs);
+  known.alone = report.alone;
 }
 
 void committer::on(commit_wanted /*unused*/, turn& t) { next_round_ = t.now; }
@@ -60,7 +64,9 @@ void committer::on(const commit_answered& answer, turn& t) {
   last_error_ = answer.error;
   if (answer.metadata_too_large) shorten_metadata(t);
   confirm(answer, t);
-  if (!answer.error.empty()) {
+  if (plan_->tuning.transactions) {
+    end_transactions(answer, t);
+  } else if (!answer.error.empty()) {
     t.send(ports::audience,
            log_line{log_level::info, "a commit will be sent again: " + answer.error, "commits that were sent again"});
   }
@@ -95,10 +101,15 @@ void committer::begin_round(turn& t) {
 
 void committer::commit(turn& t) {
   commit_order order{t.fresh_id(), {}};
+  const bool all = renews_all(t.now);
+  if (all) renewed_at_ = t.now;
   for (auto& [partition, known] : partitions_) {
-    if (const std::optional<progress> state = std::exchange(known.state, std::nullopt)) {
-      order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known)});
-    }
+    const std::optional<progress> state = std::exchange(known.state, std::nullopt);
+    known.awaits_transaction = !known.outputs.empty();
+    if (!state || !(all || known.awaited || known.awaits_transaction || state != known.last_sent)) continue;
+    known.last_sent = state;
+    order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known),
+                             std::exchange(known.outputs, {}), known.alone});
   }
   if (order.entries.empty()) return end_round(true, t);
   phase_ = phase::committing;
@@ -114,7 +125,17 @@ std::string committer::metadata_for(progress state, const tracked& partition) co
   return sends_ == metadata::none ? "" : to_metadata(state);
 }
 
+bool committer::renews_all(time_point now) const {
+  const duration silence = std::min<duration>(longest_silence, plan_->tuning.lease / 4);
+  return !plan_->tuning.transactions || demand_ || now >= renewed_at_ + silence;
+}
+
 void committer::shorten_metadata(turn& t) {
+  if (plan_->tuning.transactions) {
+    return t.send(cast::director,
+                  shut_down{"the brokers refuse the commit metadata, which transactions need whole; set "
+                            "offset.metadata.max.bytes to 4096 or more"});
+  }
   if (sends_ == metadata::none) return;
   sends_ = sends_ == metadata::whole ? metadata::without_ranges : metadata::none;
   const char* cost =
@@ -135,6 +156,18 @@ void committer::confirm(const commit_answered& answer, turn& t) {
       next_round_ = std::min(next_round_, t.now + urgent_retry);
     }
   }
+}
+
+void committer::end_transactions(const commit_answered& answer, turn& t) {
+  for (auto& [partition, known] : partitions_) {
+    if (!answer.error.empty()) known.last_sent.reset();
+    if (!std::exchange(known.awaits_transaction, false)) continue;
+    const auto found = answer.transactions.find(known.source);
+    const transaction_ended left_out{answer.error.empty() ? "the partition is no longer this member's" : answer.error};
+    t.send(partition, found != answer.transactions.end() ? found->second : left_out);
+  }
+  if (answer.error.empty()) return;
+  t.send(ports::audience, log_line{log_level::info, "a transaction failed: " + answer.error, "failed transactions"});
 }
 
 void committer::end_round(bool succeeded, turn& t) {

@@ -1,4 +1,4 @@
-// The only writer of offsets, for at-least-once delivery.
+// The only writer of offsets.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,7 @@ namespace troupe::core {
 
 /// Collects the partitions' progress and commits it, one commit at a time since two could overtake each other. Commits
 /// even when nothing has changed: a commit that succeeds proves membership, and without proof the lease lapses.
+/// With transactions, a commit also carries the outputs that the partitions report with their progress.
 class committer final : public role {
  public:
   explicit committer(blueprint_ptr plan) : plan_{std::move(plan)} {}
@@ -29,6 +30,10 @@ class committer final : public role {
     std::optional<log_id> log{};
     std::optional<progress> state{};
     std::optional<std::uint64_t> awaited{};  // In this round.
+    std::vector<pending_output> outputs{};
+    bool alone = false;
+    bool awaits_transaction = false;
+    std::optional<progress> last_sent{};  // Nothing if that commit failed.
   };
   // A `commit_now` that has not been answered.
   struct demand {
@@ -52,8 +57,10 @@ class committer final : public role {
   void begin_round(turn& t);
   void commit(turn& t);
   [[nodiscard]] std::string metadata_for(progress state, const tracked& partition) const;
+  [[nodiscard]] bool renews_all(time_point now) const;
   void shorten_metadata(turn& t);
   void confirm(const commit_answered& answer, turn& t);
+  void end_transactions(const commit_answered& answer, turn& t);
   void end_round(bool succeeded, turn& t);
   void review_lease(turn& t);
   [[nodiscard]] time_point lease_end() const;
@@ -65,6 +72,7 @@ class committer final : public role {
   std::set<partition_address> unreported_;
   actor_id ticket_ = actor_id::nobody;
   time_point sent_at_{};
+  time_point renewed_at_{};
   std::optional<demand> demand_;
   std::string last_error_;
   metadata sends_ = metadata::whole;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/partition.hpp"
+#include "core/state_loader.hpp"
 
 namespace troupe::core {
 
@@ -39,8 +40,10 @@ void coordinator::on(const partitions_assigned& assigned, turn& t) {
   if (commit_by_ != never) return;
   std::vector<topic_partition> added;
   for (const assignment& each : assigned.partitions) {
+    const auto known = members_.find(each.source);
+    carryover carried = known != members_.end() && !each.went_back ? std::move(known->second.carried) : carryover{};
     if (!fence(each.source, t)) added.push_back(each.source);
-    start_partition(each, t);
+    admit(each, std::move(carried), t);
   }
   announce(ownership_changed::kind::assigned, std::move(added), t);
 }
@@ -60,10 +63,22 @@ void coordinator::on(const partitions_lost& lost, turn& t) {
   announce(ownership_changed::kind::lost, std::move(fenced), t);
 }
 
-void coordinator::on(partition_drained drained, turn& /*t*/) {
-  for (auto& [source, each] : members_) {
-    if (each.actor == drained.partition) each.now = phase::drained;
-  }
+void coordinator::on(partition_drained drained, turn& t) {
+  const auto found =
+      std::ranges::find(members_, drained.partition, [](const auto& entry) { return entry.second.actor; });
+  if (found == members_.end()) return;
+  member& own = found->second;
+  own.now = own.now == phase::consuming ? phase::rewinding : phase::drained;
+  if (own.now != phase::rewinding) return;
+  own.carried = std::move(drained.carried);
+  dismiss(own, t);
+  t.send(ports::poller, rewind_partition{found->first, drained.partition});
+}
+
+void coordinator::on(state_loaded loaded, turn& t) {
+  const auto found = members_.find(loaded.given.source);
+  if (found == members_.end() || found->second.actor.id != loaded.loader) return;
+  start_partition(loaded.given, std::move(loaded.committed), std::move(loaded.found), t);
 }
 
 void coordinator::on(commit_settled /*unused*/, turn& t) {
@@ -97,7 +112,7 @@ void coordinator::advance(turn& t) {
   }
 }
 
-void coordinator::start_partition(const assignment& given, turn& t) {
+void coordinator::admit(const assignment& given, carryover carried, turn& t) {
   std::optional<progress> inherited;
   if (given.committed) {
     parsed_progress parsed = from_metadata(*given.committed, given.metadata);
@@ -108,22 +123,42 @@ void coordinator::start_partition(const assignment& given, turn& t) {
       t.send(ports::audience, log_line{log_level::warning, text, "metadata", 10});
     }
   }
-  const partition_address actor{t.fresh_id()};
-  members_[given.source] = {actor};
-  spawn(actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, inherited), t);
-  t.send(cast::committer, track_partition{actor, given.source, given.log || !inherited ? given.log : inherited->log});
-  t.send(ports::poller, fetch_for{given.source, given.ticket, actor, plan_->tier_of(given.source.topic).has_value()});
+  member& own = members_[given.source] = {{}, phase::loading, std::move(carried)};
+  if (!plan_->routes[given.route].has_state()) return start_partition(given, std::move(inherited), {}, t);
+  own.actor = {t.fresh_id()};
+  spawn(own.actor.id, std::make_unique<state_loader>(plan_, given, std::move(inherited)), t);
+}
+
+void coordinator::start_partition(const assignment& given, std::optional<progress> committed, loaded_state loaded,
+                                  turn& t) {
+  const std::optional<log_id> log = given.log || !committed ? given.log : committed->log;
+  fetch_for fetch{given.source, given.ticket, {t.fresh_id()}, plan_->tier_of(given.source.topic).has_value()};
+  if (loaded.resume && loaded.resume->next != given.committed) fetch.from = loaded.resume->next;
+  inheritance start{std::move(committed), log, std::exchange(members_.at(given.source), {fetch.partition}).carried,
+                    std::move(loaded)};
+  spawn(fetch.partition.id,
+        std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, std::move(start)), t);
+  t.send(cast::committer, track_partition{fetch.partition, given.source, log});
+  t.send(ports::poller, std::move(fetch));
+}
+
+void coordinator::dismiss(member& leaving, turn& t) {
+  if (leaving.actor) t.signal(std::exchange(leaving.actor, {}).id, stop_order{t.now});
 }
 
 void coordinator::drain(member& leaving, time_point deadline, turn& t) {
+  if (leaving.now < phase::consuming) {
+    dismiss(leaving, t);
+    leaving.now = phase::drained;
+  }
   if (leaving.now == phase::consuming) leaving.now = phase::draining;
-  t.send(leaving.actor, drain_order{deadline});
+  if (leaving.actor) t.send(leaving.actor, drain_order{deadline});
 }
 
-// Returns whether the partition had an actor.
+// Returns whether the partition was this member's.
 bool coordinator::fence(const topic_partition& source, turn& t) {
   const auto gone = members_.extract(source);
-  if (gone) t.signal(gone.mapped().actor.id, stop_order{t.now});
+  if (gone) dismiss(gone.mapped(), t);
   return !gone.empty();
 }
 

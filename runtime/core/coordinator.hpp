@@ -20,11 +20,19 @@ class coordinator final : public role {
   [[nodiscard]] time_point next_wake() const override { return commit_by_; }
 
  private:
-  enum class phase : std::uint8_t { consuming, draining, drained, committing };
+  enum class phase : std::uint8_t {
+    rewinding,  // It has no actor until the poller announces it again.
+    loading,    // Its actor is a state loader.
+    consuming,
+    draining,
+    drained,
+    committing,
+  };
 
   struct member {
     partition_address actor;
     phase now = phase::consuming;
+    carryover carried{};
   };
 
   void on_start(turn& t) override;
@@ -38,8 +46,11 @@ class coordinator final : public role {
   void on(const partitions_lost& lost, turn& t);
   void on(partition_drained drained, turn& t);
   void on(commit_settled /*unused*/, turn& t);
+  void on(state_loaded loaded, turn& t);
 
-  void start_partition(const assignment& given, turn& t);
+  void admit(const assignment& given, carryover carried, turn& t);
+  void start_partition(const assignment& given, std::optional<progress> committed, loaded_state loaded, turn& t);
+  static void dismiss(member& leaving, turn& t);
   static void drain(member& leaving, time_point deadline, turn& t);
   [[nodiscard]] bool fence(const topic_partition& source, turn& t);
   [[nodiscard]] std::vector<topic_partition> in_phase(phase wanted) const;

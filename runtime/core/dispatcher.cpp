@@ -6,12 +6,22 @@
 #include "core/host.hpp"
 
 namespace troupe::core {
+namespace {
+
+// An inbox's transaction must dwarf its commit, and still not hold its locks for long.
+handoff_sizer sizer_for(const route_plan& route, const tuning& limits) {
+  if (!route.has_inbox()) return handoff_sizer{limits.largest_handoff};
+  return handoff_sizer{std::min(limits.largest_handoff, route.options().inbox.largest_transaction),
+                       std::chrono::milliseconds{25}};
+}
+
+}  // namespace
 
 dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
     : plan_{std::move(plan)},
       route_{route},
       gate_{route},
-      sizer_{plan_->tuning.largest_handoff},
+      sizer_{sizer_for(route, plan_->tuning)},
       flights_{route.options().deadline} {}
 
 time_point dispatcher::next_wake() const {
@@ -204,7 +214,7 @@ void dispatcher::ask_for_work(turn& t) {
 void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
   const running_call call{
       {partition, host, gate_.circuit().begin_call(t.now, t.chance())}, work, t.now + handoff_patience};
-  if (work->size() > 1 && route_.kind() != detail::call_kind::batch) closings_.emplace_back(call.close_at, host);
+  if (work->size() > 1 && !route_.runs_in_batches()) closings_.emplace_back(call.close_at, host);
   if (const auto* launches = dynamic_cast<const async_handoff*>(work.get())) {
     for (std::size_t index = 0; index < work->size(); ++index) {
       flights_.add(launches->flight_at(index), call.from, launches->record_at(index), t.now);

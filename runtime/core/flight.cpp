@@ -2,8 +2,8 @@
 
 namespace troupe::core {
 
-flight::flight(blueprint_ptr plan, const route_plan& route)
-    : plan_{std::move(plan)}, route_{route}, context_{*plan_, stop_.get_token()} {}
+flight::flight(backdrop_ptr scene)
+    : scene_{std::move(scene)}, route_{scene_->route}, context_{*scene_, stop_.get_token()} {}
 
 attempt flight::launch(detail::async_instance& handler, const record_data& original, int number) {
   chunk_builder builder;
@@ -48,7 +48,7 @@ void flight::land_if_due(std::unique_lock<std::mutex> lock) {
   if (!returned_ || !finished_) return;
   flight_landed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
   lock.unlock();
-  plan_->actors.send(route_.dispatcher, std::move(news));
+  scene_->plan->actors.send(route_.dispatcher, std::move(news));
 }
 
 }  // namespace troupe::core

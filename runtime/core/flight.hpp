@@ -15,7 +15,7 @@ namespace troupe::core {
 /// the completion is finished or dropped. So nothing runs again while the handler may still be at work on it.
 class flight final : public detail::pending_attempt, public std::enable_shared_from_this<flight> {
  public:
-  flight(blueprint_ptr plan, const route_plan& route);
+  explicit flight(backdrop_ptr scene);
 
   /// Calls the handler with a copy of `original`, which would otherwise keep its whole chunk in memory. Returns what
   /// the call means for the actor, and whether it threw.
@@ -32,7 +32,7 @@ class flight final : public detail::pending_attempt, public std::enable_shared_f
   void end(attempt answer);
   void land_if_due(std::unique_lock<std::mutex> lock);
 
-  blueprint_ptr plan_;
+  backdrop_ptr scene_;
   const route_plan& route_;
   std::stop_source stop_;
   std::shared_ptr<const chunk> copy_;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,6 +26,8 @@ struct progress_report {
   partition_address partition;
   std::optional<progress> state;
   std::optional<std::uint64_t> awaited{};  ///< Answer `progress_committed` with this, and hurry until then.
+  std::vector<pending_output> outputs{};   ///< These must commit in one transaction with `state`.
+  bool alone = false;                      ///< It may fail that transaction, so no other partition should be in it.
 };
 /// A partition has a report that it awaits.
 struct commit_wanted {};
@@ -41,6 +44,8 @@ struct commit_answered {
   std::string error{};     ///< Empty if it took all.
   bool metadata_too_large = false;
   std::vector<topic_partition> taken{};  ///< Those that it took. One that the poller left out is no error.
+  /// How its transaction ended, for each partition that was in one.
+  std::map<topic_partition, transaction_ended> transactions{};
 };
 /// The group gave this member an assignment, even an empty one.
 struct membership_proven {
@@ -84,6 +89,36 @@ struct assignment {
   std::string metadata;
   std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
   std::optional<log_id> log{};
+  bool went_back = false;  ///< The log has been truncated, so no stored progress applies.
+};
+/// What a partition's actor leaves to the next when it rewinds.
+struct carryover {
+  std::map<std::int64_t, int> attempts{};  ///< Used, by offset.
+  std::optional<evidence> marks{};         ///< In place of the committed ones.
+  int own_faults = 0;                      ///< Rewinds in a row that its own outputs or store caused.
+  std::string why{};                       ///< The last of those.
+};
+class partition_state;
+/// A partition's state, ready for its records.
+struct loaded_state {
+  std::shared_ptr<partition_state> values{};
+  std::optional<progress> resume{};                      ///< The store's progress, if that decides.
+  std::vector<std::pair<output_kind, output>> unsent{};  ///< Outputs that Kafka may lack.
+  std::uint32_t changelog_id = 0;
+};
+/// All that a partition's actor starts with.
+struct inheritance {
+  std::optional<progress> committed;
+  std::optional<log_id> log{};
+  carryover carried{};
+  loaded_state loaded{};
+};
+/// From a state loader, as it exits.
+struct state_loaded {
+  actor_id loader;
+  assignment given;
+  std::optional<progress> committed;
+  loaded_state found;
 };
 /// Naming a partition that is running starts it afresh: its fetch has gone back.
 struct partitions_assigned {
@@ -98,14 +133,16 @@ struct partitions_revoked {
 struct partitions_lost {
   std::vector<topic_partition> partitions;
 };
+/// The answer to `drain_order`. Unasked, it means that the partition must rewind.
 struct partition_drained {
   partition_address partition;
+  carryover carried{};
 };
 /// The answer to `commit_now`.
 struct commit_settled {};
 
-struct coordinator_message
-    : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained, commit_settled> {
+struct coordinator_message : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained,
+                                          commit_settled, state_loaded> {
   using variant::variant;
 };
 

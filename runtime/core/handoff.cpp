@@ -5,17 +5,21 @@
 
 #include "core/async_handoff.hpp"
 #include "core/batch_handoff.hpp"
+#include "core/inbox_handoff.hpp"
 #include "core/single_handoff.hpp"
 
 namespace troupe::core {
 
 std::shared_ptr<handoff> handoff::make(const parts& given) {
-  if (given.route.kind() == detail::call_kind::async) return std::make_shared<async_handoff>(given);
-  if (given.route.kind() == detail::call_kind::batch) return std::make_shared<batch_handoff>(given);
+  const route_plan& route = given.scene->route;
+  if (route.has_inbox()) return std::make_shared<inbox_handoff>(given);
+  if (route.kind() == detail::call_kind::async) return std::make_shared<async_handoff>(given);
+  if (route.kind() == detail::call_kind::batch) return std::make_shared<batch_handoff>(given);
   return std::make_shared<single_handoff>(given);
 }
 
-handoff::handoff(const parts& given) : plan_{given.plan}, route_{given.route} {
+handoff::handoff(const parts& given)
+    : scene_{given.scene}, route_{scene_->route}, output_allowance_{given.output_allowance} {
   data_.reserve(given.taken.size());
   records_.reserve(given.taken.size());
   results_.reserve(given.taken.size());
@@ -25,7 +29,7 @@ handoff::handoff(const parts& given) : plan_{given.plan}, route_{given.route} {
     const mailbox::history& past = given.from.history_of(each);
     results_.push_back({each, past.failures + 1, past.failures > 0, past.waits > 0});
     data_.push_back(&given.from.records()[each]);
-    if (given.are_copies) unwrap(data_.size() - 1);
+    if (!scene_->topic_id) unwrap(data_.size() - 1);
     records_.emplace_back(*data_.back());
   }
 }
@@ -45,6 +49,11 @@ handoff_report handoff::close() {
   for (std::size_t index = started_; index < size(); ++index) report.unrun.push_back(results_[index].which);
   if (started_ > 0) report.ended = results_at_close();
   return report;
+}
+
+bool handoff::ends_with(const attempt& result) const {
+  const bool route_waits = route_.options().on_unavailable == on_unavailable::back_off_route;
+  return result.actor != aftermath::goes_on || result.threw || (result.what == verdict::unavailable && route_waits);
 }
 
 std::vector<record_result> handoff::take_results(std::size_t first, std::size_t end) {

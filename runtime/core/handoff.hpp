@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/blueprint.hpp"
+#include "core/backdrop.hpp"
 #include "core/mailbox.hpp"
 #include "core/retry_copy.hpp"
 
@@ -21,11 +21,9 @@ class handoff : public call {
  public:
   /// What a hand-off is made of.
   struct parts {
-    blueprint_ptr plan;
-    const route_plan& route;
+    backdrop_ptr scene;
     mailbox& from;
     std::vector<slot> taken;
-    bool are_copies;                ///< They come from a retry topic, and the handler must see their originals.
     std::int64_t output_allowance;  ///< A call that can end early does so once its outputs cost this.
   };
 
@@ -52,9 +50,13 @@ class handoff : public call {
   }
   /// The results from `first` up to `end`, which no thread may write any more.
   [[nodiscard]] std::vector<record_result> take_results(std::size_t first, std::size_t end);
+  /// Whether no further record may start after this result. The breaker must hear of a failure before the rest of the
+  /// hand-off can spend its attempts.
+  [[nodiscard]] bool ends_with(const attempt& result) const;
 
-  blueprint_ptr plan_;
+  backdrop_ptr scene_;
   const route_plan& route_;
+  std::int64_t output_allowance_;
   std::vector<const record_data*> data_;
   std::vector<record> records_;
   std::vector<record_result> results_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/inbox_handoff.hpp"
 #include "core/ports.hpp"
 
 namespace troupe::core {
@@ -25,9 +26,9 @@ child_plan plan_for(std::string name, host::terms given) {
 child_plan host::for_route(const blueprint_ptr& plan, const route_plan& route, partition_address serves,
                            const std::shared_ptr<const topic_partition>& source) {
   const auto tell = [to = route.dispatcher](host_news news, turn& t) { t.send(to, std::move(news)); };
-  return plan_for(
-      source ? fmt::format("the handler of {}", to_string(*source)) : "a handler",
-      {plan, route.name, route.spec->build, route.options().on_error, route.options().deadline, tell, serves, source});
+  const detail::instance_factory build = route.has_inbox() ? with_inbox(route.spec->build) : route.spec->build;
+  return plan_for(source ? fmt::format("the handler of {}", to_string(*source)) : "a handler",
+                  {plan, route.name, build, route.options().on_error, route.options().deadline, tell, serves, source});
 }
 
 child_plan host::for_sink(const blueprint_ptr& plan, const sink_plan& sink) {

@@ -14,6 +14,9 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
     const slot which = store_.hold(each);
     ledger_.add(which, each.offset);
     states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
+    if (!recalled_.empty()) [[unlikely]] {
+      if (const auto known = recalled_.extract(each.offset)) states_[which].past.failures = known.mapped();
+    }
     unreached_.push_back(which);
     unreached_bytes_ += each.size();
   }
@@ -145,7 +148,7 @@ void mailbox::handled(slot which) {
   invariant(states_[which].now == stage::running && found->second.first_unhandled == which,
             "a lane's records are handled once, in order");
   states_[which].now = stage::handled;
-  room_.leave(which);
+  if (!exact_) room_.leave(which);
 
   const slot next = states_[which].next_in_lane;
   found->second.first_unhandled = next;
@@ -167,6 +170,8 @@ void mailbox::finish_from_oldest(lane_map::iterator found) {
   slot& oldest = found->second.oldest;
   while (oldest != slot::none && states_[oldest].now == stage::handled && states_[oldest].outputs == 0) {
     states_[oldest].now = stage::finished;
+    if (exact_) room_.leave(oldest);
+    if (on_finish_) on_finish_(oldest);
     ledger_.finish(oldest);
     store_.release(oldest);
     ++finished_count_;

@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <utility>
@@ -27,6 +29,14 @@ class mailbox {
   /// With `heads_only`, no two records of a lane are taken together.
   explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
       : ledger_{inherited}, heads_only_{heads_only} {}
+
+  /// Calls `observer` as each record is finished, in the order of its lane.
+  void on_finish(std::function<void(slot)> observer) { on_finish_ = std::move(observer); }
+  /// No finished record may be left out of a commit. So a record takes up metadata room until it is finished, not only
+  /// until it is handled. Call it before any arrives.
+  void keep_exact() { exact_ = true; }
+  /// The records at these offsets, which have not arrived yet, have used so many attempts.
+  void recall(std::map<std::int64_t, int> attempts) { recalled_ = std::move(attempts); }
 
   /// Queues fetched records, except those that an earlier owner finished.
   void receive(const std::shared_ptr<const chunk>& records);
@@ -122,6 +132,9 @@ class mailbox {
   record_store store_;
   ledger ledger_;
   bool heads_only_;
+  bool exact_ = false;
+  std::function<void(slot)> on_finish_;
+  std::map<std::int64_t, int> recalled_;
   metadata_room room_;
   slot_table<state> states_;
   lane_map lanes_;

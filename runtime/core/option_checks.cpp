@@ -107,6 +107,48 @@ void check_protections(const route_options& options, mistakes& found) {
   std::ranges::copy(mistakes_in(options.rate_limit), std::back_inserter(found));
 }
 
+void check_inbox(const detail::route_spec& route, mistakes& found) {
+  const inbox& given = route.options.inbox;
+  if (!given.open) return;
+  if (route.kind != detail::call_kind::single) {
+    found.emplace_back(
+        "an inbox runs records one by one in a transaction that it shares itself; let the handler take one record and "
+        "no completion");
+  }
+  at_least("the inbox's retention", given.options.retention, milliseconds{1}, found);
+  if (given.largest_transaction == 0) found.emplace_back("the inbox's largest_transaction is 0; make it at least 1");
+  const auto* header = std::get_if<id_header>(&given.options.id);
+  const auto* function = std::get_if<id_function>(&given.options.id);
+  if ((header != nullptr && header->name.empty()) || (function != nullptr && !*function)) {
+    found.emplace_back("the inbox's id is empty; give a header's name or a function");
+  }
+}
+
+void check_state(const detail::route_spec& route, std::string_view group, const tuning& limits, mistakes& found) {
+  const route_options& options = route.options;
+  if (!options.state.open) return;
+  if (options.inbox.open) {
+    found.emplace_back("an inbox would skip a record whose state writes were lost; leave inbox or state out");
+  }
+  if (!options.retry_topics.empty()) {
+    found.emplace_back("retry_topics would take records out of their lanes, and so from their state; leave one out");
+  }
+  if (options.ordering == ordering::none) {
+    found.emplace_back("state belongs to a lane, and ordering::none gives each record its own; order by key");
+  }
+  if (options.state.home != state_home::changelog) return;
+  if (!limits.transactions) {
+    found.emplace_back(
+        "its state's changelog is written in Kafka transactions; set troupe.transactions=true, or on a harness call "
+        "use_transactions()");
+  }
+  for (const std::string& topic : route.topics.names) {
+    const std::string name = changelog_topic(topic, group);
+    if (!is_topic_name(topic) || is_topic_name(name)) continue;
+    found.push_back(fmt::format("{} is too long for a topic's name; shorten group.id", name));
+  }
+}
+
 }  // namespace
 
 mistakes mistakes_in(const rate_limit& rate) {
@@ -119,13 +161,15 @@ mistakes mistakes_in(const rate_limit& rate) {
   return found;
 }
 
-mistakes mistakes_in(const detail::route_spec& route, std::string_view group) {
+mistakes mistakes_in(const detail::route_spec& route, std::string_view group, const tuning& limits) {
   const route_options& options = route.options;
   mistakes found = mistakes_in(options.supervision);
   check_topics(route, found);
   check_kind(route, found);
   check_retry_topics(route, group, found);
   check_protections(options, found);
+  check_inbox(route, found);
+  check_state(route, group, limits, found);
   at_least("concurrency", options.concurrency, 1, found);
   if (options.concurrency > most_actors) {
     found.push_back(fmt::format("concurrency is {}; make it at most {}", options.concurrency, most_actors));

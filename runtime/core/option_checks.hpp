@@ -6,9 +6,11 @@
 #include <troupe/detail/specs.hpp>
 #include <vector>
 
+#include "core/tuning.hpp"
+
 namespace troupe::core {
 
-std::vector<std::string> mistakes_in(const detail::route_spec& route, std::string_view group);
+std::vector<std::string> mistakes_in(const detail::route_spec& route, std::string_view group, const tuning& limits);
 std::vector<std::string> mistakes_in(const rate_limit& rate);
 std::vector<std::string> mistakes_in(const sink_options& sink);
 std::vector<std::string> mistakes_in(const supervision& policy);

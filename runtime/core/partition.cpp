@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/handoff.hpp"
-#include "core/outputs.hpp"
 #include "core/ports.hpp"
 
 namespace troupe::core {
@@ -20,27 +19,48 @@ int width_of(const route_plan& route) {
   return route.kind() == detail::call_kind::async ? options.in_flight : options.batch.records;
 }
 
+// Several records of a lane can run in one call only if each can see the state that the one before left.
+bool takes_heads_only(const route_plan& route) {
+  return route.kind() == detail::call_kind::async || (route.kind() == detail::call_kind::batch && route.has_state());
+}
+
+evidence evidence_in(const inheritance& given) {
+  return given.carried.marks.value_or(given.committed ? given.committed->marks : evidence{});
+}
+
 }  // namespace
 
-partition::partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source,
-                     const std::optional<progress>& inherited)
+partition::partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source, inheritance given)
     : plan_{std::move(plan)},
       route_{route},
       source_{std::make_shared<const topic_partition>(source)},
       tier_{plan_->tier_of(source.topic)},
-      mailbox_{inherited, route.kind() == detail::call_kind::async},
-      quarantine_{inherited ? inherited->marks : evidence{}, plan_->tuning, width_of(route), mailbox_} {
-  if (route.kind() == detail::call_kind::batch) batcher_.emplace(route.options().batch);
+      scene_{std::make_shared<const backdrop>(
+          backdrop{plan_, route, tier_ ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic},
+                   given.loaded.values})},
+      escrow_{escrow::make(scene_, source, given)},
+      carried_{given.carried},
+      mailbox_{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)},
+      quarantine_{evidence_in(given), plan_->tuning, width_of(route), mailbox_} {
+  if (route.runs_in_batches()) {
+    batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.options().batch);
+  }
+  if (escrow_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
+  if (escrow_) mailbox_.keep_exact();
+  mailbox_.recall(carried_.attempts);
 }
 
 time_point partition::next_wake() const {
   return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_,
-                   waiting_room_.next_wake(), batcher_ ? batcher_->next_wake() : never});
+                   waiting_room_.next_wake(), batcher_ ? batcher_->next_wake() : never,
+                   escrow_ && !rewinding_ ? escrow_->next_wake() : never,
+                   not_before_ == time_point{} ? never : not_before_});
 }
 
 void partition::on_start(turn& t) {
   t.send(route_.dispatcher, partition_opened{{t.self}, source_});
   quarantine_.start(*source_, t);
+  begin_after_setback(t);
 }
 
 void partition::on_letter(const letter& mail, turn& t) {
@@ -66,7 +86,7 @@ void partition::on(work_wanted request, turn& t) {
   if (!taken.empty()) {
     running_ += taken.size();
     const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
-    work = handoff::make({plan_, route_, mailbox_, std::move(taken), tier_.has_value(), allowance});
+    work = handoff::make({scene_, mailbox_, std::move(taken), allowance});
   }
   offered_ = can_offer(t.now);
   t.send(route_.dispatcher, work_granted{{t.self}, std::move(work), offered_});
@@ -85,11 +105,15 @@ void partition::on(handoff_report report, turn& t) {
   for (const slot each : report.unrun) mailbox_.put_back(each);
 }
 
-void partition::on(const outputs_written& written, turn& /*t*/) {
-  for (const receipt& each : written.receipts) acknowledge(each);
+void partition::on(const outputs_written& written, turn& t) {
+  for (const receipt& each : written.receipts) each.record == slot::none ? escrow_->acknowledge(t) : acknowledge(each);
 }
 
 void partition::on(const output_delayed& delayed, turn& t) {
+  if (delayed.which.record == slot::none) {
+    carried_.why = fmt::format("{}: {}", to_string(*source_), delayed.why);
+    return t.send(ports::audience, log_line{log_level::error, carried_.why, "saved outputs", lines_of_one_kind});
+  }
   report_trouble(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
 }
 
@@ -98,7 +122,9 @@ void partition::on(const item_refused& refused, turn& t) {
 }
 
 void partition::on(progress_wanted /*unused*/, turn& t) {
-  progress_report report{{t.self}, mailbox_.offsets().snapshot()};
+  progress_report report{{t.self}, escrow_ ? std::nullopt : mailbox_.offsets().snapshot()};
+  if (escrow_ && !rewinding_) escrow_->report(mailbox_.offsets(), report);
+  report.alone = carried_.own_faults > 0;
   if (report.state) report.awaited = quarantine_.testify(*report.state, phase_ == phase::drained, t);
   t.send(cast::committer, std::move(report));
   next_publication_ = t.now;
@@ -126,19 +152,14 @@ void partition::receive(const records_fetched& fetched) {
 void partition::settle(record_result& record, turn& t) {
   const slot which = record.which;
   const verdict what = record.result->what;
-  if (what == verdict::split && record.result->after)
+  if (what == verdict::split && record.result->after) {
+    if (route_.has_inbox())
+      report_trouble(which, {log_level::info, "waiting: " + record.result->why.describe(), "inbox"}, t);
     return mailbox_.put_back(which, later(t.now, *record.result->after));
+  }
   if (what == verdict::not_run || what == verdict::split) return mailbox_.put_back(which);
   if (what != verdict::done) return fail(record, t);
-
-  effects& made = record.result->made;
-  for (output& each : made.outputs) {
-    unsent_outputs_.push_back({expect_output(which, cost_of(each)), std::move(each), output_kind::emitted});
-  }
-  for (sink_item& each : made.items) {
-    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), item_round_);
-    unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
-  }
+  release(which, std::move(record.result->made));
   mailbox_.handled(which);
 }
 
@@ -163,6 +184,7 @@ void partition::advance(turn& t) {
     for (const slot each : due) sentence(each, t);
   }
   mailbox_.compact(share_);
+  if (escrow_) advance_escrow(t);
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
   if (can_offer(t.now) && !offered_) {
     offered_ = true;
@@ -179,7 +201,8 @@ void partition::advance(turn& t) {
 
 bool partition::can_offer(time_point now) {
   if (batcher_) batcher_->observe(mailbox_, !held().below(share_) || quarantine_.runs_in_windows(), now);
-  return phase_ == phase::running && !overdrawn() && quarantine_.has_work() && (!batcher_ || batcher_->due());
+  return phase_ == phase::running && now >= not_before_ && !overdrawn() && quarantine_.has_work() &&
+         (!batcher_ || batcher_->due());
 }
 
 // A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
@@ -198,6 +221,7 @@ void partition::release_outputs(turn& t) {
   if (!unsent_outputs_.empty()) {
     t.send(cast::kafka_sink, outputs_emitted{{t.self}, source_, std::exchange(unsent_outputs_, {})});
   }
+  if (!delivered_outboxes_.empty()) t.send(route_.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
   for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
     t.send(queue, items_sent{{t.self}, &route_.options(), std::move(unsent.items)});
     lingering_sinks_.insert(queue);
@@ -224,7 +248,7 @@ void partition::advance_drain(turn& t) {
     drain_deadline_ = t.now + plan_->tuning.interrupt_grace();
     t.send(route_.dispatcher, interrupt_partition{{t.self}});
   }
-  const bool quiet = running_ == 0 && output_bytes_ == 0;
+  const bool quiet = running_ == 0 && output_bytes_ == 0 && (!escrow_ || rewinding_ || escrow_->settled());
   if (quiet && phase_ != phase::retiring && route_.options().scope == scope::per_partition) {
     phase_ = phase::retiring;
     t.send(route_.dispatcher, retire_handler{{t.self}, drain_deadline_});
@@ -238,7 +262,7 @@ void partition::advance_drain(turn& t) {
   }
   phase_ = phase::drained;
   drain_deadline_ = never;
-  t.send(cast::coordinator, partition_drained{{t.self}});
+  t.send(cast::coordinator, partition_drained{{t.self}, bequest()});
 }
 
 void partition::publish(turn& t) {
@@ -251,11 +275,12 @@ void partition::publish(turn& t) {
                            .finished = mailbox_.finished_count(),
                            .retries = retries_,
                            .dead_letters = dead_letters_,
-                           .waiting_for = trouble_ ? trouble_->why : "",
+                           .waiting_for = trouble_ ? trouble_->why : carried_.why,
                            .offset_resets = offset_resets_,
                            .offsets_skipped = offsets_skipped_,
                            .quarantined = quarantine_.runs_in_windows(),
-                           .retry_copies = retry_copies_};
+                           .retry_copies = retry_copies_,
+                           .duplicates = duplicates_};
   t.send(ports::audience, partition_published{{t.self}, std::move(state)});
 }
 

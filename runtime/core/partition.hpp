@@ -12,6 +12,7 @@
 
 #include "core/batcher.hpp"
 #include "core/blueprint.hpp"
+#include "core/escrow.hpp"
 #include "core/mailbox.hpp"
 #include "core/ports.hpp"
 #include "core/quarantine.hpp"
@@ -25,8 +26,7 @@ namespace troupe::core {
 /// credit. Its exit fences the assignment: whatever is sent to it afterwards is dropped.
 class partition final : public role {
  public:
-  partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source,
-            const std::optional<progress>& inherited);
+  partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source, inheritance given);
 
   [[nodiscard]] time_point next_wake() const override;
 
@@ -59,6 +59,7 @@ class partition final : public role {
 
   void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
+  void on_end(turn& t) override;
   void advance(turn& t) override;
 
   void on(records_fetched fetched, turn& t);
@@ -88,12 +89,25 @@ class partition final : public role {
   [[nodiscard]] retry_ticket ticket_of(slot which) const;
   [[nodiscard]] record_data original(slot which, const retry_ticket& ticket) const;
   void report_trouble(slot which, log_line line, turn& t);
+  void release_copy(slot which, output copy, output_kind kind);
+
+  // In partition_escrow.cpp.
+  void on(const transaction_ended& ended, turn& t);
+  void on(const state_written& written, turn& t);
+  void release(slot which, effects made);
+  void release(slot which, output made, output_kind kind);
+  void on_finished(slot which);
+  void begin_after_setback(turn& t);
+  void advance_escrow(turn& t);
+  void forget_attempts(const std::optional<progress>& finished);
+  [[nodiscard]] carryover bequest() const;
 
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
 
-  [[nodiscard]] load held() const { return mailbox_.records().held() + waiting_room_.held() + load{0, output_bytes_}; }
-  [[nodiscard]] bool overdrawn() const { return output_bytes_ > 0 && output_bytes_ >= share_.bytes / 2; }
+  [[nodiscard]] std::int64_t effect_bytes() const { return output_bytes_ + (escrow_ ? escrow_->bytes() : 0); }
+  [[nodiscard]] load held() const { return mailbox_.records().held() + waiting_room_.held() + load{0, effect_bytes()}; }
+  [[nodiscard]] bool overdrawn() const { return effect_bytes() > 0 && effect_bytes() >= share_.bytes / 2; }
   [[nodiscard]] bool can_offer(time_point now);
   [[nodiscard]] bool is_quiet(time_point now);
   void release_outputs(turn& t);
@@ -105,6 +119,11 @@ class partition final : public role {
   const route_plan& route_;
   std::shared_ptr<const topic_partition> source_;
   std::optional<retry_tier> tier_;  // If it belongs to a retry topic.
+  backdrop_ptr scene_;
+  std::unique_ptr<escrow> escrow_;  // Null unless effects must become durable together with the progress.
+  carryover carried_;
+  bool rewinding_ = false;
+  time_point not_before_{};  // After a rewind that it caused itself.
   waiting_room waiting_room_;
   mailbox mailbox_;
   std::optional<batcher> batcher_;
@@ -123,12 +142,15 @@ class partition final : public role {
   std::vector<pending_output> unsent_outputs_;
   std::map<address<sink_queue_message>, items_sent> unsent_items_;
   std::set<address<sink_queue_message>> lingering_sinks_;
+  absl::flat_hash_map<slot, std::string> outboxes_;  // The ids of unfinished records whose outputs the inbox keeps.
+  std::vector<std::string> delivered_outboxes_;
 
   std::deque<condemned> awaiting_ruling_;
   std::vector<condemned> withheld_;  // Items that the dead-letter cap refused. They ask again now and then.
 
   std::optional<trouble> trouble_;
   std::uint64_t retry_copies_ = 0;
+  std::uint64_t duplicates_ = 0;
   std::uint64_t retries_ = 0;
   std::uint64_t dead_letters_ = 0;
   std::uint64_t offset_resets_ = 0;

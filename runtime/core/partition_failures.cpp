@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "core/dead_letter.hpp"
-#include "core/outputs.hpp"
+#include "core/identity.hpp"
 #include "core/partition.hpp"
 
 namespace troupe::core {
@@ -26,6 +26,10 @@ void partition::fail(const record_result& record, turn& t) {
   }
 
   const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
+  // After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
+  if (escrow_) {
+    carried_.attempts[mailbox_.records()[which].offset] = past.failures - (fate.what == ruling::kind::retry ? 0 : 1);
+  }
   switch (fate.what) {
     case ruling::kind::retry:
       return try_again(fate.wait, log_level::warning,
@@ -57,7 +61,7 @@ void partition::postpone(const record_result& record, const ruling& fate, turn& 
       fmt::format("{}: attempt {} failed, next try in {} from {}: {}", to_string(ticket.source, ticket.offset),
                   record.number, readable(fate.wait), copy.topic, why.describe());
   t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind});
-  unsent_outputs_.push_back({expect_output(record.which, cost_of(copy)), std::move(copy), output_kind::retry_copy});
+  release_copy(record.which, std::move(copy), output_kind::retry_copy);
   mailbox_.handled(record.which);
 }
 
@@ -113,9 +117,17 @@ void partition::divert(const condemned& next, turn& t) {
     const std::string text =
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
     t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
-    unsent_outputs_.push_back({expect_output(next.record, cost_of(copy)), std::move(copy), output_kind::dead_letter});
+    release_copy(next.record, std::move(copy), output_kind::dead_letter);
   }
   next.item ? acknowledge(*next.item) : mailbox_.handled(next.record);
+}
+
+// A copy of a copy has its topic's id already.
+void partition::release_copy(slot which, output copy, output_kind kind) {
+  if (route_.needs_topic_ids() && scene_->topic_id) {
+    note_topic_id(copy, record{mailbox_.records()[which]}.headers().size(), *scene_->topic_id);
+  }
+  release(which, std::move(copy), kind);
 }
 
 // Where the record was first read: here, unless it is a copy.

@@ -24,7 +24,13 @@ struct fetch_for {
   topic_partition source;
   std::uint64_t ticket;
   partition_address partition;
-  bool head_only = false;  ///< It is a retry partition, whose records mostly wait.
+  bool head_only = false;              ///< It is a retry partition, whose records mostly wait.
+  std::optional<std::int64_t> from{};  ///< Where to start, if not at the committed offset.
+};
+/// Read the committed offset again once no transaction can change it, and announce the partition anew.
+struct rewind_partition {
+  topic_partition source;
+  partition_address partition;
 };
 /// A partition holds this much more, or less.
 struct load_changed {
@@ -41,6 +47,8 @@ struct commit_entry {
   partition_address partition;
   std::int64_t next;
   std::string metadata;
+  std::vector<pending_output> outputs{};  ///< Only with transactions.
+  bool alone = false;                     ///< It gets a transaction of its own.
 };
 /// Is always answered with `commit_answered`.
 struct commit_order {
@@ -50,8 +58,8 @@ struct commit_order {
 /// Nothing more will be committed.
 struct leave_group {};
 
-struct poller_message
-    : std::variant<join_group, fetch_for, load_changed, release_partitions, commit_order, leave_group> {
+struct poller_message : std::variant<join_group, fetch_for, rewind_partition, load_changed, release_partitions,
+                                     commit_order, leave_group> {
   using variant::variant;
 };
 

@@ -16,6 +16,7 @@
 #include "core/progress.hpp"
 #include "core/role.hpp"
 #include "core/slot.hpp"
+#include "core/stored_formats.hpp"
 
 namespace troupe::core {
 
@@ -70,10 +71,10 @@ struct dead_letter_ruled {
 };
 /// Ties an output or an item to its record.
 struct receipt {
-  slot record;
-  std::int64_t offset;
-  std::uint64_t lane;
-  std::int64_t cost;
+  slot record = slot::none;  ///< None for an output that has been through an escrow.
+  std::int64_t offset = 0;
+  std::uint64_t lane = 0;
+  std::int64_t cost = 0;
   std::uint32_t item_round = 0;  ///< 0 for an output.
 };
 /// From a sink: these are durable.
@@ -97,6 +98,16 @@ struct progress_wanted {};
 struct progress_committed {
   std::uint64_t revision;
 };
+/// From the committer, for each `progress_report` with outputs.
+struct transaction_ended {
+  std::string error{};             ///< Empty if it committed. Otherwise only the group's offsets tell whether it did.
+  bool own_fault = false;          ///< One of this partition's outputs was refused.
+  std::int64_t changelog_end = 0;  ///< The offset after its last changelog record.
+};
+/// From a thread: a write to the partition's state store has ended.
+struct state_written {
+  std::optional<failure> error;
+};
 /// From the warden. A partition begins hushed.
 enum class warden_order : std::uint8_t {
   hush,  ///< Start nothing, and answer `fell_quiet` once nothing runs.
@@ -113,7 +124,7 @@ struct handler_retired {};
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
-                   handler_retired> {
+                   handler_retired, transaction_ended, state_written> {
   using variant::variant;
 };
 
@@ -209,6 +220,23 @@ struct dispatcher_message
   using variant::variant;
 };
 
+// inbox keeper
+
+/// Kafka has the outputs that the inbox keeps under these ids.
+struct outboxes_delivered {
+  std::vector<std::string> ids;
+};
+/// From the keeper's thread.
+struct inbox_tidied {
+  bool more_to_prune = false;
+  std::optional<failure> error{};
+  std::vector<std::string> left{};  ///< The outboxes that it could not delete.
+};
+
+struct keeper_message : std::variant<outboxes_delivered, inbox_tidied> {
+  using variant::variant;
+};
+
 // supervisor
 
 /// How to start a child, again and again.
@@ -248,8 +276,6 @@ struct sink_queue_message : std::variant<items_sent, flush_items, host_news> {
 
 // Kafka sink
 
-/// Troupe creates the topics of the last two kinds.
-enum class output_kind : std::uint8_t { emitted, dead_letter, retry_copy };
 /// A record to produce.
 struct pending_output {
   receipt origin;

@@ -2,18 +2,37 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
+#include "core/identity.hpp"
 #include "core/outputs.hpp"
 
 namespace troupe::core {
 
 attempt record_context::conclude(core::attempt result) {
   effects made = std::exchange(made_, {});
+  if (state_.touched()) {
+    if (state_.unread()) result = {verdict::not_run};
+    made.writes = state_.take(result.what == verdict::done);
+    for (const auto& [key, value] : made.writes) cost_ += std::ssize(key) + (value ? std::ssize(*value) : 0);
+  }
   if (result.what == verdict::done) result.made = std::move(made);
   return result;
 }
 
 void record_context::log(log_level level, std::string_view text) const {
-  plan_.log(level, fmt::format("{}: {}", to_string(*data_->source, data_->offset), text));
+  scene_.plan->log(level, fmt::format("{}: {}", to_string(*data_->source, data_->offset), text));
+}
+
+state& record_context::state() {
+  if (!scene_.state) throw std::logic_error{"troupe: this route has no state; set its route_options::state"};
+  state_.enter(record_);
+  return state_;
+}
+
+inbox_store& record_context::inbox() {
+  if (inbox_ == nullptr) throw std::logic_error{"troupe: this route has no inbox; set its route_options::inbox"};
+  return *inbox_;
 }
 
 bool record_context::comes_too_late() const {
@@ -24,14 +43,23 @@ bool record_context::comes_too_late() const {
 
 void record_context::add_output(output made) {
   if (comes_too_late()) return;
-  check_output(made, plan_.tuning.largest_output);
+  if (scene_.route.options().stamp_outputs) {
+    stamp(made, scene_.route.scope,
+          inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, scene_.topic_id)), made_.outputs.size());
+  }
+  check_output(made, scene_.plan->tuning.largest_output);
   cost_ += cost_of(made);
   made_.outputs.push_back(std::move(made));
 }
 
 void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) {
   if (comes_too_late()) return;
-  if (plan_.find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
+  if (inbox_ != nullptr) {
+    throw invalid_output{
+        "a route with an inbox cannot send to a sink, since a crash after its commit would lose the item; write in the "
+        "inbox's transaction, or emit"};
+  }
+  if (scene_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
   size += static_cast<std::size_t>(cost_of(*data_).bytes);
   cost_ += static_cast<std::int64_t>(size);
   made_.items.push_back({&sink, std::move(item), size});

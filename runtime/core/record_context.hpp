@@ -6,22 +6,29 @@
 #include <stop_token>
 #include <troupe/context.hpp>
 
-#include "core/blueprint.hpp"
+#include "core/backdrop.hpp"
+#include "core/lane_state.hpp"
 
 namespace troupe::core {
 
 /// Collects what one attempt wants written. It can serve one record after another.
 class record_context final : public context {
  public:
-  record_context(const blueprint& plan, std::stop_token stop) : plan_{plan}, stop_{std::move(stop)} {}
+  record_context(const backdrop& scene, std::stop_token stop) : scene_{scene}, stop_{std::move(stop)}, state_{scene} {}
 
   /// `data` must last as long as the attempt.
   void begin(const record_data& data, int number) {
     data_ = &data;
     record_ = troupe::record{data};
     number_ = number;
+    state_.leave();
   }
-  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty(); }
+  /// The attempt is in this store's transaction, under this id. Both must last as long.
+  void use_inbox(inbox_store& store, std::string_view id) {
+    inbox_ = &store;
+    id_ = id;
+  }
+  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty() || state_.touched(); }
   /// `result`, with the effects if it is done. They are gone from here either way.
   [[nodiscard]] core::attempt conclude(core::attempt result);
   /// Its only attempt has succeeded, so a later output is a mistake that the log must show. Any thread may call it.
@@ -33,8 +40,8 @@ class record_context final : public context {
   [[nodiscard]] int attempt() const noexcept override { return number_; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
   void log(log_level level, std::string_view text) const override;
-  [[nodiscard]] troupe::state& state() override { throw std::logic_error{"the route has no state"}; }
-  [[nodiscard]] inbox_store& inbox() override { throw std::logic_error{"the route has no inbox"}; }
+  [[nodiscard]] troupe::state& state() override;
+  [[nodiscard]] inbox_store& inbox() override;
 
  private:
   static constexpr record_data no_record{};
@@ -43,12 +50,15 @@ class record_context final : public context {
   void add_output(output made) override;
   void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) override;
 
-  const blueprint& plan_;
+  const backdrop& scene_;
   std::stop_token stop_;
   const record_data* data_ = &no_record;
   troupe::record record_{no_record};
   int number_ = 0;
   effects made_;
+  lane_state state_;
+  inbox_store* inbox_ = nullptr;
+  std::string_view id_;
   std::int64_t cost_ = 0;
   std::atomic<bool> sealed_{false};
 };

@@ -13,6 +13,7 @@ namespace troupe::core {
 namespace {
 
 constexpr std::string_view tier_prefix = "-retry-";
+constexpr std::string_view changelog_infix = "-changelog-for-";
 
 // A group's id may have any character. The checksum keeps apart two that differ only in those that a topic's may not.
 std::string group_suffix(std::string_view group) {
@@ -41,6 +42,12 @@ std::optional<retry_tier> tier_of(std::string_view topic, std::string_view group
   }
   return tier;
 }
+
+std::string changelog_topic(std::string_view source, std::string_view group) {
+  return fmt::format("{}-changelog{}", source, group_suffix(group));
+}
+
+bool is_changelog_topic(const std::string& topic) { return topic.find(changelog_infix) != std::string::npos; }
 
 bool is_retry_topic(const std::string& topic) {
   static const std::regex form{".-retry-[0-9]+-for-."};

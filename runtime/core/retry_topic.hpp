@@ -1,4 +1,4 @@
-// The names of retry topics.
+// The names of the topics that a group has to itself: retry topics and changelogs.
 #pragma once
 
 #include <optional>
@@ -23,6 +23,12 @@ std::string retry_topic(const retry_tier& tier, std::string_view group);
 
 /// Nothing unless `topic` is one of this group's retry topics.
 std::optional<retry_tier> tier_of(std::string_view topic, std::string_view group);
+
+/// Such as `orders-changelog-for-billing`. It may be too long for a topic's name.
+std::string changelog_topic(std::string_view source, std::string_view group);
+
+/// Whether `topic` is named as a changelog of some group.
+bool is_changelog_topic(const std::string& topic);
 
 /// Whether `topic` is named as a retry topic of some group.
 bool is_retry_topic(const std::string& topic);

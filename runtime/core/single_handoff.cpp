@@ -10,7 +10,7 @@ namespace troupe::core {
 // done costs one atomic addition.
 class single_handoff::runner final : public detail::claims {
  public:
-  runner(single_handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop}, context_{*work.plan_, stop} {}
+  runner(single_handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop}, context_{*work.scene_, stop} {}
 
   std::optional<std::size_t> claim() override {
     while (!ends_early_ && !stop_.stop_requested()) {
@@ -32,13 +32,11 @@ class single_handoff::runner final : public detail::claims {
     note(judge_answer(answer, stop_.stop_requested()));
   }
 
-  void note(attempt result) {
+  void note(attempt judged) {
+    attempt result = context_.conclude(std::move(judged));
     if (result.what != verdict::done) failed_lanes_.insert(data().lane);
-    const bool route_waits = work_.route_.options().on_unavailable == on_unavailable::back_off_route;
-    // The breaker must hear of a failure before the rest of the hand-off can spend its attempts.
-    ends_early_ = result.actor != aftermath::goes_on || result.threw || context_.cost() >= work_.output_allowance_ ||
-                  (result.what == verdict::unavailable && route_waits);
-    work_.results_[current_].result = std::make_unique<attempt>(context_.conclude(std::move(result)));
+    ends_early_ = work_.ends_with(result) || context_.cost() >= work_.output_allowance_;
+    work_.results_[current_].result = std::make_unique<attempt>(std::move(result));
   }
 
   attempt last_result() {

@@ -8,7 +8,7 @@ namespace troupe::core {
 /// Several records may share a lane. After one fails, the later ones of its lane get no call.
 class single_handoff final : public handoff {
  public:
-  explicit single_handoff(const parts& given) : handoff{given}, output_allowance_{given.output_allowance} {}
+  explicit single_handoff(const parts& given) : handoff{given} {}
 
   /// Returns the attempt of the last record that it claimed, whose end only the host can tell.
   attempt run(detail::instance& actor, const std::stop_token& stop) override;
@@ -19,7 +19,6 @@ class single_handoff final : public handoff {
   std::vector<record_result> results_at_close() override;
   std::vector<record_result> results_at_end(attempt last) override;
 
-  std::int64_t output_allowance_;
   bool skips_last_ = false;
 };
 

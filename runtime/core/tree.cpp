@@ -6,6 +6,7 @@
 #include "core/coordinator.hpp"
 #include "core/dispatcher.hpp"
 #include "core/host.hpp"
+#include "core/inbox_keeper.hpp"
 #include "core/kafka_sink.hpp"
 #include "core/sink_queue.hpp"
 #include "core/warden.hpp"
@@ -59,6 +60,9 @@ supervisor_plan plan_root(const blueprint_ptr& plan) {
   for (const route_plan& route : plan->routes) {
     children.push_back(
         child<dispatcher>("the dispatcher of " + route.name, route.dispatcher.id, plan, std::cref(route)));
+    if (!route.has_inbox()) continue;
+    children.push_back(
+        child<inbox_keeper>("the inbox keeper of " + route.name, route.keeper.id, plan, std::cref(route)));
   }
   children.push_back(plan_branch(plan, plan->branches.front()));
   children.back().vital = true;

@@ -19,6 +19,7 @@ struct tuning {
   std::chrono::milliseconds shutdown_timeout{25'000};  ///< From the stop request to the end, whatever happens.
   std::chrono::milliseconds lease{30'000};             ///< How long work goes on with no proof of membership.
   std::size_t quarantine_kills = 2;  ///< A record that kills the process this often while alone is out of attempts.
+  bool transactions = false;         ///< Outputs and offsets commit in Kafka transactions.
 
   /// How long a revoke tries to commit.
   static constexpr std::chrono::milliseconds revoke_commit_timeout{5'000};

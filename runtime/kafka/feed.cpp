@@ -134,9 +134,9 @@ void feed::start_at(std::optional<std::int64_t> committed) {
   refetch();
 }
 
-void feed::start_over() {
+void feed::start_elsewhere(std::int64_t offset) {
   misplaced_ = !first_;
-  start_at(0);
+  start_at(offset);
 }
 
 // As of the last fetch.

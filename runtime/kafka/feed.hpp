@@ -43,8 +43,8 @@ class feed {
 
   /// Makes `committed` the next offset, or else the first one that was ever taken.
   void start_at(std::optional<std::int64_t> committed);
-  /// Makes 0 the next offset, though librdkafka starts at the committed one.
-  void start_over();
+  /// Makes this the next offset, though librdkafka starts at the committed one.
+  void start_elsewhere(std::int64_t offset);
   /// Drops the prefetch and fetches from the next offset at once. librdkafka would take up to a second by itself.
   void refetch();
   /// Stops fetching and frees the prefetch.

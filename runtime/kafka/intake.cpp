@@ -93,7 +93,7 @@ void intake::announce(std::vector<core::assignment> read, log_register& logs) {
       const std::string text =
           fmt::format("{}: the topic was made anew, so it starts at offset 0", core::to_string(each.source));
       reports_.log({log_level::warning, text, "new topic", 10});
-      found->second.records.start_over();
+      found->second.records.start_elsewhere(0);
     } else {
       found->second.records.start_at(each.committed);
     }
@@ -111,8 +111,15 @@ void intake::open(const core::fetch_for& request) {
   own.actor = request.partition;
   if (own.now != phase::announced) return;
   own.now = phase::open;
+  if (request.from) own.records.start_elsewhere(*(own.unfinished = request.from));
   budget_.open(own.actor.id, own.route, request.head_only);
   if (std::exchange(own.went_back, false)) actors_.send(own.actor, core::offset_was_reset{0});
+}
+
+void intake::rewind(const core::rewind_partition& request) {
+  if (!owns(request.partition, request.source)) return;
+  line& own = lines_.at(request.source);
+  close(own, own.now == phase::open ? phase::unread : own.now);
 }
 
 bool intake::owns(core::partition_address actor, const topic_partition& source) const {
@@ -193,7 +200,7 @@ void intake::go_back(const topic_partition& source, line& from, std::int64_t off
   from.unfinished = std::min(offset, from.unfinished.value_or(offset));
   from.records.start_at(from.unfinished);
   actors_.send(core::cast::coordinator,
-               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket, from.log}}});
+               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket, from.log, true}}});
 }
 
 // Ends whatever ties the line to its last actor.

@@ -41,6 +41,8 @@ class intake {
   /// Tells the coordinator of those that are still assigned.
   void announce(std::vector<core::assignment> read, log_register& logs);
   void open(const core::fetch_for& request);
+  /// The partition starts again from what is committed, unless it is leaving.
+  void rewind(const core::rewind_partition& request);
   void charge(const core::load_changed& report) { budget_.charge(report.partition.id, report.change); }
   /// Whether `actor` may commit for `source`.
   [[nodiscard]] bool owns(core::partition_address actor, const topic_partition& source) const;

@@ -25,6 +25,42 @@ rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignmen
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
+#if RD_KAFKA_VERSION >= 0x02030000
+
+rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
+                                        std::chrono::milliseconds timeout, std::int64_t& end) {
+  const list_ptr wanted = make_list({&source, 1});
+  wanted->elems[0].offset = RD_KAFKA_OFFSET_SPEC_LATEST;
+  const queue_ptr replies{rd_kafka_queue_new(&client)};
+  rd_kafka_ListOffsets(&client, wanted.get(), nullptr, replies.get());  // By default, as read_uncommitted.
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), static_cast<int>(timeout.count()))};
+  if (!reply) return RD_KAFKA_RESP_ERR__TIMED_OUT;
+  if (rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return rd_kafka_event_error(reply.get());
+
+  std::size_t count = 0;
+  const auto* const* found = rd_kafka_ListOffsets_result_infos(rd_kafka_event_ListOffsets_result(reply.get()), &count);
+  if (count != 1) return RD_KAFKA_RESP_ERR__BAD_MSG;
+  const rd_kafka_topic_partition_t& only = *rd_kafka_ListOffsetsResultInfo_topic_partition(*found);
+  end = only.offset;
+  return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && end < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
+}
+
+#else
+
+rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& /*client*/, const topic_partition& /*source*/,
+                                        std::chrono::milliseconds /*timeout*/, std::int64_t& /*end*/) {
+  return RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
+}
+
+#endif
+
+void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry) {
+  auto* element = rd_kafka_topic_partition_list_add(&list, entry.source.topic.c_str(), entry.source.partition);
+  element->offset = entry.next;
+  element->metadata = strdup(entry.metadata.c_str());  // The list frees it.
+  element->metadata_size = entry.metadata.size();
+}
+
 std::optional<core::commit_answered> commit_sender::send(const core::commit_order& order, rd_kafka_t& client,
                                                          rd_kafka_queue_t& replies) {
   const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
@@ -36,10 +72,7 @@ std::optional<core::commit_answered> commit_sender::send(const core::commit_orde
   for (const core::commit_entry& each : order.entries) {
     list_ptr& list = lists[by_topic_ ? each.source.topic : std::string_view{}];
     if (!list) list = make_list({});
-    auto* element = rd_kafka_topic_partition_list_add(list.get(), each.source.topic.c_str(), each.source.partition);
-    element->offset = each.next;
-    element->metadata = strdup(each.metadata.c_str());  // The list frees it.
-    element->metadata_size = each.metadata.size();
+    add_offset(*list, each);
   }
   answer_ = at_once("");
   for (const auto& [topic, list] : lists) {

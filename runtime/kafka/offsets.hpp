@@ -14,6 +14,13 @@ namespace troupe::kafka {
 rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignment> partitions,
                                    std::chrono::milliseconds timeout);
 
+/// Finds the end of a partition, beyond any open transaction. Blocks for up to `timeout`, and needs librdkafka 2.3.
+rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
+                                        std::chrono::milliseconds timeout, std::int64_t& end);
+
+/// Appends the entry's offset and metadata.
+void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry);
+
 /// Carries out one `commit_order` at a time.
 class commit_sender {
  public:

@@ -11,6 +11,7 @@
 #include "kafka/offsets.hpp"
 #include "kafka/retry_scout.hpp"
 #include "kafka/subscription.hpp"
+#include "kafka/transactor.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
@@ -64,6 +65,8 @@ class poller::loop {
         actors_{std::move(actors)},
         reports_{std::move(reports)},
         scout_{plan_, producer_settings, reports_} {
+    if (plan_->tuning.transactions)
+      transactor_.emplace(with_transactional_id(producer_settings, settings_), actors_, reports_);
     connect();
     thread_ = std::thread{[this] { run(); }};
   }
@@ -118,6 +121,7 @@ class poller::loop {
   void on(core::join_group /*unused*/) {
     release();
     intake_->restart();
+    if (transactor_) transactor_->warm_up();
     if (phase_ == phase::outside) join();
   }
 
@@ -152,6 +156,7 @@ class poller::loop {
   }
 
   void on(const core::fetch_for& request) { intake_->open(request); }
+  void on(const core::rewind_partition& request) { intake_->rewind(request); }
   void on(const core::load_changed& report) { intake_->charge(report); }
 
   void on(core::release_partitions answer) {
@@ -161,7 +166,8 @@ class poller::loop {
   void on(core::commit_order& order) {
     std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
     for (const core::commit_entry& each : order.entries) intake_->finish_before(each.source, each.next);
-    tell_committer(commits_.send(order, *client_, *events_));
+    tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
+                               : commits_.send(order, *client_, *events_));
   }
 
   void tell_committer(std::optional<core::commit_answered> answer) {
@@ -208,8 +214,11 @@ class poller::loop {
     next_survey_ = next_read_ + survey_interval;
     if (phase_ != phase::member) return;
     for (const std::string& topic : logs_.update(read.logs)) forget(topic);
-    const auto put_off = std::erase_if(
-        read.partitions, [&](const core::assignment& each) { return read.logs.missing.contains(each.source.topic); });
+    const auto put_off = std::erase_if(read.partitions, [&](const core::assignment& each) {
+      const bool lacks_id =
+          plan_->routes[each.route].needs_topic_ids() && !read.logs.present.contains(each.source.topic);
+      return lacks_id || read.logs.missing.contains(each.source.topic);
+    });
     if (put_off > 0 || read.error != RD_KAFKA_RESP_ERR_NO_ERROR) next_read_ += offset_read_pause;
     if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
       return reports_.report(read.error, "while reading the group's offsets");
@@ -304,6 +313,8 @@ class poller::loop {
   void read_offsets() {
     if (clock::now() < next_read_) return;
     std::vector<core::assignment> wanted = intake_->unread();
+    std::erase_if(wanted,
+                  [this](const core::assignment& each) { return transactor_ && transactor_->holds(each.source); });
     if (wanted.empty() && clock::now() < next_survey_) return;
     std::set<std::string> topics;
     for (const topic_partition& each : intake_->partitions()) topics.insert(each.topic);
@@ -331,6 +342,7 @@ class poller::loop {
   core::post_office actors_;
   reporter reports_;
   retry_scout scout_;
+  std::optional<transactor> transactor_;
   workers::inbox<std::variant<core::poller_message, offsets_read, retry_topics_found>> inbox_;
   client_ptr client_;
   queue_ptr events_;
@@ -361,16 +373,5 @@ poller::poller(const properties& settings, const properties& producer_settings, 
 poller::~poller() = default;
 
 void poller::post(core::poller_message message) { loop_->post(std::move(message)); }
-
-std::vector<std::string> unmet_needs(const core::blueprint& plan) {
-  std::vector<std::string> needs;
-  for (const core::route_plan& route : plan.routes) {
-    if (route.options().retry_topics.empty() || can_survey()) continue;
-    needs.push_back(
-        fmt::format("route {}: retry_topics needs librdkafka 2.3, and this is {}; upgrade it, or leave them out",
-                    route.name, rd_kafka_version_str()));
-  }
-  return needs;
-}
 
 }  // namespace troupe::kafka

@@ -3,8 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "core/blueprint.hpp"
 #include "core/ports.hpp"
@@ -16,7 +14,7 @@ namespace troupe::kafka {
 class poller {
  public:
   /// Joins no group until it is told to. Throws `std::runtime_error` if librdkafka refuses the settings. Retry
-  /// topics are created with `producer_settings`.
+  /// topics are created, and transactions written, with `producer_settings`.
   poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
          core::post_office actors, std::function<void(const core::log_line&)> log);
   poller(const poller&) = delete;
@@ -33,8 +31,5 @@ class poller {
   class loop;
   std::unique_ptr<loop> loop_;
 };
-
-/// What `plan` asks for and this librdkafka cannot do, each with its fix.
-std::vector<std::string> unmet_needs(const core::blueprint& plan);
 
 }  // namespace troupe::kafka

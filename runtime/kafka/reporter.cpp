@@ -78,6 +78,18 @@ void reporter::on_log(const rd_kafka_t* client, int severity, const char* facili
   static_cast<const reporter*>(rd_kafka_opaque(client))->log(line);
 }
 
+core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {ticket};
+  if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE) {
+    return {ticket, "it is too large; raise the topic's max.message.bytes", true};
+  }
+  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
+    return {ticket, "the topic does not exist; create it"};
+  }
+  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return {ticket, "this user may not; grant it WRITE there"};
+  return {ticket, rd_kafka_err2str(error)};
+}
+
 std::string fatal_error_of(rd_kafka_t& client) {
   std::array<char, 512> text{};
   const rd_kafka_resp_err_t code = rd_kafka_fatal_error(&client, text.data(), text.size());

@@ -28,6 +28,9 @@ class reporter {
   std::function<void(const core::log_line&)> log_;
 };
 
+/// How a delivery ended, with the fix if one is known.
+core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error);
+
 /// Why `client` can do no more, with the fix if one is known.
 std::string fatal_error_of(rd_kafka_t& client);
 /// Whether that is only because the group still has a member with its `group.instance.id`, as KIP-848 has after a

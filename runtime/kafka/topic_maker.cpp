@@ -1,5 +1,6 @@
 #include "kafka/topic_maker.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
@@ -15,11 +16,21 @@ constexpr int timeout_ms = 5'000;
 constexpr const char* size_limit = "max.message.bytes";
 constexpr std::int64_t room_for_headers = 4'096;
 
+std::string with_room_for_headers(std::int64_t size) {
+  return std::to_string(std::min<std::int64_t>(size + room_for_headers, INT32_MAX));
+}
+
 }  // namespace
+
+bool is_embedded_broker(rd_kafka_t& client) {
+  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(&client, timeout_ms), std::free};
+  return id && std::string_view{id.get()}.starts_with("mockCluster");
+}
 
 topic_maker::topic_maker(properties settings, reporter& reports) : settings_{std::move(settings)}, reports_{reports} {
   settings_["allow.auto.create.topics"] = "false";
   settings_["enable.idempotence"] = "false";  // It produces nothing.
+  settings_.erase("transactional.id");
 }
 
 core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
@@ -28,9 +39,14 @@ core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
     client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, 0);
     if (const std::optional<shape> found = find(request.topic)) {
       answer.partitions = found->partitions;
-    } else if (!is_embedded_broker()) {  // That one has no admin calls, and creates what a producer asks for.
+    } else if (!is_embedded_broker(*client_)) {  // That one has no admin calls, and creates what a producer asks for.
       const shape wanted = find(request.model).value_or(shape{-1, -1});  // -1 is the brokers' default.
-      create(request.topic, wanted, size_limit_of(request.model));
+      properties configuration{{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};
+      if (std::int64_t largest = 0; absl::SimpleAtoi(setting_of(request.model, size_limit).value_or(""), &largest)) {
+        configuration[size_limit] = with_room_for_headers(largest);
+      }
+      create(request.topic, wanted, configuration);
+      reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", request.topic)});
       answer.partitions = wanted.partitions;
     }
   } catch (const std::runtime_error& error) {
@@ -38,6 +54,36 @@ core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
   }
   client_.reset();
   return answer;
+}
+
+std::int32_t topic_maker::prepare_changelog(const topic_partition& changelog, const std::string& model,
+                                            std::size_t largest_record) {
+  const std::string& topic = changelog.topic;
+  client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, 0);
+  const absl::Cleanup disconnect = [this] { client_.reset(); };
+  const std::optional<shape> found = find(topic);
+  if (found && setting_of(topic, "cleanup.policy").value_or("compact") != "compact") {
+    throw std::runtime_error{fmt::format("{} would delete old state; set its cleanup.policy to compact alone", topic)};
+  }
+  if (found && changelog.partition < found->partitions) return found->partitions;
+
+  const std::optional<shape> wanted = find(model);
+  if (!wanted) throw std::runtime_error{fmt::format("the brokers do not describe {}", model)};
+  if (found) {
+    grow(topic, wanted->partitions);
+    if (find(topic).value_or(*found).partitions >= wanted->partitions) return wanted->partitions;
+    throw std::runtime_error{
+        fmt::format("{} has fewer partitions than {}; give it {}", topic, model, wanted->partitions)};
+  }
+  if (is_embedded_broker(*client_)) throw std::runtime_error{"the embedded broker has no changelogs; use Apache Kafka"};
+  // Only closed segments are compacted, so small ones keep a restore short.
+  create(topic, *wanted,
+         {{"cleanup.policy", "compact"},
+          {"delete.retention.ms", "86400000"},
+          {"segment.bytes", "67108864"},
+          {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
+  reports_.log({log_level::info, fmt::format("created the compacted topic {}", topic)});
+  return wanted->partitions;
 }
 
 std::optional<topic_maker::shape> topic_maker::find(const std::string& topic) {
@@ -57,7 +103,7 @@ std::optional<topic_maker::shape> topic_maker::find(const std::string& topic) {
 }
 
 // Nothing if this user may not read the topic's configuration.
-std::optional<std::int64_t> topic_maker::size_limit_of(const std::string& topic) {
+std::optional<std::string> topic_maker::setting_of(const std::string& topic, std::string_view name) {
   const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> request{
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
   const queue_ptr replies{rd_kafka_queue_new(client_.get())};
@@ -71,15 +117,13 @@ std::optional<std::int64_t> topic_maker::size_limit_of(const std::string& topic)
       rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(reply.get()), &count);
   const auto* const* entries = count == 1 ? rd_kafka_ConfigResource_configs(*topics, &count) : nullptr;
   for (const rd_kafka_ConfigEntry_t* entry : std::span{entries, entries == nullptr ? 0 : count}) {
-    std::int64_t limit = 0;
-    if (std::string_view{rd_kafka_ConfigEntry_name(entry)} == size_limit &&
-        absl::SimpleAtoi(absl::NullSafeStringView(rd_kafka_ConfigEntry_value(entry)), &limit))
-      return limit;
+    const char* value = rd_kafka_ConfigEntry_value(entry);
+    if (rd_kafka_ConfigEntry_name(entry) == name && value != nullptr) return value;
   }
   return std::nullopt;
 }
 
-void topic_maker::create(const std::string& topic, shape wanted, std::optional<std::int64_t> largest_original) {
+void topic_maker::create(const std::string& topic, shape wanted, const properties& configuration) {
   const auto refuse = [&](const char* why) {
     throw std::runtime_error{fmt::format("{} is missing and cannot be created ({}); create it", topic, why)};
   };
@@ -87,13 +131,8 @@ void topic_maker::create(const std::string& topic, shape wanted, std::optional<s
   const owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request{
       rd_kafka_NewTopic_new(topic.c_str(), wanted.partitions, wanted.replicas, text.data(), text.size())};
   if (!request) refuse(text.data());
-  rd_kafka_NewTopic_set_config(request.get(), "cleanup.policy", "delete");
-  rd_kafka_NewTopic_set_config(request.get(), "retention.ms", "-1");
-  rd_kafka_NewTopic_set_config(request.get(), "retention.bytes", "-1");
-  if (largest_original) {
-    const std::int64_t largest = std::min<std::int64_t>(*largest_original + room_for_headers, INT32_MAX);
-    rd_kafka_NewTopic_set_config(request.get(), size_limit, std::to_string(largest).c_str());
-  }
+  for (const auto& [name, value] : configuration)
+    rd_kafka_NewTopic_set_config(request.get(), name.c_str(), value.c_str());
 
   const queue_ptr replies{rd_kafka_queue_new(client_.get())};
   rd_kafka_NewTopic_t* only = request.get();
@@ -109,12 +148,18 @@ void topic_maker::create(const std::string& topic, shape wanted, std::optional<s
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
     refuse(rd_kafka_err2str(error));
   }
-  reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", topic)});
 }
 
-bool topic_maker::is_embedded_broker() {
-  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(client_.get(), timeout_ms), std::free};
-  return id && std::string_view{id.get()}.starts_with("mockCluster");
+// Another member may be first, so only a new look at the topic tells whether it has them.
+void topic_maker::grow(const std::string& topic, std::int32_t partitions) {
+  std::array<char, 512> text{};
+  const owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> request{
+      rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(partitions), text.data(), text.size())};
+  if (!request) throw std::runtime_error{text.data()};
+  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
+  rd_kafka_NewPartitions_t* only = request.get();
+  rd_kafka_CreatePartitions(client_.get(), &only, 1, nullptr, replies.get());
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
 }
 
 }  // namespace troupe::kafka

@@ -12,6 +12,8 @@ harness::harness(supervision policy) : supervision_tree{"app", policy}, state_{s
 
 harness::~harness() = default;
 
+void harness::use_transactions() { state_->use_transactions(); }
+
 void harness::create_topic(const std::string& topic, int partitions) { state_->broker.create_topic(topic, partitions); }
 
 void harness::produce(output record) { state_->broker.append(std::move(record)); }

@@ -20,6 +20,11 @@ std::int32_t memory_broker::ensure_topic(const std::string& topic) {
   return topics_.at(topic).partitions;
 }
 
+std::int32_t memory_broker::ensure_topic_like(const std::string& topic, const std::string& model) {
+  if (!topics_.contains(topic)) create_topic(topic, ensure_topic(model));
+  return ensure_topic(topic);
+}
+
 void memory_broker::append(output record) {
   const auto count = static_cast<std::size_t>(ensure_topic(record.topic));
   const auto by_key = static_cast<std::int32_t>(std::hash<std::string>{}(record.key.value_or("")) % count);

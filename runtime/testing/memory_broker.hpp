@@ -25,6 +25,8 @@ class memory_broker {
   void create_topic(const std::string& topic, int partitions);
   /// Creates the topic, with one partition, if it is missing. Returns how many it has.
   std::int32_t ensure_topic(const std::string& topic);
+  /// Likewise, with as many partitions as `model` has.
+  std::int32_t ensure_topic_like(const std::string& topic, const std::string& model);
   /// Throws `std::out_of_range` if the record names a partition that its topic lacks.
   void append(output record);
 

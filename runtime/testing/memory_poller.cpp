@@ -9,8 +9,10 @@ core::nullable_bytes view(const std::optional<std::string>& bytes) { return byte
 
 }  // namespace
 
-memory_poller::memory_poller(memory_broker& broker, core::blueprint_ptr plan, virtual_stage& stage)
+memory_poller::memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics,
+                             core::blueprint_ptr plan, virtual_stage& stage)
     : broker_{broker},
+      refused_topics_{refused_topics},
       plan_{std::move(plan)},
       stage_{stage},
       actors_{stage.post_office()},
@@ -26,6 +28,7 @@ void memory_poller::take(core::poller_message message) {
     const auto found = lines_.find(request.source);
     if (found == lines_.end() || found->second.ticket != request.ticket) return;
     found->second.actor = request.partition;
+    found->second.next = request.from.value_or(found->second.next);
     budget_.open(request.partition.id, found->second.route, request.head_only);
     if (const std::int64_t end = broker_.partitions.at(request.source).end; found->second.next == end) {
       actors_.send(request.partition, core::records_fetched{nullptr, end, budget_.share(request.partition.id), true});
@@ -34,9 +37,13 @@ void memory_poller::take(core::poller_message message) {
   const auto release = [this](core::release_partitions answer) {
     if (revoking_ && revoking_->ticket == answer.ticket) drop(std::exchange(revoking_, std::nullopt)->partitions);
   };
+  const auto rewind = [this](const core::rewind_partition& request) {
+    const auto found = lines_.find(request.source);
+    if (found != lines_.end() && found->second.actor == request.partition) drop({request.source});
+  };
   std::visit(
       core::overloaded{[&](core::join_group) { join_or_leave(true); }, [&](core::leave_group) { join_or_leave(false); },
-                       open, release,
+                       open, release, rewind,
                        [this](const core::load_changed& report) { budget_.charge(report.partition.id, report.change); },
                        [this](core::commit_order& order) { commit(std::move(order)); }},
       static_cast<core::poller_message::variant&>(message));
@@ -80,14 +87,45 @@ void memory_poller::commit(core::commit_order order) {
   });
   const std::string error = on_commit ? on_commit(order) : "";
   if (!error.empty()) order.entries.clear();
-  core::commit_answered answer{order.ticket, !order.entries.empty(), error};
-  for (const core::commit_entry& each : order.entries) {
-    answer.taken.push_back(each.source);
-    memory_broker::log& stored = broker_.partitions.at(each.source);
-    stored.committed = each.next;
-    stored.metadata = each.metadata;
-  }
+  core::commit_answered answer{order.ticket, false, error};
+  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::alone));
+  transact({order.entries.begin(), suspects.begin()}, answer);
+  for (core::commit_entry& each : suspects) transact({&each, 1}, answer);
+  answer.proves_membership = !answer.taken.empty();
   actors_.send(core::cast::committer, std::move(answer));
+}
+
+// All or nothing. Without transactions, no entry has outputs.
+void memory_poller::transact(std::span<core::commit_entry> entries, core::commit_answered& answer) {
+  bool refused = false;
+  for (const core::commit_entry& entry : entries) {
+    for (const auto& [origin, record, kind] : entry.outputs) {
+      const std::int32_t partitions = kind == core::output_kind::emitted
+                                          ? broker_.ensure_topic(record.topic)
+                                          : broker_.ensure_topic_like(record.topic, entry.source.topic);
+      const bool misplaced = kind == core::output_kind::emitted && record.partition >= partitions;
+      if (!misplaced && !refused_topics_.contains(record.topic)) continue;
+      answer.error = "the broker refuses a record for " + record.topic;
+      answer.transactions[entry.source] = {answer.error, true};
+      refused = true;
+    }
+  }
+  if (refused) return;
+  for (const core::commit_entry& each : entries) store(each, answer);
+}
+
+void memory_poller::store(const core::commit_entry& entry, core::commit_answered& answer) {
+  core::transaction_ended& end = answer.transactions[entry.source];
+  for (auto [origin, record, kind] : entry.outputs) {
+    if (record.partition >= broker_.ensure_topic(record.topic)) record.partition.reset();
+    broker_.append(record);
+    if (kind == core::output_kind::changelog)
+      end.changelog_end = broker_.partitions.at({record.topic, entry.source.partition}).end;
+  }
+  answer.taken.push_back(entry.source);
+  memory_broker::log& stored = broker_.partitions.at(entry.source);
+  stored.committed = entry.next;
+  stored.metadata = entry.metadata;
 }
 
 void memory_poller::assign() {

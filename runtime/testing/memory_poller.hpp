@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "core/blueprint.hpp"
@@ -19,7 +20,8 @@ namespace troupe::testing {
 /// Serves `ports::poller`. It is assigned every routed partition that the test has not taken away.
 class memory_poller {
  public:
-  memory_poller(memory_broker& broker, core::blueprint_ptr plan, virtual_stage& stage);
+  memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics, core::blueprint_ptr plan,
+                virtual_stage& stage);
 
   void take(core::poller_message message);
   /// Assigns new partitions and delivers new records.
@@ -47,11 +49,14 @@ class memory_poller {
   };
 
   void commit(core::commit_order order);
+  void transact(std::span<core::commit_entry> entries, core::commit_answered& answer);
+  void store(const core::commit_entry& entry, core::commit_answered& answer);
   void assign();
   void deliver(const topic_partition& source, line& to);
   void drop(const std::vector<topic_partition>& partitions);
 
   memory_broker& broker_;
+  const std::set<std::string>& refused_topics_;
   core::blueprint_ptr plan_;
   virtual_stage& stage_;
   core::post_office actors_;

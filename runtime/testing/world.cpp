@@ -5,6 +5,7 @@
 #include <troupe/settings.hpp>
 
 #include "core/director.hpp"
+#include "testing/memory_state.hpp"
 
 namespace troupe::testing {
 namespace {
@@ -38,6 +39,7 @@ memory_poller& world::poller() {
     const auto plan = std::make_shared<core::blueprint>(core::blueprint{"test", tuning, log});
     if (auto mistakes = core::draw_up(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
     plan->actors = actors_;
+    plan->changelogs = std::make_shared<memory_changelogs>(broker);
     plan_ = plan;
     start();
   }
@@ -65,6 +67,12 @@ void world::rebalance() {
   poller().give_back();
 }
 
+void world::use_transactions() {
+  if (plan_) throw std::logic_error{"troupe: call use_transactions before anything runs"};
+  tuning.transactions = true;
+  tuning.commit_interval = std::chrono::milliseconds{100};
+}
+
 void world::crash() {
   auto on_commit = std::move(poller().on_commit);
   stage.clear();
@@ -86,7 +94,7 @@ void world::steer(detail::route_command order) {
 void world::start() {
   ended.reset();
   board_.emplace();
-  poller_.emplace(broker, plan_, stage);
+  poller_.emplace(broker, refused_topics, plan_, stage);
   stage.start(core::cast::director.id, std::make_unique<core::director>(plan_));
 }
 
@@ -111,9 +119,7 @@ void world::prepare(const core::prepare_topic& request) {
   if (refused_topics.contains(request.topic)) {
     answer.error = "the broker refuses " + request.topic;
   } else {
-    if (!broker.partitions.contains({request.topic, 0}))
-      broker.create_topic(request.topic, broker.ensure_topic(request.model));
-    answer.partitions = broker.ensure_topic(request.topic);
+    answer.partitions = broker.ensure_topic_like(request.topic, request.model);
   }
   actors_.send(core::cast::kafka_sink, std::move(answer));
 }

@@ -25,6 +25,8 @@ class world {
   /// The running consumer's poller. The first call starts the consumer, and throws `settings_error` for a bad tree.
   memory_poller& poller();
 
+  void use_transactions();
+
   /// Runs until `done`, for at most `limit`. Returns `done`.
   bool run_until(const std::function<bool()>& done, std::chrono::milliseconds limit = std::chrono::minutes{10});
   void advance(std::chrono::milliseconds time);

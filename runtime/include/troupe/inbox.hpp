@@ -106,6 +106,8 @@ struct inbox {
   std::function<std::unique_ptr<inbox_store>(const inbox_scope&)> open{};
   /// Ids and their retention.
   inbox_options options{};
+  /// The most records that share a transaction.
+  std::size_t largest_transaction = 1'000;
 };
 
 }  // namespace troupe

@@ -36,8 +36,8 @@ struct state_scope {
   topic_partition source;  ///< The partition.
 };
 
-/// One partition's state, from its assignment on; implement it to add a database. Any member may throw. After `write`
-/// has, the store is destroyed and opened again, so its outcome may be unknown.
+/// One partition's state, from its assignment on; implement it to add a database. Any member may throw. The store is
+/// then destroyed and opened again, so the outcome of a `write` that throws may be unknown.
 class state_store : private detail::pinned {
  public:
   ~state_store() override = default;

@@ -58,6 +58,7 @@ class poller {
 
   void on(core::join_group /*unused*/);
   void on(const core::fetch_for& request);
+  static void on(const core::rewind_partition& /*unused*/) {}  // No scenario has transactions or state.
   void on(const core::load_changed& report);
   void on(core::release_partitions answer);
   void on(const core::commit_order& order);

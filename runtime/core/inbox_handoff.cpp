@@ -1,0 +1,218 @@
+#include "core/inbox_handoff.hpp"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <stdexcept>
+
+#include "core/identity.hpp"
+#include "core/record_context.hpp"
+
+namespace troupe::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto wait_after_conflict = 10ms;
+constexpr auto wait_for_claim = 250ms;
+
+struct connected_instance final : detail::instance {
+  explicit connected_instance(std::unique_ptr<detail::instance> own) : handler{std::move(own)} {}
+
+  void start(const topic_partition* served) override { handler->start(served); }
+  void stop() override { handler->stop(); }
+
+  std::unique_ptr<inbox_store> store;
+  std::unique_ptr<detail::instance> handler;
+};
+
+// These three are for a `catch` block.
+attempt conflict() { return {verdict::split, aftermath::goes_on, current_failure(), wait_after_conflict}; }
+attempt outage() { return {verdict::unavailable, aftermath::goes_on, current_failure()}; }
+
+store_fault diagnose(const inbox_store* store) {
+  try {
+    return store != nullptr ? store->diagnose(std::current_exception()) : store_fault::unavailable;
+  } catch (...) {
+    return store_fault::none;
+  }
+}
+
+}  // namespace
+
+detail::instance_factory with_inbox(detail::instance_factory handlers) {
+  return [build = std::move(handlers)] { return std::make_unique<connected_instance>(build()); };
+}
+
+class inbox_handoff::session final : public detail::claims {
+ public:
+  session(inbox_handoff& work, connected_instance& actor, const std::stop_token& stop)
+      : work_{work}, actor_{actor}, stop_{stop}, context_{*work.scene_, stop} {}
+
+  attempt run() {
+    try {
+      begin();
+      while (!call_handler()) {
+      }
+      // After a deadline the host no longer takes these results, and might dead-letter what was committed.
+      if (stop_.stop_requested()) return give_up({verdict::not_run}, false);
+      blame_.reset();
+      committing_ = true;
+      actor_.store->commit();
+      return {verdict::done, crash_.actor, crash_.why};
+    } catch (...) {
+      const store_fault fault = diagnose(actor_.store.get());
+      if (fault == store_fault::conflict) return give_up(conflict(), false);
+      if (fault == store_fault::none && blame_) return give_up(std::move(*blame_), true);
+      if (fault == store_fault::none && committing_) return give_up(judge_exception(rules(), false), false);
+      return give_up(outage(), true);
+    }
+  }
+
+  std::optional<std::size_t> claim() override {
+    for (; next_ < work_.size(); ++next_) {
+      current_ = next_;
+      if (std::optional<attempt> known = result_without_call()) {
+        note(std::move(*known));
+        continue;
+      }
+      context_.begin(*work_.data_[current_], work_.results_[current_].number);
+      context_.use_inbox(*actor_.store, ids_[current_]);
+      return next_++;
+    }
+    return std::nullopt;
+  }
+
+  void settle(const outcome* answer) override {
+    attempt result = context_.conclude(judge_answer(answer, stop_.stop_requested()));
+    if (result.what != verdict::done) return take_back(std::move(result));
+    const std::vector<output>& outputs = result.made.outputs;
+    actor_.store->keep(ids_[current_], outputs.empty() ? "" : pack(place(), outputs));
+    claims_[ids_[current_]] = {inbox_claim::kind::duplicate};
+    if (outputs.empty()) return;
+    result.made.outbox_id = ids_[current_];
+    note(std::move(result));
+  }
+
+ private:
+  [[nodiscard]] const errors& rules() const { return work_.route_.options().on_error; }
+  [[nodiscard]] coordinates place() const { return coordinates_of(work_.records_[current_], work_.scene_->topic_id); }
+
+  void begin() {
+    const troupe::inbox& inbox = work_.route_.options().inbox;
+    std::vector<std::string> distinct;
+    for (const record& each : work_.records_) {
+      std::string& id = ids_.emplace_back();
+      try {
+        id = id_of(each, work_.scene_->topic_id, inbox.options);
+        if (claims_.try_emplace(id).second) distinct.push_back(id);
+      } catch (...) {
+        without_id_[ids_.size() - 1] = current_failure();
+      }
+    }
+    if (!actor_.store) actor_.store = inbox.open(work_.route_.scope);
+    if (!actor_.store) throw std::logic_error{"inbox::open returned null; let it throw instead"};
+    std::vector<inbox_claim> answers = actor_.store->claim(distinct);
+    if (answers.size() != distinct.size()) throw std::logic_error{"inbox_store::claim must answer for every id"};
+    for (std::size_t index = 0; index < distinct.size(); ++index) claims_[distinct[index]] = std::move(answers[index]);
+  }
+
+  // Returns whether every record has its result.
+  bool call_handler() {
+    try {
+      dynamic_cast<detail::single_instance&>(*actor_.handler).invoke(work_.records_, *this, context_);
+      return true;
+    } catch (...) {
+      const store_fault fault = diagnose(actor_.store.get());
+      if (fault == store_fault::unavailable || blame_) throw;
+      ends_early_ = fault == store_fault::conflict;  // Others are waiting for this transaction's locks.
+      take_back(context_.conclude(ends_early_ ? conflict() : judge_exception(rules(), stop_.stop_requested())));
+      return false;
+    }
+  }
+
+  // If its work cannot be undone alone, the record has failed the whole transaction.
+  void take_back(attempt result) {
+    blame_ = result;
+    actor_.store->undo();
+    blame_.reset();
+    if (result.actor != aftermath::goes_on) crash_ = result;
+    ends_early_ = ends_early_ || work_.ends_with(result);
+    note(std::move(result));
+  }
+
+  std::optional<attempt> result_without_call() {
+    ends_early_ = ends_early_ || stop_.stop_requested() || context_.cost() >= work_.output_allowance_;
+    if (ends_early_ || failed_lanes_.contains(work_.data_[current_]->lane)) return attempt{verdict::not_run};
+    if (const auto found = without_id_.find(current_); found != without_id_.end()) {
+      return attempt{verdict::reject, aftermath::goes_on, found->second};
+    }
+    inbox_claim& known = claims_.at(ids_[current_]);
+    if (known.what == inbox_claim::kind::granted) return std::nullopt;
+    if (known.what == inbox_claim::kind::duplicate) return duplicate(known);
+    return attempt{
+        verdict::split, aftermath::goes_on, {"troupe::inbox", "its id is claimed elsewhere"}, wait_for_claim};
+  }
+
+  attempt duplicate(inbox_claim& known) const {
+    attempt result;
+    result.made.duplicate = true;
+    if (known.outbox.empty()) return result;
+    try {
+      outbox stored = unpack_outbox(known.outbox);
+      if (is_left_to(stored.origin)) return result;
+      result.made.outputs = std::move(stored.outputs);
+      result.made.outbox_id = ids_[current_];
+      known.outbox.clear();
+      return result;
+    } catch (const std::runtime_error&) {
+      return outage();
+    }
+  }
+
+  // With transactions, the record that made the outputs commits them with its own offset, once. A producer's repeat of
+  // it stands in only if that record's topic is gone.
+  [[nodiscard]] bool is_left_to(const coordinates& origin) const {
+    const coordinates own = place();
+    const bool is_gone = origin.source.topic == own.source.topic && origin.topic_id != own.topic_id;
+    return work_.scene_->plan->tuning.transactions && origin != own && !is_gone;
+  }
+
+  void note(attempt result) {
+    if (result.what != verdict::done) failed_lanes_.insert(work_.data_[current_]->lane);
+    work_.results_[current_].result = std::make_unique<attempt>(std::move(result));
+  }
+
+  attempt give_up(attempt whole, bool disconnect) {
+    try {
+      if (actor_.store) actor_.store->rollback();
+    } catch (...) {
+      disconnect = true;
+    }
+    if (disconnect) actor_.store.reset();
+    if (crash_.actor != aftermath::goes_on) whole.actor = crash_.actor;
+    return whole;
+  }
+
+  inbox_handoff& work_;
+  connected_instance& actor_;
+  const std::stop_token& stop_;
+  record_context context_;
+  std::vector<std::string> ids_;
+  absl::flat_hash_map<std::size_t, failure> without_id_;
+  absl::flat_hash_map<std::string, inbox_claim> claims_;
+  absl::flat_hash_set<std::uint64_t> failed_lanes_;
+  std::size_t next_ = 0;
+  std::size_t current_ = 0;
+  std::optional<attempt> blame_;  // While a failed record's work is being undone.
+  attempt crash_;
+  bool ends_early_ = false;
+  bool committing_ = false;
+};
+
+attempt inbox_handoff::run(detail::instance& actor, const std::stop_token& stop) {
+  if (stop.stop_requested() || advance_cursor(size()) > 0) return {verdict::not_run};
+  return session{*this, dynamic_cast<connected_instance&>(actor), stop}.run();
+}
+
+}  // namespace troupe::core

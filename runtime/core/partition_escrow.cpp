@@ -1,0 +1,99 @@
+// How a partition's effects leave it: at once, or through its escrow, which may make it rewind.
+#include <fmt/core.h>
+
+#include "core/outputs.hpp"
+#include "core/partition.hpp"
+
+namespace troupe::core {
+namespace {
+
+constexpr backoff after_own_fault{std::chrono::milliseconds{200}, std::chrono::seconds{30}};
+
+}  // namespace
+
+void partition::release(slot which, effects made) {
+  duplicates_ += made.duplicate ? 1 : 0;
+  for (output& each : made.outputs) release(which, std::move(each), output_kind::emitted);
+  for (sink_item& each : made.items) {
+    const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), item_round_);
+    unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
+  }
+  if (!made.writes.empty()) escrow_->hold(which, std::move(made.writes));
+  if (made.outbox_id.empty()) return;
+  if (escrow_) return escrow_->hold(which, std::move(made.outbox_id));
+  outboxes_[which] = std::move(made.outbox_id);
+}
+
+void partition::release(slot which, output made, output_kind kind) {
+  const std::int64_t cost = cost_of(made);
+  if (!escrow_) return unsent_outputs_.push_back({expect_output(which, cost), std::move(made), kind});
+  const record_data& origin = mailbox_.records()[which];
+  escrow_->hold(which, {{which, origin.offset, origin.lane, cost}, std::move(made), kind});
+}
+
+void partition::on_finished(slot which) {
+  if (escrow_) return escrow_->finish(which);
+  if (auto delivered = outboxes_.extract(which)) delivered_outboxes_.push_back(std::move(delivered.mapped()));
+}
+
+void partition::on(const transaction_ended& ended, turn& t) { escrow_->on(ended, t); }
+
+void partition::on(const state_written& written, turn& t) { escrow_->on(written, t); }
+
+// Closing a store may block.
+void partition::on_end(turn& t) {
+  if (!scene_->state) return;
+  t.send(ports::threads, job{[state = scene_->state] {
+           state->close();
+           return attempt{};
+         }});
+}
+
+void partition::begin_after_setback(turn& t) {
+  if (carried_.own_faults == 0) return;
+  not_before_ = later(t.now, backoff_after(carried_.own_faults, after_own_fault, t.chance()));
+}
+
+void partition::advance_escrow(turn& t) {
+  if (t.now >= not_before_) not_before_ = {};
+  if (const std::optional<progress> durable = escrow_->take_success()) {
+    carried_.own_faults = 0;
+    carried_.why.clear();
+    forget_attempts(durable);
+  }
+  if (!carried_.attempts.empty() && t.now >= next_publication_ && escrow_->bytes() == 0)
+    forget_attempts(mailbox_.offsets().snapshot());
+  const std::optional<escrow::setback> setback = escrow_->spoiled();
+  if (!setback) {
+    const bool hurry = phase_ != phase::running || escrow_->waiting_bytes() >= share_.bytes / 4;
+    return escrow_->advance(mailbox_.offsets(), hurry, t);
+  }
+  if (std::exchange(rewinding_, true)) return;
+
+  const std::string text =
+      fmt::format("{}: goes back to its last commit, because {}", to_string(*source_), setback->why);
+  t.send(ports::audience, log_line{setback->own_fault ? log_level::error : log_level::warning, text,
+                                   setback->own_fault ? "refused steps" : "aborted transactions", lines_of_one_kind});
+  if (setback->own_fault) {
+    ++carried_.own_faults;
+    carried_.why = text;
+  }
+  // Its calls must end before the same records start again.
+  on(drain_order{t.now + plan_->tuning.drain_timeout}, t);
+  t.send(route_.dispatcher, interrupt_partition{{t.self}});
+}
+
+void partition::forget_attempts(const std::optional<progress>& finished) {
+  std::erase_if(carried_.attempts, [&](const auto& entry) { return finished && finished->covers(entry.first); });
+}
+
+// A rewind is no unclean end, though the commit that the next actor reads says so.
+carryover partition::bequest() const {
+  carryover left = carried_;
+  left.marks = quarantine_.known();
+  left.marks->open = false;
+  left.marks->window.reset();
+  return left;
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,37 @@
+// The actor that stands in for a partition until its state is loaded.
+#pragma once
+
+#include <optional>
+#include <stop_token>
+
+#include "core/blueprint.hpp"
+
+namespace troupe::core {
+
+/// Opens the store and brings it up to date on a thread, as often as it takes. Then it tells the coordinator and exits.
+/// Told to stop, it exits at once.
+class state_loader final : public role {
+ public:
+  /// `committed` is what Kafka has for the partition.
+  state_loader(blueprint_ptr plan, assignment given, std::optional<progress> committed)
+      : plan_{std::move(plan)}, given_{std::move(given)}, committed_{std::move(committed)} {}
+
+  [[nodiscard]] time_point next_wake() const override { return next_try_; }
+
+ private:
+  void on_start(turn& t) override;
+  void on_letter(const letter& mail, turn& t) override;
+  void on_end(turn& t) override;
+  void advance(turn& t) override;
+
+  void publish(std::string why, turn& t) const;
+
+  blueprint_ptr plan_;
+  assignment given_;
+  std::optional<progress> committed_;
+  std::stop_source stop_;
+  time_point next_try_{};
+  int failures_ = 0;
+};
+
+}  // namespace troupe::core

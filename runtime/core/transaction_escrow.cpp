@@ -1,0 +1,38 @@
+#include "core/transaction_escrow.hpp"
+
+#include "core/invariant.hpp"
+
+namespace troupe::core {
+
+void transaction_escrow::report(const ledger& offsets, progress_report& into) {
+  invariant(!sent_progress_, "a partition is in one transaction at a time");
+  asked_ = false;
+  into.state = offsets.snapshot();
+  if (open_.outputs.empty() && open_.writes.empty()) return;
+  sent_ = std::exchange(open_, {});
+  sent_progress_ = into.state;
+  into.outputs = std::exchange(sent_.outputs, {});
+  if (sent_.writes.empty()) return;
+  const std::string changelog = changelog_topic(source_.topic, scene_->plan->group);
+  for (const auto& [key, last] : sent_.writes) {
+    into.outputs.push_back({{}, {changelog, key, last.value, {}, source_.partition}, output_kind::changelog});
+  }
+}
+
+void transaction_escrow::on(const transaction_ended& ended, turn& t) {
+  if (!end_transaction(ended)) return;
+  success_ = std::exchange(sent_progress_, std::nullopt);
+  bytes_ -= std::exchange(sent_.output_bytes, 0);
+  if (!sent_.outbox_ids.empty()) t.send(scene_->route.keeper, outboxes_delivered{std::exchange(sent_.outbox_ids, {})});
+  if (sent_.writes.empty()) return;
+  checkpoint_.next = ended.changelog_end;
+  checkpoint_.written = std::chrono::floor<std::chrono::milliseconds>(t.wall);
+  unstored_.add(std::exchange(sent_, {}));
+}
+
+void transaction_escrow::advance(const ledger& /*offsets*/, bool hurry, turn& t) {
+  if (!writing() && !unstored_.writes.empty()) begin_write(std::exchange(unstored_, {}), pack(checkpoint_), t);
+  if (hurry && waiting_bytes() > 0) ask_for_commit(t);
+}
+
+}  // namespace troupe::core

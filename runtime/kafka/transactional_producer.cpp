@@ -1,0 +1,244 @@
+#include "kafka/transactional_producer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <stdexcept>
+#include <thread>
+
+#include "core/outputs.hpp"
+#include "kafka/offsets.hpp"
+
+namespace troupe::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int call_timeout_ms = 2'000;
+constexpr auto pause_between_calls = 20ms;
+constexpr const char* usual_batch_size = "1000000";
+
+// The others say nothing about the record: the brokers were away, or the transaction had failed already.
+bool blames_record(rd_kafka_resp_err_t error) {
+  switch (error) {
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+    case RD_KAFKA_RESP_ERR_INVALID_MSG:
+    case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
+    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:  // If only its own partition is down, the others must go on.
+      return true;
+    default:
+      return false;
+  }
+}
+
+std::optional<std::string> fix_for(rd_kafka_resp_err_t error, const std::string& id) {
+  switch (error) {
+    case RD_KAFKA_RESP_ERR_TRANSACTIONAL_ID_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+      return fmt::format(
+          "this user may not use the transactional id {}; grant it WRITE on the ids that begin with "
+          "the group.id",
+          id);
+    case RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT:
+      return "transaction.timeout.ms is above the brokers' transaction.max.timeout.ms; lower it";
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_VERSION:
+      return "these brokers do not support transactions; use Apache Kafka 2.5 or later";
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+transactional_producer::transactional_producer(properties settings, reporter& reports, const std::atomic<bool>& closing)
+    : settings_{std::move(settings)}, reports_{reports}, closing_{closing}, topics_{settings_, reports} {
+  settings_.erase("message.timeout.ms");          // librdkafka derives it from the transaction's.
+  settings_["message.max.bytes"] = "1000000000";  // The topic decides whether a large dead letter fits.
+  settings_.try_emplace("batch.size", usual_batch_size);
+}
+
+// After a timeout the outcome is unknown, and only the same call again can tell it.
+template <class Call>
+void transactional_producer::insist(Call call) {
+  while (const error_ptr error{call(client_.get())}) {
+    serve_events(0);
+    if (rd_kafka_error_is_retriable(error.get()) == 0 || closing_) {
+      throw failed{rd_kafka_error_string(error.get()), rd_kafka_error_code(error.get())};
+    }
+    std::this_thread::sleep_for(pause_between_calls);
+  }
+}
+
+void transactional_producer::connect() {
+  try {
+    initialise();
+  } catch (const failed& error) {
+    if (!hopeless_ && !closing_)
+      reports_.log({log_level::error, "cannot begin transactions: " + error.why, "producer"});
+  }
+}
+
+void transactional_producer::initialise() {
+  if (hopeless_) throw failed{*hopeless_};
+  if (client_) return;
+  try {
+    client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR);
+  } catch (const std::runtime_error& error) {
+    throw failed{error.what()};
+  }
+  events_.reset(rd_kafka_queue_get_main(client_.get()));
+  try {
+    insist([](rd_kafka_t* client) { return rd_kafka_init_transactions(client, call_timeout_ms); });
+  } catch (const failed& error) {
+    hopeless_ = fix_for(error.code, settings_.at("transactional.id"));
+    disconnect();
+    throw;
+  }
+  if (!is_embedded_broker(*client_)) return;
+  hopeless_ =
+      "troupe.transactions is on, but the embedded broker only pretends to have transactions: it shows aborted "
+      "records, stores no offsets and fences nobody; use Apache Kafka";
+  throw failed{*hopeless_};
+}
+
+void transactional_producer::commit(std::span<const core::commit_entry> entries,
+                                    const rd_kafka_consumer_group_metadata_t& group, core::commit_answered& answer) {
+  std::deque<parcel> parcels;
+  bool began = false;
+  try {
+    initialise();
+    for (const core::commit_entry& entry : entries) {
+      core::transaction_ended& end = answer.transactions[entry.source];
+      prepare_topics(entry, end);
+      for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &end});
+    }
+    began = true;
+    insist(rd_kafka_begin_transaction);
+    for (auto next = parcels.begin(); next != parcels.end() && !undelivered_; ++next) send(*next);
+    // Early, since the next rebalance makes the brokers refuse this generation.
+    if (!undelivered_) send_offsets(entries, group);
+    await_deliveries();
+    insist([](rd_kafka_t* client) { return rd_kafka_commit_transaction(client, call_timeout_ms); });
+    for (const core::commit_entry& entry : entries) answer.taken.push_back(entry.source);
+  } catch (const failed& error) {
+    if (began) recover();
+    answer.error = std::exchange(undelivered_, std::nullopt).value_or(error).why;
+    answer.metadata_too_large = answer.metadata_too_large || error.code == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE;
+    for (const core::commit_entry& entry : entries) {
+      core::transaction_ended& end = answer.transactions[entry.source];
+      if (end.error.empty()) end.error = answer.error;
+    }
+  }
+}
+
+void transactional_producer::prepare_topics(const core::commit_entry& entry, core::transaction_ended& end) {
+  for (const core::pending_output& each : entry.outputs) {
+    const bool is_copy = each.kind == core::output_kind::dead_letter || each.kind == core::output_kind::retry_copy;
+    if (!is_copy || own_topics_.contains(each.record.topic)) continue;
+    const core::topic_prepared prepared = topics_.prepare({each.record.topic, entry.source.topic});
+    if (!prepared.error.empty()) {
+      end = {prepared.error, true};
+      throw failed{prepared.error};
+    }
+    own_topics_[prepared.topic] = prepared.partitions;
+  }
+}
+
+void transactional_producer::send(parcel& next) {
+  const output& record = next.output->record;
+  const auto own = next.output->kind == core::output_kind::emitted ? own_topics_.end() : own_topics_.find(record.topic);
+  std::optional<output> anywhere;
+  if (own != own_topics_.end() && record.partition >= own->second) anywhere.emplace(record).partition.reset();
+  const rd_kafka_resp_err_t error = produce(*client_, anywhere ? *anywhere : record, &next);
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, error);
+  ++unreported_;
+}
+
+void transactional_producer::send_offsets(std::span<const core::commit_entry> entries,
+                                          const rd_kafka_consumer_group_metadata_t& group) {
+  const list_ptr offsets = make_list({});
+  for (const core::commit_entry& each : entries) add_offset(*offsets, each);
+  insist([&](rd_kafka_t* client) { return rd_kafka_send_offsets_to_transaction(client, offsets.get(), &group, -1); });
+}
+
+void transactional_producer::await_deliveries() {
+  while (unreported_ > 0 && !undelivered_ && !closing_) serve_events(100);
+  if (undelivered_) throw failed{*undelivered_};
+  if (unreported_ > 0) throw failed{"the consumer is stopping"};
+}
+
+void transactional_producer::serve_events(int timeout_ms) {
+  while (const event_ptr event{rd_kafka_queue_poll(events_.get(), std::exchange(timeout_ms, 0))}) {
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(event.get()) == 0) {
+      reports_.report(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
+    }
+    if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR) continue;
+    while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
+      const parcel& reported = *static_cast<const parcel*>(message->_private);
+      --unreported_;
+      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        refuse(reported, message->err);
+      } else if (reported.output->kind == core::output_kind::changelog) {
+        reported.end->changelog_end = std::max(reported.end->changelog_end, message->offset + 1);
+      }
+    }
+  }
+}
+
+void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t error) {
+  const output& record = refused.output->record;
+  const core::delivery_report report = report_of(0, error);
+  if (report.too_large) largest_refused_ = std::max(largest_refused_, core::wire_size(record));
+  if (!blames_record(error) || refused.end->own_fault) {
+    if (!undelivered_) undelivered_ = {report.error, error};
+    return;
+  }
+  own_topics_.erase(record.topic);  // It may have been deleted.
+  undelivered_ = {
+      fmt::format("{} bytes cannot be written to {}: {}", core::wire_size(record), record.topic, report.error), error};
+  *refused.end = {undelivered_->why, true};
+}
+
+// No report may be left to come, since each points at a parcel.
+void transactional_producer::recover() {
+  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE);
+  const auto is_dead = [this] { return rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR; };
+  while (unreported_ > 0 && !closing_ && !is_dead()) serve_events(100);
+  try {
+    if (unreported_ > 0) throw failed{};
+    insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, call_timeout_ms); });
+  } catch (const failed&) {
+    disconnect();
+  }
+  // A broker refuses a whole batch that is above its topic's limit, and librdkafka does not split it.
+  const std::size_t batch_size = std::stoul(settings_.at("batch.size"));
+  if (const std::size_t record = std::exchange(largest_refused_, 0); record > 0 && record < batch_size) {
+    settings_["batch.size"] = std::to_string(std::max(record, batch_size / 8));
+    reports_.log(
+        {log_level::warning, "a batch was too large for its topic, so batch.size is now " + settings_["batch.size"]});
+    disconnect();
+  }
+  if (!closing_) connect();  // A new client ends the old one's transaction, which the next reader would wait for.
+}
+
+void transactional_producer::disconnect() {
+  if (!client_) return;
+  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  serve_events(0);
+  events_.reset();
+  client_.reset();
+  unreported_ = 0;
+}
+
+}  // namespace troupe::kafka

@@ -1,0 +1,68 @@
+// The blocking calls that make one Kafka transaction.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ports.hpp"
+#include "kafka/topic_maker.hpp"
+
+namespace troupe::kafka {
+
+/// Repeats a call after a retriable error, aborts after an abortable one, and makes a new client after a fatal one:
+/// brokers also fence a producer whose transaction merely timed out. One thread uses it.
+class transactional_producer {
+ public:
+  /// Calls give up soon after `closing` is set.
+  transactional_producer(properties settings, reporter& reports, const std::atomic<bool>& closing);
+
+  /// Does nothing if it is connected.
+  void connect();
+  /// Writes the entries' outputs and offsets in one transaction, and adds how that ended to `answer`.
+  void commit(std::span<const core::commit_entry> entries, const rd_kafka_consumer_group_metadata_t& group,
+              core::commit_answered& answer);
+  /// Why no transaction can ever succeed, with the fix.
+  [[nodiscard]] const std::optional<std::string>& hopeless() const { return hopeless_; }
+
+ private:
+  // One output on its way. Its delivery report points at it.
+  struct parcel {
+    const core::pending_output* output;
+    core::transaction_ended* end;
+  };
+  struct failed {
+    std::string why;
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+  };
+
+  void initialise();
+  void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
+  void send(parcel& next);
+  void send_offsets(std::span<const core::commit_entry> entries, const rd_kafka_consumer_group_metadata_t& group);
+  void await_deliveries();
+  void serve_events(int timeout_ms);
+  void refuse(const parcel& refused, rd_kafka_resp_err_t error);
+  void recover();
+  void disconnect();
+  template <class Call>
+  void insist(Call call);
+
+  properties settings_;
+  reporter& reports_;
+  const std::atomic<bool>& closing_;
+  topic_maker topics_;
+  std::map<std::string, std::int32_t> own_topics_;  // Their partition counts.
+  client_ptr client_;
+  queue_ptr events_;
+  std::size_t unreported_ = 0;
+  std::optional<failed> undelivered_;
+  std::size_t largest_refused_ = 0;  // Of the records in batches that were too large.
+  std::optional<std::string> hopeless_;
+};
+
+}  // namespace troupe::kafka

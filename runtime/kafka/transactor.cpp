@@ -1,0 +1,84 @@
+#include "kafka/transactor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <random>
+
+namespace troupe::kafka {
+namespace {
+
+// The brokers fence by member and generation, but let through a commit that names neither.
+bool has_place_in_group(rd_kafka_t& member) {
+  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_memberid(&member), std::free};
+  return id && *id != '\0' && rd_kafka_assignment_lost(&member) == 0;
+}
+
+}  // namespace
+
+properties with_transactional_id(properties producer_settings, const properties& consumer_settings) {
+  std::random_device entropy;
+  const auto instance = consumer_settings.find("group.instance.id");
+  producer_settings["transactional.id"] = fmt::format(
+      "{}-troupe-{}", consumer_settings.at("group.id"),
+      instance != consumer_settings.end() ? instance->second : fmt::format("{:08x}{:08x}", entropy(), entropy()));
+  return producer_settings;
+}
+
+transactor::transactor(properties settings, core::post_office actors, reporter& reports)
+    : actors_{std::move(actors)}, producer_{std::move(settings), reports, closing_} {}
+
+transactor::~transactor() {
+  closing_ = true;
+  thread_.drain();
+}
+
+void transactor::warm_up() {
+  thread_.post([this] {
+    producer_.connect();
+    stop_if_hopeless();
+  });
+}
+
+std::optional<core::commit_answered> transactor::send(core::commit_order order, rd_kafka_t& member) {
+  const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
+  if (order.entries.empty()) return at_once("");
+  const std::shared_ptr<rd_kafka_consumer_group_metadata_t> group{
+      owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>{
+          rd_kafka_consumer_group_metadata(&member)}};
+  if (!group || !has_place_in_group(member)) return at_once("the partitions are lost");
+
+  const std::lock_guard lock{mutex_};
+  if (!held_.empty()) return at_once("an earlier transaction has not ended");  // That of a committer that crashed.
+  for (const core::commit_entry& each : order.entries) held_.insert(each.source);
+  thread_.post([this, group, own = std::make_shared<core::commit_order>(std::move(order))] { run(*own, *group); });
+  return std::nullopt;
+}
+
+bool transactor::holds(const topic_partition& source) const {
+  const std::lock_guard lock{mutex_};
+  return held_.contains(source);
+}
+
+void transactor::run(core::commit_order& order, const rd_kafka_consumer_group_metadata_t& group) {
+  core::commit_answered answer{order.ticket, false};
+  const auto may_fail_others = [](const core::commit_entry& each) { return each.alone && !each.outputs.empty(); };
+  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(may_fail_others));
+  if (suspects.begin() != order.entries.begin())
+    producer_.commit({order.entries.begin(), suspects.begin()}, group, answer);
+  for (const core::commit_entry& each : suspects) producer_.commit({&each, 1}, group, answer);
+  answer.proves_membership = !answer.taken.empty();
+  stop_if_hopeless();
+
+  const std::lock_guard lock{mutex_};
+  held_.clear();
+  actors_.send(core::cast::committer, std::move(answer));
+}
+
+void transactor::stop_if_hopeless() {
+  if (producer_.hopeless()) actors_.send(core::cast::director, core::shut_down{producer_.hopeless()});
+}
+
+}  // namespace troupe::kafka
