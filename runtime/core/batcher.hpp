@@ -26,7 +26,7 @@ class batcher {
   static void review(std::vector<record_result>& ended, mailbox& records);
 
  private:
-  const batch_policy& policy_;
+  batch_policy policy_;
   time_point linger_ends_ = never;
   bool due_ = false;
 };

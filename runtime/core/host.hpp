@@ -31,7 +31,7 @@ class host final : public role {
   struct terms {
     blueprint_ptr plan;  ///< Keeps the references alive.
     const std::string& name;
-    const detail::instance_factory& build;
+    detail::instance_factory build;
     const errors& on_error;
     std::chrono::milliseconds deadline;
     std::function<void(host_news, turn&)> tell_employer;

@@ -65,6 +65,7 @@ void partition::advance_escrow(turn& t) {
     forget_attempts(mailbox_.offsets().snapshot());
   const std::optional<escrow::setback> setback = escrow_->spoiled();
   if (!setback) {
+    if (t.now < not_before_) return;  // A store's outbox would be refused again too.
     const bool hurry = phase_ != phase::running || escrow_->waiting_bytes() >= share_.bytes / 4;
     return escrow_->advance(mailbox_.offsets(), hurry, t);
   }

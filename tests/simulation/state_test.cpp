@@ -1,0 +1,271 @@
+// A route's state in each of its homes, through faults that strike at every step.
+#include <random>
+#include <troupe/testing.hpp>
+
+#include "core/retry_topic.hpp"
+#include "simulation/memory_stores.hpp"
+#include "simulation/rig.hpp"
+
+namespace troupe::test {
+namespace {
+
+enum class mode : std::uint8_t { changelog, store_and_transactions, store };
+
+mode any_mode() { return GENERATE(mode::changelog, mode::store_and_transactions, mode::store); }
+
+// Emits the key's new count, such as `a=3`.
+void count(context& ctx) {
+  const std::string next = std::to_string(std::stoi(ctx.state().get("count").value_or("0")) + 1);
+  ctx.state().put("count", next);
+  ctx.emit("out", ctx.record().key(), std::string{ctx.record().key()} + "=" + next);
+}
+
+struct state_rig : rig {
+  explicit state_rig(mode how, std::optional<std::uint64_t> seed = std::nullopt)
+      : rig{one_for_one(), seed}, home{how == mode::changelog ? state_home::changelog : state_home::store} {
+    if (how != mode::store) use_transactions();
+  }
+
+  template <class Handler>
+  void run(Handler handle, route_options options = {}) {
+    options.state = disk.backend(home);
+    route("in", std::move(handle), std::move(options));
+  }
+  void run_counter() {
+    run([](const record&, context& ctx) { count(ctx); });
+  }
+  void feed(const strings& keys) {
+    produce(keys);
+    REQUIRE(settle());
+    advance(1s);
+  }
+
+  state_home home;
+  memory_disk disk;
+};
+
+// The counts that each key's outputs show, in order. `repeats` drops those that go back.
+std::map<std::string, std::vector<int>> counts_in(const rig& app, bool repeats) {
+  std::map<std::string, std::vector<int>> seen;
+  for (const output& each : app.broker.records("out")) {
+    std::vector<int>& own = seen[*each.key];
+    const int value = std::stoi(each.value->substr(each.key->size() + 1));
+    if (!repeats || own.empty() || value > own.back()) own.push_back(value);
+  }
+  return seen;
+}
+
+}  // namespace
+
+TEST_CASE("state belongs to a lane, and only a successful attempt's writes apply") {
+  state_rig app{any_mode()};
+  app.run([](const record& given, context& ctx) {
+    count(ctx);
+    if (given.key() == "b" && ctx.attempt() == 1) throw std::runtime_error{"once"};
+    return given.offset() == 4 ? reject("never") : done;
+  });
+  app.feed({"a", "b", "a", "b", "a", "a"});
+  CHECK(counts_in(app, false) == std::map<std::string, std::vector<int>>{{"a", {1, 2, 3}}, {"b", {1, 2}}});
+}
+
+TEST_CASE("a null key, an empty key and keys that run into their names have separate state") {
+  state_rig app{any_mode()};
+  app.run([](const record& given, context& ctx) {
+    ctx.emit("out", "", ctx.state().get(given.value()).value_or("nothing"));
+    ctx.state().put(given.value(), "something");
+  });
+  app.broker.append({.topic = "in", .value = "ab"});
+  for (const auto& [key, name] : {std::pair{"", "ab"}, {"a", "b"}, {"ab", ""}, {"a", "b"}}) {
+    app.broker.append({.topic = "in", .key = key, .value = name});
+  }
+  REQUIRE(app.settle());
+  CHECK(app.values("out") == strings{"nothing", "nothing", "nothing", "nothing", "something"});
+}
+
+TEST_CASE("state follows lane_key, and partition order") {
+  route_options options = GENERATE(route_options{.ordering = ordering::partition},
+                                   route_options{.lane_key = [](const record&) { return "tenant"; }});
+  state_rig app{mode::changelog};
+  app.run([](const record&, context& ctx) { count(ctx); }, options);
+  app.feed({"a", "b", "c"});
+  CHECK(app.values("out") == strings{"a=1", "b=2", "c=3"});
+}
+
+TEST_CASE("an erase lasts through a restore, and an empty value is a value") {
+  state_rig app{any_mode()};
+  app.run([](const record& given, context& ctx) {
+    ctx.emit("out", "", ctx.state().get("x").value_or("none"));
+    given.key() == "gone" && given.offset() > 1 ? ctx.state().erase("x") : ctx.state().put("x", "");
+  });
+  app.feed({"gone", "kept"});
+  app.feed({"gone"});
+  if (app.home == state_home::changelog) app.disk.partitions.clear();
+  app.crash();
+  app.feed({"gone", "kept"});
+  CHECK(app.values("out") == strings{"none", "none", "", "none", ""});
+}
+
+TEST_CASE("a returning owner catches up from its checkpoint, unless tombstones may be gone") {
+  const bool long_away = GENERATE(false, true);
+  state_rig app{mode::changelog};
+  app.run_counter();
+  app.feed(distinct_keys(100));
+  const auto old_disk = app.disk.partitions;
+  app.feed({"k0-"});
+  app.poller().revoke(app.poller().assigned());
+  app.advance(long_away ? 13h : 1h);
+  app.disk.partitions = old_disk;
+  app.disk.changes = 0;
+  app.poller().give_back();
+  app.advance(1s);
+  CHECK(app.disk.changes == (long_away ? 101 : 1));
+  app.feed({"k0-"});
+  CHECK(app.values("out").back() == "k0-=3");
+}
+
+TEST_CASE("a partition whose state does not load gets no records, holds back no other and is revoked at once") {
+  state_rig app{any_mode()};
+  int broken = 1'000'000;
+  app.disk.on_call = failing("open 0", broken);
+  app.broker.create_topic("in", 2);
+  app.run_counter();
+  app.produce({"a"});
+  app.broker.append({.topic = "in", .key = "b", .partition = 1});
+  app.advance(1min);
+  CHECK(app.values("out") == strings{"b=1"});
+  CHECK(app.read_board().partitions.at(0).loading);
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("the database is down"));
+
+  app.poller().revoke({{"in", 0}});
+  CHECK(app.run_until([&] { return !app.poller().revoking(); }, 1ms));
+  broken = 0;
+  app.poller().give_back();
+  REQUIRE(app.settle());
+  CHECK(app.values("out") == strings{"b=1", "a=1"});
+}
+
+TEST_CASE("a read that fails uses no attempt, even if the handler catches it") {
+  state_rig app{any_mode()};
+  const auto careless = [](const record&, context& ctx) {
+    try {
+      count(ctx);
+    } catch (const std::exception&) {
+      ctx.emit("out", "a", "a=0");
+    }
+  };
+  app.run(careless, {.retry = {.attempts = 1}});
+  app.feed({"a"});
+  int broken = 5;
+  app.disk.on_call = failing("get", broken);
+  app.feed({"a"});
+  CHECK(broken == 0);
+  CHECK(app.values("out") == strings{"a=1", "a=2"});
+}
+
+TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a crash") {
+  state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
+  app.run_counter();
+  app.refused_topics.insert("out");
+  app.produce({"a", "a"});
+  CHECK_FALSE(app.settle(1min));
+  CHECK(app.committed() == 0);
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("refuses"));
+  app.refused_topics.clear();
+  app.crash();
+  app.feed({"a"});
+  app.stop();
+  app.in().committed = 0;  // As an operator's reset does.
+  app.in().metadata.clear();
+  app.crash();
+  app.feed({"a"});
+  CHECK(app.values("out") == strings{"a=1", "a=2", "a=3", "a=4"});
+}
+
+TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks") {
+  const mode how = any_mode();
+  const auto seed = GENERATE(Catch::Generators::range(1U, 41U));
+  CAPTURE(static_cast<int>(how), seed);
+  std::mt19937 dice{seed};
+  bool faulty = true;
+  const auto one_in = [&](unsigned odds) { return faulty && dice() % odds == 0; };
+  state_rig app{how, seed};
+  app.tuning.quarantine_kills = seed % 2 * 100;
+  app.broker.create_topic("in", 3);
+  app.thread_latency = [&] { return std::chrono::milliseconds{dice() % 8}; };
+  app.write_latency = [&](const output&) { return std::chrono::milliseconds{dice() % 30}; };
+  app.disk.on_call = [&](const std::string&) {
+    if (one_in(60)) throw database_down{};
+  };
+  const auto flaky = [&](context& ctx) {
+    count(ctx);
+    return one_in(10) ? retry("flaky") : done;
+  };
+  const route_options options{.concurrency = 4, .retry = {1'000, {1ms, 200ms}}};
+  if (seed % 3 == 0) app.run([&](const record&, context& ctx) { return flaky(ctx); }, options);
+  if (seed % 3 == 1)
+    app.run([&](const record&, completion pending) { pending.finish(flaky(pending.context())); }, options);
+  if (seed % 3 == 2) {
+    app.run(
+        [&](std::span<const record> all, batch_context& ctx) {
+          for (std::size_t index = all.size(); index-- > 0;) ctx.answer(index, flaky(ctx.at(index)));
+        },
+        options);
+  }
+  app.poller().on_commit = [&](const core::commit_order&) { return one_in(8) ? "aborted" : ""; };
+
+  std::map<std::string, std::vector<int>> expected;
+  for (int step = 0; step < 300; ++step) {
+    const std::string key = std::to_string(dice() % 12);
+    expected[key].push_back(static_cast<int>(expected[key].size()) + 1);
+    app.broker.append({.topic = "in", .key = key});
+    app.advance(std::chrono::milliseconds{dice() % 3 == 0 ? dice() % 100 : 0});
+    if (one_in(40)) app.rebalance();
+    if (one_in(60)) {
+      app.poller().lose(app.poller().assigned());
+      app.poller().give_back();
+    }
+    if (!one_in(40)) continue;
+    app.crash();
+    if (how == mode::changelog && one_in(2)) app.disk.partitions.clear();
+  }
+  faulty = false;
+  REQUIRE(app.settle());
+  CHECK(counts_in(app, how == mode::store) == expected);
+}
+
+TEST_CASE("state that cannot be kept exact is refused") {
+  rig app;
+  const auto refuses = [&](route_options options, const char* why) {
+    options.state = testing::state_in_memory();
+    app.route(
+        "in", [](const record&) {}, options);
+    CHECK_THROWS_WITH(app.settle(), ContainsSubstring(why));
+  };
+  memory_database database;
+  SECTION("without transactions") { refuses({}, "set troupe.transactions=true"); }
+  SECTION("with retry topics") {
+    refuses({.retry_topics = {1s}}, "retry_topics would take records out of their lanes");
+  }
+  SECTION("with no order") { refuses({.ordering = ordering::none}, "state belongs to a lane"); }
+  SECTION("with an inbox") { refuses({.inbox = database.inbox()}, "leave inbox or state out"); }
+}
+
+TEST_CASE("a value too large for the changelog fails its attempt, and so does state on a route without any") {
+  state_rig app{mode::changelog};
+  app.run([](const record&, context& ctx) { ctx.state().put("x", std::string(2'000'000, 'x')); });
+  app.route("plain", [](const record&, context& ctx) { count(ctx); });
+  app.broker.append({.topic = "plain"});
+  app.feed({"a"});
+  CHECK(app.logged("goes to in-dlt: troupe::invalid_output: cannot keep") == 1);
+  CHECK(app.logged("goes to plain-dlt: std::logic_error: troupe: this route has no state") == 1);
+}
+
+TEST_CASE("a pattern does not take changelogs") {
+  state_rig app{mode::changelog};
+  app.route(pattern{"in.*"}, [](const record&, context& ctx) { count(ctx); }, {.state = testing::state_in_memory()});
+  app.feed({"a"});
+  CHECK(app.values(core::changelog_topic("in", "test")) == strings{"1"});
+  CHECK(app.values("out") == strings{"a=1"});
+}
+
+}  // namespace troupe::test
