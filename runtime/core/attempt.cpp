@@ -94,7 +94,7 @@ attempt judge_exception(const errors& rules, bool asked_to_stop) {
 }
 
 attempt judge_overdue(std::chrono::milliseconds deadline) {
-  return thrown(aftermath::replaced, {"troupe::deadline", fmt::format("no end within {}", readable(deadline))});
+  return thrown(aftermath::replaced, {overdue_type, fmt::format("no end within {}", readable(deadline))});
 }
 
 attempt judge_dropped() {

@@ -87,6 +87,9 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop);
 /// For a call that threw. Call it in the `catch` block.
 attempt judge_exception(const errors& rules, bool asked_to_stop);
 
+/// The `failure::type` of a missed deadline.
+inline constexpr const char* overdue_type = "troupe::deadline";
+
 /// For a call that passed its deadline.
 attempt judge_overdue(std::chrono::milliseconds deadline);
 

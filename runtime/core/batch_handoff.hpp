@@ -13,10 +13,11 @@ class batch_handoff : public handoff {
   /// Is done if the handler returned, whatever it answered.
   attempt run(detail::instance& actor, const std::stop_token& stop) override;
 
+ protected:
+  std::vector<record_result> results_at_end(attempt last) override;
+
  private:
   class runner;
-
-  std::vector<record_result> results_at_end(attempt last) override;
 };
 
 }  // namespace troupe::core

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/past_attempts.hpp"
 #include "core/protocol.hpp"
 
 namespace troupe::core {
@@ -93,10 +94,12 @@ struct assignment {
 };
 /// What a partition's actor leaves to the next when it rewinds.
 struct carryover {
-  std::map<std::int64_t, int> attempts{};  ///< Used, by offset.
-  std::optional<evidence> marks{};         ///< In place of the committed ones.
-  int own_faults = 0;                      ///< Rewinds in a row that its own outputs or store caused.
-  std::string why{};                       ///< The last of those.
+  std::map<std::int64_t, past_attempts> attempts{};  ///< By offset.
+  std::optional<evidence> marks{};                   ///< In place of the committed ones.
+  int setbacks = 0;                                  ///< Rewinds since it last got past what it had finished at one.
+  progress unproven{};                               ///< What it had finished at the last.
+  bool suspected = false;                            ///< It may be their cause.
+  std::string why{};                                 ///< Why it waits, if it is.
 };
 class partition_state;
 /// A partition's state, ready for its records.

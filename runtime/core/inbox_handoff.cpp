@@ -78,12 +78,14 @@ class inbox_handoff::session final : public detail::claims {
       }
       context_.begin(*work_.data_[current_], work_.results_[current_].number);
       context_.use_inbox(*actor_.store, ids_[current_]);
+      work_.in_handler_ = true;
       return next_++;
     }
     return std::nullopt;
   }
 
   void settle(const outcome* answer) override {
+    end_call();
     attempt result = context_.conclude(judge_answer(answer, stop_.stop_requested()));
     if (result.what != verdict::done) return take_back(std::move(result));
     const std::vector<output>& outputs = result.made.outputs;
@@ -123,12 +125,17 @@ class inbox_handoff::session final : public detail::claims {
       dynamic_cast<detail::single_instance&>(*actor_.handler).invoke(work_.records_, *this, context_);
       return true;
     } catch (...) {
+      end_call();
       const store_fault fault = diagnose(actor_.store.get());
       if (fault == store_fault::unavailable || blame_) throw;
       ends_early_ = fault == store_fault::conflict;  // Others are waiting for this transaction's locks.
       take_back(context_.conclude(ends_early_ ? conflict() : judge_exception(rules(), stop_.stop_requested())));
       return false;
     }
+  }
+
+  void end_call() {
+    if (!stop_.stop_requested()) work_.in_handler_ = false;
   }
 
   // If its work cannot be undone alone, the record has failed the whole transaction.
@@ -170,12 +177,13 @@ class inbox_handoff::session final : public detail::claims {
     }
   }
 
-  // With transactions, the record that made the outputs commits them with its own offset, once. A producer's repeat of
-  // it stands in only if that record's topic is gone.
+  // The record that made the outputs comes again until Kafka has them. A producer's repeat of it would double them and
+  // break their order, so it stands in only if that record's topic is gone. A copy may not know its topic's id.
   [[nodiscard]] bool is_left_to(const coordinates& origin) const {
     const coordinates own = place();
-    const bool is_gone = origin.source.topic == own.source.topic && origin.topic_id != own.topic_id;
-    return work_.scene_->plan->tuning.transactions && origin != own && !is_gone;
+    if (origin.source.topic != own.source.topic) return true;
+    const bool is_gone = origin.topic_id != own.topic_id && origin.topic_id != 0 && own.topic_id != 0;
+    return !is_gone && (origin.source != own.source || origin.offset != own.offset);
   }
 
   void note(attempt result) {
@@ -213,6 +221,14 @@ class inbox_handoff::session final : public detail::claims {
 attempt inbox_handoff::run(detail::instance& actor, const std::stop_token& stop) {
   if (stop.stop_requested() || advance_cursor(size()) > 0) return {verdict::not_run};
   return session{*this, dynamic_cast<connected_instance&>(actor), stop}.run();
+}
+
+// A commit that outlasts the deadline may have succeeded, so its records must come back, and not become dead letters.
+std::vector<record_result> inbox_handoff::results_at_end(attempt last) {
+  if (last.why.type == overdue_type && !in_handler_) {
+    last = {verdict::unavailable, last.actor, {overdue_type, "the inbox's store did not answer in time"}};
+  }
+  return batch_handoff::results_at_end(std::move(last));
 }
 
 }  // namespace troupe::core

@@ -19,6 +19,10 @@ class inbox_handoff final : public batch_handoff {
 
  private:
   class session;
+
+  std::vector<record_result> results_at_end(attempt last) override;
+
+  std::atomic<bool> in_handler_{false};  // Rather than in the store. It stays as it is at a stop request.
 };
 
 }  // namespace troupe::core

@@ -14,9 +14,6 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
     const slot which = store_.hold(each);
     ledger_.add(which, each.offset);
     states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
-    if (!recalled_.empty()) [[unlikely]] {
-      if (const auto known = recalled_.extract(each.offset)) states_[which].past.failures = known.mapped();
-    }
     unreached_.push_back(which);
     unreached_bytes_ += each.size();
   }
@@ -88,6 +85,16 @@ bool mailbox::can_reach(offset_range within) const {
   return within.begin <= offset && offset < within.end;
 }
 
+void mailbox::recall_one(slot which, lane& own) {
+  const auto known = recalled_.extract(store_[which].offset);
+  if (!known || states_[which].now != stage::queued) return;
+  const auto [used, due] = known.mapped();
+  states_[which].past.failures = used;
+  if (!due) return;
+  own.taken_whole_in = 0;
+  put_back(which, *due);
+}
+
 void mailbox::call_up_barred(slot which) {
   states_[which].now = stage::running;
   barred_and_due_.push_back(which);
@@ -121,6 +128,9 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
   if (states_[which].now == stage::barred) [[unlikely]] {
     own.taken_whole_in = 0;
     if (own.first_unhandled == which) call_up_barred(which);
+  }
+  if (!recalled_.empty()) [[unlikely]] {
+    recall_one(which, own);
   }
   if (own.taken_whole_in != takes_) return;
   if (heads_only_) own.taken_whole_in = 0;

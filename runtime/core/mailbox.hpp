@@ -16,6 +16,7 @@
 
 #include "core/ledger.hpp"
 #include "core/metadata_room.hpp"
+#include "core/past_attempts.hpp"
 #include "core/record_store.hpp"
 #include "core/time.hpp"
 
@@ -35,8 +36,8 @@ class mailbox {
   /// No finished record may be left out of a commit. So a record takes up metadata room until it is finished, not only
   /// until it is handled. Call it before any arrives.
   void keep_exact() { exact_ = true; }
-  /// The records at these offsets, which have not arrived yet, have used so many attempts.
-  void recall(std::map<std::int64_t, int> attempts) { recalled_ = std::move(attempts); }
+  /// The records at these offsets, which have not arrived yet, were tried before a rewind.
+  void recall(std::map<std::int64_t, past_attempts> attempts) { recalled_ = std::move(attempts); }
 
   /// Queues fetched records, except those that an earlier owner finished.
   void receive(const std::shared_ptr<const chunk>& records);
@@ -126,6 +127,7 @@ class mailbox {
   void take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end);
   void reach_next_record(std::vector<slot>& taken);
   [[nodiscard]] bool can_reach(offset_range within) const;
+  void recall_one(slot which, lane& own);
   void call_up_barred(slot which);
   void finish_from_oldest(lane_map::iterator found);
 
@@ -134,7 +136,7 @@ class mailbox {
   bool heads_only_;
   bool exact_ = false;
   std::function<void(slot)> on_finish_;
-  std::map<std::int64_t, int> recalled_;
+  std::map<std::int64_t, past_attempts> recalled_;
   metadata_room room_;
   slot_table<state> states_;
   lane_map lanes_;

@@ -124,7 +124,7 @@ void partition::on(const item_refused& refused, turn& t) {
 void partition::on(progress_wanted /*unused*/, turn& t) {
   progress_report report{{t.self}, escrow_ ? std::nullopt : mailbox_.offsets().snapshot()};
   if (escrow_ && !rewinding_) escrow_->report(mailbox_.offsets(), report);
-  report.alone = carried_.own_faults > 0;
+  report.alone = carried_.suspected;
   if (report.state) report.awaited = quarantine_.testify(*report.state, phase_ == phase::drained, t);
   t.send(cast::committer, std::move(report));
   next_publication_ = t.now;

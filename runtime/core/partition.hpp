@@ -99,7 +99,7 @@ class partition final : public role {
   void on_finished(slot which);
   void begin_after_setback(turn& t);
   void advance_escrow(turn& t);
-  void forget_attempts(const std::optional<progress>& finished);
+  void get_past(const progress& durable);
   [[nodiscard]] carryover bequest() const;
 
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);

@@ -7,7 +7,7 @@
 namespace troupe::core {
 namespace {
 
-constexpr backoff after_own_fault{std::chrono::milliseconds{200}, std::chrono::seconds{30}};
+constexpr backoff after_setback{std::chrono::milliseconds{200}, std::chrono::seconds{30}};
 
 }  // namespace
 
@@ -50,19 +50,16 @@ void partition::on_end(turn& t) {
 }
 
 void partition::begin_after_setback(turn& t) {
-  if (carried_.own_faults == 0) return;
-  not_before_ = later(t.now, backoff_after(carried_.own_faults, after_own_fault, t.chance()));
+  if (carried_.suspected) not_before_ = later(t.now, backoff_after(carried_.setbacks, after_setback, t.chance()));
 }
 
 void partition::advance_escrow(turn& t) {
   if (t.now >= not_before_) not_before_ = {};
-  if (const std::optional<progress> durable = escrow_->take_success()) {
-    carried_.own_faults = 0;
-    carried_.why.clear();
-    forget_attempts(durable);
+  if (const std::optional<progress> durable = escrow_->take_success()) get_past(*durable);
+  // Records with no effects need no step to prove them.
+  if (t.now >= next_publication_ && escrow_->bytes() == 0 && mailbox_.finished_count() > 0 && !rewinding_) {
+    get_past(mailbox_.offsets().snapshot().value_or(progress{}));
   }
-  if (!carried_.attempts.empty() && t.now >= next_publication_ && escrow_->bytes() == 0)
-    forget_attempts(mailbox_.offsets().snapshot());
   const std::optional<escrow::setback> setback = escrow_->spoiled();
   if (!setback) {
     if (t.now < not_before_) return;  // A store's outbox would be refused again too.
@@ -71,21 +68,22 @@ void partition::advance_escrow(turn& t) {
   }
   if (std::exchange(rewinding_, true)) return;
 
+  // Some refusals name no record, such as that of a forbidden topic. Then only their repeating tells.
+  carried_.suspected = ++carried_.setbacks > 1 || setback->own_fault;
+  carried_.unproven = mailbox_.offsets().snapshot().value_or(progress{});
   const std::string text =
       fmt::format("{}: goes back to its last commit, because {}", to_string(*source_), setback->why);
+  if (carried_.suspected) carried_.why = text;
   t.send(ports::audience, log_line{setback->own_fault ? log_level::error : log_level::warning, text,
                                    setback->own_fault ? "refused steps" : "aborted transactions", lines_of_one_kind});
-  if (setback->own_fault) {
-    ++carried_.own_faults;
-    carried_.why = text;
-  }
   // Its calls must end before the same records start again.
   on(drain_order{t.now + plan_->tuning.drain_timeout}, t);
   t.send(route_.dispatcher, interrupt_partition{{t.self}});
 }
 
-void partition::forget_attempts(const std::optional<progress>& finished) {
-  std::erase_if(carried_.attempts, [&](const auto& entry) { return finished && finished->covers(entry.first); });
+void partition::get_past(const progress& durable) {
+  std::erase_if(carried_.attempts, [&](const auto& entry) { return durable.covers(entry.first); });
+  if (durable.includes(carried_.unproven)) carried_ = {std::move(carried_.attempts)};
 }
 
 // A rewind is no unclean end, though the commit that the next actor reads says so.

@@ -12,8 +12,14 @@ void partition::fail(const record_result& record, turn& t) {
   const attempt& result = *record.result;
   const route_options& options = route_.options();
   mailbox::history& past = mailbox_.history_of(which);
+  // After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
+  const auto remember = [&](std::optional<time_point> due) {
+    if (!escrow_) return;
+    carried_.attempts[mailbox_.records()[which].offset] = {std::min(past.failures, options.retry.attempts - 1), due};
+  };
   const auto try_again = [&](std::chrono::milliseconds wait, log_level level, const std::string& what) {
     ++retries_;
+    remember(later(t.now, wait));
     mailbox_.put_back(which, later(t.now, wait));
     report_trouble(
         which,
@@ -26,10 +32,7 @@ void partition::fail(const record_result& record, turn& t) {
   }
 
   const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
-  // After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
-  if (escrow_) {
-    carried_.attempts[mailbox_.records()[which].offset] = past.failures - (fate.what == ruling::kind::retry ? 0 : 1);
-  }
+  remember(std::nullopt);
   switch (fate.what) {
     case ruling::kind::retry:
       return try_again(fate.wait, log_level::warning,

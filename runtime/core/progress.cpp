@@ -112,6 +112,13 @@ bool progress::covers(std::int64_t offset) const {
   return offset < next || (range != finished.end() && range->begin <= offset);
 }
 
+bool progress::includes(const progress& other) const {
+  return next >= other.next && std::ranges::all_of(other.finished, [this](const offset_range& wanted) {
+           const auto range = std::ranges::lower_bound(finished, wanted.end, {}, &offset_range::end);
+           return wanted.end <= next || (range != finished.end() && range->begin <= wanted.begin);
+         });
+}
+
 std::string to_metadata(const progress& state) {
   const std::string rest = write_marks(state.marks) + write_log_id(state.log);
   if (state.finished.empty() && rest.empty()) return {};

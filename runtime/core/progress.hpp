@@ -34,6 +34,8 @@ struct progress {
 
   /// Whether `offset` is finished.
   [[nodiscard]] bool covers(std::int64_t offset) const;
+  /// Whether all is finished that `other` has finished.
+  [[nodiscard]] bool includes(const progress& other) const;
   friend bool operator==(const progress&, const progress&) = default;
 };
 

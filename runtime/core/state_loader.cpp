@@ -55,6 +55,12 @@ struct errand {
   [[nodiscard]] loaded_state restore(state_store& store) const {
     const topic_partition changelog{changelog_topic(given.source.topic, plan->group), given.source.partition};
     const changelog_reader::extent whole = plan->changelogs->prepare(changelog, given.source.topic, stop);
+    if (whole.end > 0 && !given.committed && !given.went_back) {
+      throw std::runtime_error{fmt::format(
+          "{} has state, but the group has no offset, as when that has expired, so records could count twice; commit "
+          "the offset to go on from, or delete that topic to start afresh",
+          changelog.topic)};
+    }
     if (whole.end == 0) note_missing_state(changelog.topic);
     const auto write = [&](std::span<const state_change> changes, std::int64_t next) {
       store.write(changes, pack(changelog_checkpoint{whole.topic_id, next, now}));

@@ -44,16 +44,6 @@ queue_ptr single_queue_of(rd_kafka_t& client) {
   return queue_ptr{rd_kafka_queue_get_consumer(&client)};
 }
 
-bool is_static_and_classic(const properties& settings) {
-  return settings.contains("group.instance.id") && settings.contains("session.timeout.ms");
-}
-
-// A classic group gives a static member its old partitions back, though a new topic may have more of them or fewer.
-core::duration time_to_be_forgotten(const properties& settings) {
-  if (!is_static_and_classic(settings)) return {};
-  return std::chrono::milliseconds{std::stoi(settings.at("session.timeout.ms"))} + rejoin_pause;
-}
-
 }  // namespace
 
 class poller::loop {
@@ -163,7 +153,21 @@ class poller::loop {
     if (answer.ticket == revokes_) release();
   }
 
+  void renew_if_evicted() {
+    if (!transactor_ || phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return;
+    if (intake_->partitions().empty() || !transactor_->was_evicted(*client_)) return;
+    reports_.log({log_level::warning, "the group dropped this member during a rebalance, so it joins again"});
+    disown(intake_->partitions());
+    close(phase::renewing);
+  }
+
+  void disown(std::vector<topic_partition> partitions) {
+    intake_->disown(partitions);
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+  }
+
   void on(core::commit_order& order) {
+    renew_if_evicted();
     std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
     for (const core::commit_entry& each : order.entries) intake_->finish_before(each.source, each.next);
     tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
@@ -192,7 +196,7 @@ class poller::loop {
   }
 
   void renew_in_time() {
-    renew_at_ = std::min(renew_at_, clock::now() + (outdated_ ? time_to_be_forgotten(settings_) : rejoin_pause));
+    renew_at_ = std::min(renew_at_, clock::now() + rejoin_pause + (outdated_ ? time_to_be_forgotten(settings_) : 0ms));
     if (clock::now() < renew_at_) return;
     renew_at_ = core::never;
     actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
@@ -233,8 +237,7 @@ class poller::loop {
                   fmt::format("the topic {} was deleted and made anew, so this member joins again{}", topic, when)});
     std::vector<topic_partition> gone = intake_->partitions();
     std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
-    intake_->disown(gone);
-    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(gone)});
+    disown(std::move(gone));
     outdated_ = true;
   }
 
@@ -244,8 +247,8 @@ class poller::loop {
     if (type == RD_KAFKA_EVENT_REBALANCE) {
       const rd_kafka_topic_partition_list_t& list = *rd_kafka_event_topic_partition_list(&event);
       if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
-      if (code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) return on_assign(list);
-      on_revoke(partitions_in(list));
+      code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? on_assign(list) : on_revoke(partitions_in(list));
+      renew_if_evicted();
     } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
       tell_committer(commits_.take(event));
     } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
@@ -268,6 +271,7 @@ class poller::loop {
   // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
     was_assigned_ = true;
+    if (transactor_ && intake_->partitions().empty()) transactor_->note_member(*client_);
     intake_->add(partitions_in(list));
     answer_rebalance(rd_kafka_incremental_assign, list, &list);
     actors_.send(core::cast::committer, core::membership_proven{clock::now()});

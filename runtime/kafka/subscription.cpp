@@ -17,4 +17,12 @@ list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string
   return make_list(topics);
 }
 
+bool is_static_and_classic(const properties& settings) {
+  return settings.contains("group.instance.id") && settings.contains("session.timeout.ms");
+}
+
+std::chrono::milliseconds time_to_be_forgotten(const properties& settings) {
+  return std::chrono::milliseconds{is_static_and_classic(settings) ? std::stoi(settings.at("session.timeout.ms")) : 0};
+}
+
 }  // namespace troupe::kafka

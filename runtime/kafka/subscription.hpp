@@ -12,4 +12,10 @@ namespace troupe::kafka {
 /// The routes' topics and patterns, and these retry topics.
 list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics);
 
+/// Whether the group gives this member its old partitions back when it joins again, whatever it subscribes to.
+bool is_static_and_classic(const properties& settings);
+
+/// How long such a member must stay away to get a new assignment; 0 for any other.
+std::chrono::milliseconds time_to_be_forgotten(const properties& settings);
+
 }  // namespace troupe::kafka

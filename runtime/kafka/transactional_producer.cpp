@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "core/dead_letter.hpp"
 #include "core/outputs.hpp"
 #include "kafka/offsets.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int call_timeout_ms = 2'000;
+constexpr int abort_timeout_ms = 100;
 constexpr auto pause_between_calls = 20ms;
 constexpr const char* usual_batch_size = "1000000";
 
@@ -157,10 +159,16 @@ void transactional_producer::prepare_topics(const core::commit_entry& entry, cor
 
 void transactional_producer::send(parcel& next) {
   const output& record = next.output->record;
-  const auto own = next.output->kind == core::output_kind::emitted ? own_topics_.end() : own_topics_.find(record.topic);
-  std::optional<output> anywhere;
-  if (own != own_topics_.end() && record.partition >= own->second) anywhere.emplace(record).partition.reset();
-  const rd_kafka_resp_err_t error = produce(*client_, anywhere ? *anywhere : record, &next);
+  const bool is_emitted = next.output->kind == core::output_kind::emitted;
+  const auto own = is_emitted ? own_topics_.end() : own_topics_.find(record.topic);
+  std::optional<output> adjusted;
+  if (own != own_topics_.end()) {
+    adjusted = record;
+    if (record.partition >= own->second) adjusted->partition.reset();
+    const auto limit = too_large_.find(record.topic);
+    if (limit != too_large_.end() && core::wire_size(record) >= limit->second) core::drop_error_text(*adjusted);
+  }
+  const rd_kafka_resp_err_t error = produce(*client_, adjusted ? *adjusted : record, &next);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, error);
   ++unreported_;
 }
@@ -174,6 +182,11 @@ void transactional_producer::send_offsets(std::span<const core::commit_entry> en
 
 void transactional_producer::await_deliveries() {
   while (unreported_ > 0 && !undelivered_ && !closing_) serve_events(100);
+  if (undelivered_ && !blames_record(undelivered_->code)) {
+    // librdkafka tells why it has given a transaction up only in answer to a call.
+    const error_ptr cause{rd_kafka_begin_transaction(client_.get())};
+    if (rd_kafka_error_txn_requires_abort(cause.get()) != 0) undelivered_->why = rd_kafka_error_string(cause.get());
+  }
   if (undelivered_) throw failed{*undelivered_};
   if (unreported_ > 0) throw failed{"the consumer is stopping"};
 }
@@ -200,6 +213,10 @@ void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t e
   const output& record = refused.output->record;
   const core::delivery_report report = report_of(0, error);
   if (report.too_large) largest_refused_ = std::max(largest_refused_, core::wire_size(record));
+  if (report.too_large && core::wire_size(record) >= std::stoul(settings_.at("batch.size"))) {
+    std::size_t& least = too_large_.try_emplace(record.topic, SIZE_MAX).first->second;
+    least = std::min(least, core::wire_size(record));
+  }
   if (!blames_record(error) || refused.end->own_fault) {
     if (!undelivered_) undelivered_ = {report.error, error};
     return;
@@ -210,17 +227,15 @@ void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t e
   *refused.end = {undelivered_->why, true};
 }
 
-// No report may be left to come, since each points at a parcel.
+// No report may be left to come, since each points at a parcel. An abort waits for them, and they are served only
+// between its calls.
 void transactional_producer::recover() {
-  rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE);
-  const auto is_dead = [this] { return rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR; };
-  while (unreported_ > 0 && !closing_ && !is_dead()) serve_events(100);
   try {
-    if (unreported_ > 0) throw failed{};
-    insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, call_timeout_ms); });
+    insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, abort_timeout_ms); });
   } catch (const failed&) {
     disconnect();
   }
+  if (unreported_ > 0) disconnect();
   // A broker refuses a whole batch that is above its topic's limit, and librdkafka does not split it.
   const std::size_t batch_size = std::stoul(settings_.at("batch.size"));
   if (const std::size_t record = std::exchange(largest_refused_, 0); record > 0 && record < batch_size) {

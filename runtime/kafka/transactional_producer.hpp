@@ -57,6 +57,7 @@ class transactional_producer {
   const std::atomic<bool>& closing_;
   topic_maker topics_;
   std::map<std::string, std::int32_t> own_topics_;  // Their partition counts.
+  std::map<std::string, std::size_t> too_large_;    // By topic, the smallest record that was too large even alone.
   client_ptr client_;
   queue_ptr events_;
   std::size_t unreported_ = 0;

@@ -10,10 +10,21 @@
 namespace troupe::kafka {
 namespace {
 
-// The brokers fence by member and generation, but let through a commit that names neither.
-bool has_place_in_group(rd_kafka_t& member) {
+// After this, the other suspects of an order wait for their next try, so that sound partitions can commit again.
+constexpr auto time_for_suspects = std::chrono::seconds{1};
+
+std::string id_of(rd_kafka_t& member) {
   const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_memberid(&member), std::free};
-  return id && *id != '\0' && rd_kafka_assignment_lost(&member) == 0;
+  return id ? id.get() : "";
+}
+
+// Brokers let a commit with no generation through, as an admin tool's, if the group is empty.
+bool has_generation([[maybe_unused]] const rd_kafka_consumer_group_metadata_t& group) {
+#if RD_KAFKA_VERSION >= 0x020c0000
+  return rd_kafka_consumer_group_metadata_generation_id(&group) >= 0;
+#else
+  return true;
+#endif
 }
 
 }  // namespace
@@ -42,13 +53,20 @@ void transactor::warm_up() {
   });
 }
 
+void transactor::note_member(rd_kafka_t& member) { member_id_ = id_of(member); }
+
+bool transactor::was_evicted(rd_kafka_t& member) const { return member_id_.empty() || id_of(member) != member_id_; }
+
 std::optional<core::commit_answered> transactor::send(core::commit_order order, rd_kafka_t& member) {
   const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
   if (order.entries.empty()) return at_once("");
   const std::shared_ptr<rd_kafka_consumer_group_metadata_t> group{
       owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>{
           rd_kafka_consumer_group_metadata(&member)}};
-  if (!group || !has_place_in_group(member)) return at_once("the partitions are lost");
+  // An id never comes back, so if it is right now, it was in the snapshot.
+  if (!group || !has_generation(*group) || was_evicted(member) || rd_kafka_assignment_lost(&member) != 0) {
+    return at_once("the partitions are lost");
+  }
 
   const std::lock_guard lock{mutex_};
   if (!held_.empty()) return at_once("an earlier transaction has not ended");  // That of a committer that crashed.
@@ -68,7 +86,14 @@ void transactor::run(core::commit_order& order, const rd_kafka_consumer_group_me
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(may_fail_others));
   if (suspects.begin() != order.entries.begin())
     producer_.commit({order.entries.begin(), suspects.begin()}, group, answer);
-  for (const core::commit_entry& each : suspects) producer_.commit({&each, 1}, group, answer);
+  const auto enough = std::chrono::steady_clock::now() + time_for_suspects;
+  for (const core::commit_entry& each : suspects) {
+    if (std::chrono::steady_clock::now() < enough) {
+      producer_.commit({&each, 1}, group, answer);
+    } else {
+      answer.transactions[each.source] = {"other partitions that are tried alone have used up the time"};
+    }
+  }
   answer.proves_membership = !answer.taken.empty();
   stop_if_hopeless();
 

@@ -30,6 +30,11 @@ class transactor {
 
   /// Connects ahead of the first order. That ends any transaction that an earlier process with its id left open.
   void warm_up();
+  /// `member` has no partition, and is about to get some.
+  void note_member(rd_kafka_t& member);
+  /// Whether the group has dropped it since. During a rebalance librdkafka does not say so, and a static member is then
+  /// let in again under a new id, with which its stale offsets would pass.
+  [[nodiscard]] bool was_evicted(rd_kafka_t& member) const;
   /// `member` owns the order's partitions at this moment. Returns the answer if it is known at once.
   [[nodiscard]] std::optional<core::commit_answered> send(core::commit_order order, rd_kafka_t& member);
   /// Whether a transaction may yet move this partition's committed offset.
@@ -40,6 +45,7 @@ class transactor {
   void stop_if_hopeless();
 
   core::post_office actors_;
+  std::string member_id_;
   std::atomic<bool> closing_{false};
   transactional_producer producer_;
   mutable std::mutex mutex_;

@@ -162,6 +162,61 @@ TEST_CASE("a commit that gets no answer is repeated, and no record runs again", 
   CHECK(test.log.count("a transaction failed") == 0);
 }
 
+TEST_CASE("a static member that was evicted during a revoke commits nothing stale", "[new-rdkafka]") {
+  pipeline test{2};
+  test.produce(200, 20, numbered);
+  relay wire;
+  gate stuck;
+  std::atomic<int> assignments = 0;
+  const auto static_member = [&](const char* id, const std::string& brokers) {
+    return test.transactional(brokers)
+        .set("group.instance.id", id)
+        .set("session.timeout.ms", "4000")
+        .set("heartbeat.interval.ms", "100")
+        .set("troupe.lease.ms", "600000")
+        .set("troupe.commit.interval.ms", "1000")
+        .set("troupe.drain.timeout.ms", "200000")
+        .set("troupe.shutdown.timeout.ms", "210000")
+        .set("debug", "cgrp");
+  };
+  consumer zombie{static_member("zombie", relay::bootstrap())};
+  consumer heir{static_member("heir", kafka_bootstrap())};
+  zombie.route(test.name,
+               [&](const record& given, context& ctx) {
+                 stuck.pass(ctx.stop_token());
+                 test.forward()(given, ctx);
+               },
+               {.ordering = ordering::partition, .concurrency = 2});
+  heir.route(test.name, test.forward());
+  zombie.on_assigned([&](auto) { ++assignments; });
+  zombie.start();
+  REQUIRE(eventually([&] { return stuck.arrivals() == 2; }));
+  heir.start();
+  REQUIRE(test.log.shows("delegating incremental revoke of 1 partition"));
+  wire.cut();
+  REQUIRE(test.catches_up());
+  wire.cut(false);
+  stuck.open();
+
+  REQUIRE(eventually([&] { return assignments == 2; }));
+  CHECK(test.log.count("the group dropped this member during a rebalance") == 1);
+  zombie.stop();
+  CHECK(zombie.wait() == 0);
+  REQUIRE(test.catches_up());
+  CHECK(test.delivered_exactly(200));
+}
+
+TEST_CASE("with transactions too, a dead letter that is too large goes without its error text", "[new-rdkafka]") {
+  pipeline test;
+  test.cluster.create_topic(test.dead_letters, 1, {{"max.message.bytes", "10000"}});
+  test.produce(1, 1, [](int) { return std::string(9'000, 'x'); });
+  consumer app{test.transactional()};
+  app.route(test.name, [](const record&) { return reject(std::string(1'000, 'e')); });
+  app.start();
+  REQUIRE(test.catches_up());
+  CHECK(eventually([&] { return test.cluster.read_topic(test.dead_letters).size() == 1; }));
+}
+
 TEST_CASE("a restore waits for an open transaction, and takes what committed behind it", "[new-rdkafka]") {
   pipeline test;
   const topic_partition changelog{core::changelog_topic(test.name, test.name), 0};

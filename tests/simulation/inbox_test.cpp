@@ -21,6 +21,11 @@ struct ledger_rig : rig {
     route("in", handle, std::move(options));
   }
 
+  void has_topic_id() {
+    broker.ensure_topic("in");
+    in().metadata = core::to_metadata({.next = 0, .log = core::log_id{1, 0xBADCAFE}});
+    in().committed = 0;
+  }
   // Each is its own key, value and id.
   void send(const strings& ids) {
     for (const std::string& id : ids)
@@ -76,9 +81,7 @@ TEST_CASE("a record keeps its coordinates as its id, and its outputs their stamp
   ledger_rig smooth{{.stamp_outputs = true}, {.id = id_coordinates{}}};
   app.also = [](const record&, context& ctx) { return ctx.attempt() < 3 ? retry("later") : done; };
   for (ledger_rig* each : {&app, &smooth}) {
-    each->broker.ensure_topic("in");
-    each->in().metadata = core::to_metadata({.next = 0, .log = core::log_id{1, 0xBADCAFE}});
-    each->in().committed = 0;
+    each->has_topic_id();
     each->send({"a", "a"});
     REQUIRE(each->settle());
     CHECK(each->database.stored.ids.contains("in/0badcafe/0/0"));
@@ -198,19 +201,39 @@ TEST_CASE("an outbox outlasts a crash, and is deleted only once Kafka has its ou
   CHECK(app.database.stored.ids == std::map<std::string, std::string>{{"a", ""}, {"b", ""}});
 }
 
-TEST_CASE("with transactions, a producer's repeat does not emit an outbox again") {
-  ledger_rig app;
-  app.use_transactions();
+TEST_CASE("a producer's repeat does not emit an outbox again, even one that was made in a retry topic") {
+  ledger_rig app{{.retry = {.attempts = 1}, .retry_topics = {1s}}};
+  if (GENERATE(false, true)) app.use_transactions();
+  app.has_topic_id();
+  app.also = [](const record& given, context& ctx) {
+    return given.key() == "b" && ctx.attempt() == 1 ? retry("later") : done;
+  };
   int broken = 1'000;
   app.database.on_call = failing("forget", broken);
   for (int round = 0; round < 2; ++round) {
-    app.send({"a"});
+    app.send({"a", "b"});
     REQUIRE(app.settle());
   }
-  CHECK(app.values("out") == strings{"a"});
+  CHECK(app.values("out") == strings{"a", "b"});
   broken = 0;
   app.advance(5s);
   CHECK(app.database.stored.ids.at("a").empty());
+}
+
+TEST_CASE("a store that outlasts the deadline costs no attempt, even if it has committed") {
+  ledger_rig app{{.deadline = 1s, .retry = {.attempts = 1}}};
+  std::string slow_call = GENERATE("claim", "committed");
+  app.database.on_call = [&](const std::string& name) {
+    if (name != slow_call) return;
+    slow_call.clear();
+    app.advance(1'100ms);
+  };
+  app.send({"a"});
+  REQUIRE(app.settle());
+  CHECK(slow_call.empty());
+  CHECK(app.database.stored.rows == strings{"a"});
+  CHECK(app.values("out") == strings{"a"});
+  CHECK(app.values("in-dlt").empty());
 }
 
 TEST_CASE("an outbox of an unknown format holds its record, and is not skipped") {

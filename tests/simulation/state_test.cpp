@@ -181,6 +181,21 @@ TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a
   CHECK(app.values("out") == strings{"a=1", "a=2", "a=3", "a=4"});
 }
 
+TEST_CASE("a changelog is not counted on top of again when the group's offsets have expired") {
+  state_rig app{mode::changelog};
+  app.run_counter();
+  app.feed({"a"});
+  app.in().committed.reset();
+  app.crash();
+  app.produce({"a"});
+  CHECK_FALSE(app.settle(1min));
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("commit the offset to go on from"));
+  app.in().committed = 1;
+  app.crash();
+  REQUIRE(app.settle());
+  CHECK(app.values("out") == strings{"a=1", "a=2"});
+}
+
 TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks") {
   const mode how = any_mode();
   const auto seed = GENERATE(Catch::Generators::range(1U, 41U));

@@ -66,6 +66,50 @@ TEST_CASE("a rewind keeps attempt counts, and is neither a rebalance nor an uncl
   CHECK(app.logged("clean") == 0);
 }
 
+TEST_CASE("a rewind does not cut a retry's wait short") {
+  transactional_rig app;
+  std::vector<core::time_point> calls;
+  app.route("in", [&](const record& given, context& ctx) {
+    forward(given, ctx);
+    if (given.offset() != 0) return done;
+    calls.push_back(app.stage.now());
+    return ctx.attempt() == 1 ? retry("later", 30s) : done;
+  });
+  app.produce({"late", "a", "late"});
+  app.abort(2);
+  REQUIRE(app.settle());
+  REQUIRE(calls.size() == 2);
+  CHECK(calls[1] - calls[0] == 30s);
+  CHECK(app.values("out") == strings{"a1", "late0", "late2"});
+}
+
+TEST_CASE("a partition whose transactions keep failing gets its own, until the record that was in them commits") {
+  transactional_rig app;
+  app.route("in", [](const record& given, context& ctx) {
+    if (given.key() == "bad" && ctx.attempt() == 1) return retry("slow", 1s);
+    ctx.emit(given.key() == "bad" ? "forbidden" : "out", given.key(), given.value());
+    return done;
+  });
+  int shared_aborts = 0;
+  int aborts = 0;
+  app.poller().on_commit = [&](const core::commit_order& order) {
+    const auto is_forbidden = [](const core::pending_output& each) { return each.record.topic == "forbidden"; };
+    if (order.entries.empty() || std::ranges::none_of(order.entries[0].outputs, is_forbidden)) return "";
+    ++aborts;
+    shared_aborts += order.entries[0].alone ? 0 : 1;
+    return "an error that names no record";
+  };
+  app.produce({"bad", "a"});
+  CHECK_FALSE(app.settle(1min));
+  CHECK(shared_aborts == 2);
+  CHECK(aborts < 12);
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("names no record"));
+  app.abort(0);
+  REQUIRE(app.settle());
+  app.advance(1s);
+  CHECK(app.waiting_for().empty());
+}
+
 TEST_CASE("a slow record holds back no other's transaction, and after a crash only it runs again") {
   transactional_rig app;
   std::vector<completion> slow;

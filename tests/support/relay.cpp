@@ -27,7 +27,7 @@ struct descriptor : detail::pinned {
 };
 
 // Calls `bind` or `connect`.
-bool reach(decltype(&bind) call, const descriptor& own, int distance) {
+bool reach(decltype(&connect) call, const descriptor& own, int distance) {
   const std::string listener = local_listener(distance);
   const auto port = static_cast<std::uint16_t>(std::stoi(listener.substr(listener.find(':') + 1)));
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
@@ -67,7 +67,8 @@ void relay::carry(int client, const std::stop_token& stop) {
   const descriptor far;
   if (!reach(connect, far, listener_distance)) return;
   bool mute = false;
-  for (std::array ends{pollfd{near.number, POLLIN, 0}, pollfd{far.number, POLLIN, 0}}; !stop.stop_requested();) {
+  for (std::array ends{pollfd{near.number, POLLIN, 0}, pollfd{far.number, POLLIN, 0}};
+       !stop.stop_requested() && !cut_;) {
     if (poll(ends.data(), ends.size(), poll_ms) <= 0) continue;
     const bool is_request = ends[0].revents != 0;
     std::string bytes = is_request ? receive(near.number, 4, MSG_WAITALL) : receive(far.number, 1U << 16U, 0);

@@ -1,4 +1,4 @@
-// Stands between clients and Apache Kafka's relayed listener, and can swallow an answer.
+// Stands between clients and Apache Kafka's relayed listener, and can swallow an answer or cut them off.
 #pragma once
 
 #include <atomic>
@@ -18,6 +18,8 @@ class relay {
   [[nodiscard]] static std::string bootstrap();
   /// The next request with this API key reaches the broker, and its connection gets no answer ever again.
   void swallow_answer_to(std::int16_t api_key) { doomed_key_ = api_key; }
+  /// While it is cut, every connection is closed.
+  void cut(bool is_cut = true) { cut_ = is_cut; }
   /// Whether that request has come.
   [[nodiscard]] bool swallowed() const { return doomed_key_ == none; }
 
@@ -27,6 +29,7 @@ class relay {
   void carry(int client, const std::stop_token& stop);
 
   std::atomic<std::int16_t> doomed_key_{none};
+  std::atomic<bool> cut_{false};
   std::list<std::jthread> links_;
   std::jthread acceptor_;
 };

@@ -64,6 +64,7 @@ enum class state_home : std::uint8_t {
 /// For `route_options::state`. Each store has a function that makes one, such as `troupe::rocksdb::state`.
 struct state_backend {
   /// Opens a partition's store. Several threads call it at once. While it throws, the partition waits.
+  /// A changelog's store must wait, or throw, for as long as an earlier object has the same data.
   std::function<std::unique_ptr<state_store>(const state_scope&)> open{};
   /// What the store is to the state.
   state_home home = state_home::changelog;

@@ -1,0 +1,31 @@
+// What must hold for any bytes that an inbox or a state store gives back.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "core/stored_formats.hpp"
+#include "fuzz/require.hpp"
+
+namespace troupe::fuzz {
+
+/// They are refused, or what they mean survives being stored again.
+inline void check_stored(std::string_view bytes) {
+  const auto check = [&](auto repack) {
+    std::string again;
+    try {
+      again = repack(bytes);
+    } catch (const std::runtime_error&) {
+      return;
+    }
+    require(again.size() == bytes.size() && repack(again) == again, "what is read can be written and read again");
+  };
+  check([](std::string_view given) { return core::pack(core::unpack_store_checkpoint(given)); });
+  check([](std::string_view given) { return core::pack(core::unpack_changelog_checkpoint(given)); });
+  check([](std::string_view given) {
+    const core::outbox found = core::unpack_outbox(given);
+    return core::pack(found.origin, found.outputs);
+  });
+}
+
+}  // namespace troupe::fuzz
