@@ -1,6 +1,7 @@
 # The optional stores: one directory and one library each. They use only Troupe's public headers.
 
 set(known_stores postgres sqlite redis rocksdb)
+set(known_stores ${known_stores} PARENT_SCOPE)
 foreach(store IN LISTS TROUPE_STORES)
   if(NOT store IN_LIST known_stores)
     message(FATAL_ERROR "TROUPE_STORES has '${store}', which is not one of ${known_stores}")
