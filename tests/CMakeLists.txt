@@ -131,19 +131,18 @@ troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
 troupe_suite(integration GLOBS integration/*.cpp kafka/*.cpp LAYERS ${all_layers} USES test_support
              PROPERTIES FIXTURES_REQUIRED kafka)
 
-# A file that is named after a store is left out with that store.
-set(store_tests "")
-set(store_targets "")
+# With only some of the stores, only the files that are named after those are built.
+set(store_tests stores/*_test.cpp)
+list(TRANSFORM TROUPE_STORES PREPEND troupe:: OUTPUT_VARIABLE store_targets)
 foreach(store IN LISTS known_stores)
-  if(TARGET troupe::${store})
-    list(APPEND store_tests stores/${store}*_test.cpp)
-    list(APPEND store_targets troupe::${store})
+  if(NOT TARGET troupe::${store})
+    list(REMOVE_ITEM store_targets troupe::${store})
+  endif()
+  if(NOT store IN_LIST TROUPE_STORES)
+    list(TRANSFORM TROUPE_STORES REPLACE ".+" "stores/\\0_*test.cpp" OUTPUT_VARIABLE store_tests)
   endif()
 endforeach()
-if(TARGET troupe::postgres AND TARGET troupe::sqlite)
-  list(APPEND store_tests stores/sql_*_test.cpp)
-endif()
-if(store_tests)
+if(store_targets)
   troupe_suite(stores GLOBS ${store_tests} LAYERS ${all_layers} USES test_support ${store_targets}
                PROPERTIES FIXTURES_REQUIRED servers)
 endif()
