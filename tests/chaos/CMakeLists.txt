@@ -8,7 +8,7 @@ set(run "chaos/every promise holds through each kind of fault")
 if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
   set(old_library --no-retry-topic)
 endif()
-add_test(NAME ${run} COMMAND ${python} -m chaos --member $<TARGET_FILE:chaos_member> --seed 1 --minutes 0 ${old_library})
+add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0 ${old_library})
 
 set_tests_properties(${quick} ${run} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(${quick} PROPERTIES TIMEOUT 300)

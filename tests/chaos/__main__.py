@@ -1,83 +1,101 @@
-"""Runs three consumers through faults on a three-node Apache Kafka, and audits what they did.
+"""Runs groups of three consumers through faults on a three-node Apache Kafka, and audits what they did.
 
 Exits with 0 if every promise held, 1 if one was broken, and 2 if the run could not be completed.
 """
 
 import argparse
 import asyncio
-import os
+import contextlib
 import random
-import shutil
-import signal
 import sys
-import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from chaos.audit import audit
+from chaos.at_least_once import AtLeastOnce
 from chaos.children import HarnessError
-from chaos.evidence import Evidence
+from chaos.cluster import RELAY, Cluster
+from chaos.command import conduct, parse_options
+from chaos.counter import Counter
+from chaos.ledger import Ledger
+from chaos.plan import NODES, Kind
 from chaos.report import report
-from chaos.run import Run, leaves, say
-from chaos.stage import PROTOCOLS, open_stage
+from chaos.run import Run, say
+from chaos.stage import Stage
+from chaos.subject import PROTOCOLS, Subject, Venue
 
-_BUILD = Path(__file__).resolve().parents[2] / "build"
+_DEFAULT = "at-least-once"
+_SAMPLES: dict[str, Callable[[Venue], Subject]] = {
+    "ledger-postgres": partial(Ledger, postgres=True, atomic=False),
+    "ledger-sqlite": partial(Ledger, postgres=False, atomic=False),
+    "ledger-postgres-transactions": partial(Ledger, postgres=True, atomic=True),
+    "ledger-sqlite-transactions": partial(Ledger, postgres=False, atomic=True),
+    "counter-rocksdb": partial(Counter, redis=False),
+    "counter-redis": partial(Counter, redis=True),
+}
+_FAULTS = {kind.replace(" ", "-"): kind for kind in Kind}
 
 
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev chaos", description=__doc__)
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev chaos", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
+    add_list = partial(add, nargs="+", action="extend", metavar="NAME")
+    subjects = f"{_DEFAULT} (the default), or side by side any of {', '.join(_SAMPLES)}; samples means all those"
+    add_list("--subject", choices=[_DEFAULT, "samples", *_SAMPLES], help=subjects)
+    add_list("--fault", choices=_FAULTS, help="only these of %(choices)s (default: all that the subjects can have)")
     add("--seed", type=int, default=random.randrange(10**6), help="decides the faults and the records (default: any)")
     add("--minutes", type=float, default=2, help="how long faults go on; each kind comes at least once (default: 2)")
     add("--protocol", choices=PROTOCOLS, default="cooperative", help="the group's protocol (default: cooperative)")
-    first_port = int(os.environ.get("TEST_KAFKA_PORT") or 19092) + 100
-    add("--port", type=int, default=first_port, help="the first of 30 ports on loopback (default: %(default)s)")
     add("--no-retry-topic", dest="retry_topic", action="store_false", help="for a librdkafka before 2.3")
-    add("--keep", action="store_true", help="keep the logs of a run that passes")
-    add("--member", type=Path, required=True, help="the consumer program; ./dev builds and passes it")
-    options = parser.parse_args()
+    options = parse_options(parser, ports=40, distance=100)
+    named = options.subject or [_DEFAULT]
+    options.subject = [*dict.fromkeys(each for name in named for each in (_SAMPLES if name == "samples" else [name]))]
+    if _DEFAULT in options.subject and len(options.subject) > 1:
+        parser.error(f"{_DEFAULT} audits every commit in the cluster, so it runs alone")
     if not 0 <= options.minutes <= 24 * 60:
         parser.error(f"--minutes takes a number from 0 to 1440, not {options.minutes}")
-    if not 1024 <= options.port <= 65500:
-        parser.error(f"--port takes a number from 1024 to 65500, not {options.port}")
-    if not os.access(options.member, os.X_OK):
-        parser.error(f"there is no program at {options.member}")
     return options
 
 
-async def play(options: argparse.Namespace, directory: Path) -> Evidence:
-    task = asyncio.current_task()
-    assert task
-    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(each, task.cancel)
-    async with open_stage(options.member, options.protocol, options.port, directory, options.retry_topic) as stage:
-        return await Run(stage, options.seed).play(options.minutes)
+def make_subjects(options: argparse.Namespace, cluster: Cluster, directory: Path) -> list[Subject]:
+    makers = _SAMPLES | {_DEFAULT: partial(AtLeastOnce, retry_topic=options.retry_topic)}
+    brokers = cluster.bootstrap(), cluster.bootstrap(RELAY)
+    settings = PROTOCOLS[options.protocol]
+    return [
+        makers[name](Venue(name, options.programs, directory / name, *brokers, port, settings, options.seed))
+        for port, name in enumerate(options.subject, options.port + 10 * NODES)
+    ]
 
 
-def judge(options: argparse.Namespace, directory: Path) -> int:
-    evidence = asyncio.run(play(options, directory))
-    breaches = audit(evidence)
-    print("", *report(evidence, breaches), "", sep="\n")
-    found = [f"{check}: {each}" for check in breaches for each in breaches[check]]
-    for name, entries in (("commits", evidence.commits), ("outputs", evidence.outputs), ("breaches", found)):
-        (directory / f"{name}.log").write_text("".join(f"{each}\n" for each in entries))
-    return 1 if any(breaches.values()) else 0
+def choose_kinds(options: argparse.Namespace, subjects: list[Subject]) -> list[Kind]:
+    possible = {kind for each in subjects for kind in each.kinds}
+    if foreign := [name for name in options.fault or () if _FAULTS[name] not in possible]:
+        raise HarnessError(f"{', '.join(foreign)} cannot happen to {', '.join(options.subject)}; see docs/chaos.md")
+    return [kind for name, kind in _FAULTS.items() if kind in possible and name in (options.fault or _FAULTS)]
+
+
+async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> bool:
+    cluster = Cluster(options.port, directory)
+    subjects = make_subjects(options, cluster, directory)
+    kinds = choose_kinds(options, subjects)
+    say(f"seed {options.seed}, {options.protocol} protocol; starting Kafka, with logs in {directory}")
+    stage = await Stage.open(cluster, cleanup)
+    for each in subjects:
+        await stage.admin.prepare(each.group, each.topics)
+        await each.start(cleanup)
+    await Run(stage, subjects, kinds, options.seed).play(options.minutes)
+    verdicts = await asyncio.gather(*(each.judge() for each in subjects))
+    for each, verdict in zip(subjects, verdicts, strict=True):
+        print("", f"== {each.venue.name}", "", *report(each.history, verdict), "", sep="\n")
+        found = [f"{check}: {breach}\n" for check, breaches in verdict.breaches.items() for breach in breaches]
+        (each.venue.directory / "breaches.log").write_text("".join(found))
+    return all(each.is_sound for each in verdicts)
 
 
 def main() -> int:
-    options = parse_options()
-    _BUILD.mkdir(exist_ok=True)
-    directory = Path(tempfile.mkdtemp(prefix="chaos-", dir=_BUILD))
-    say(f"seed {options.seed}, {options.protocol} protocol; starting Kafka, with logs in {directory}")
-    status = 2
-    try:
-        status = judge(options, directory)
-    except* (HarnessError, asyncio.CancelledError) as errors:
-        for error in leaves(errors):
-            print(f"chaos: {str(error) or 'interrupted'}", file=sys.stderr)
-    verdict = ("Every promise held", "A promise was broken", "There is no verdict")[status]
-    if status == 0 and not options.keep:
-        shutil.rmtree(directory)
-    print(f"{verdict}, with seed {options.seed}." + (f" The logs are in {directory}" if directory.exists() else ""))
+    options = read_options()
+    status = conduct("chaos", partial(play, options), options.keep)
+    print(f"{('Every promise held', 'A promise was broken', 'There is no verdict')[status]}, with seed {options.seed}.")
     return status
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from statistics import median
 
 from chaos import repeats
-from chaos.evidence import Assignment, Call, Evidence, Place
+from chaos.evidence import Assignment, Call, Evidence, History, Place
 
 MEMORY_GROWTH_BYTES = 8 << 20
 SHUTDOWN_SECONDS = 25 + 5
@@ -130,16 +130,16 @@ def stuck(evidence: Evidence) -> Iterator[str]:
             yield f"partition {partition} is committed up to {committed.get(partition, 0)} of {end}"
 
 
-def bad_exits(evidence: Evidence) -> Iterator[str]:
-    for life in evidence.lives:
+def bad_exits(history: History) -> Iterator[str]:
+    for life in history.lives:
         if life.signal is None:
             yield f"{life.name} ended by itself, with status {life.status}"
         elif life.signal == "SIGTERM" and (life.status != 0 or life.ended - life.signalled > SHUTDOWN_SECONDS):
             yield f"{life.name} ended {life.ended - life.signalled:.1f} s after SIGTERM, with status {life.status}"
 
 
-def memory_by_quarter(evidence: Evidence) -> list[float]:
-    samples, count = evidence.memory, len(evidence.memory)
+def memory_by_quarter(history: History) -> list[float]:
+    samples, count = history.memory, len(history.memory)
     return [median(samples[count * part // 4 : count * (part + 1) // 4]) for part in range(4)] if count >= 4 else []
 
 

@@ -1,4 +1,4 @@
-"""A three-node Apache Kafka, whose brokers are children of the harness."""
+"""Apache Kafka, whose brokers are children of the harness."""
 
 import asyncio
 import json
@@ -8,17 +8,17 @@ import signal
 from asyncio.subprocess import Process
 from pathlib import Path
 
-from chaos.children import PATIENCE_SECONDS, HarnessError, end, spawn, until
+from chaos.children import PATIENCE_SECONDS, HarnessError, end, output_of, spawn, until
 from chaos.plan import NODES
 
-_SCRIPT = Path(__file__).resolve().parents[1] / "kafka" / "kafka"
+KAFKA = Path(__file__).resolve().parents[1] / "kafka" / "kafka"
 DIRECT, RELAYED, RELAY = 0, 4, 5
 """A node's ports, as distances from its first: for the harness, for the relay to reach, and for it to listen on."""
 
 
 class Cluster:
-    def __init__(self, first_port: int, directory: Path) -> None:
-        self.nodes = range(1, NODES + 1)
+    def __init__(self, first_port: int, directory: Path, nodes: int = NODES) -> None:
+        self.nodes = range(1, nodes + 1)
         self._first_port = first_port
         self._directory = directory
         self._data = directory / "kafka"
@@ -32,7 +32,7 @@ class Cluster:
         return ",".join(f"127.0.0.1:{self.port(node, listener)}" for node in self.nodes)
 
     async def start(self) -> None:
-        await self._script("format", "--nodes", str(NODES))
+        await self._script("format", "--nodes", str(len(self.nodes)))
         await asyncio.gather(*map(self._serve, self.nodes))
 
     async def restart(self, node: int, how: signal.Signals) -> None:
@@ -59,7 +59,7 @@ class Cluster:
         log = self._directory / f"broker-{node}.log"
         log.touch()
         earlier = log.stat().st_size
-        broker = self._brokers[node] = await spawn([_SCRIPT, "serve", str(node)], log, self._environment)
+        broker = self._brokers[node] = await spawn([KAFKA, "serve", str(node)], log, self._environment)
 
         async def obstacle() -> str | None:
             if broker.returncode is not None:
@@ -71,10 +71,4 @@ class Cluster:
         await until(obstacle)
 
     async def _script(self, *arguments: str | Path) -> None:
-        log = self._directory / "tools.log"
-        tool = await spawn([_SCRIPT, *arguments], log, self._environment)
-        try:
-            if await tool.wait() != 0:
-                raise HarnessError(f"'kafka {arguments[0]}' failed; see {log}")
-        finally:
-            await end(tool)
+        await output_of([KAFKA, *arguments], self._directory / "tools.log", self._environment)

@@ -3,8 +3,8 @@
 import base64
 import struct
 
-from chaos.admin import PARTITIONS, RETRIES
-from chaos.evidence import Commit
+from chaos.admin import PARTITIONS
+from chaos.evidence import RETRIES, Commit
 
 
 def finished_beyond(metadata: str) -> frozenset[int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from chaos.plan import Fault
 
+RETRIES = "in-retry-1-for-chaos"
 BAD_KINDS = ("throw", "reject")
 
 
@@ -17,6 +18,16 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"record {self.partition}@{self.offset}"
+
+
+class Stored(NamedTuple):
+    """A record of any topic, as it was read back."""
+
+    place: Place
+    key: bytes
+    value: bytes
+    headers: dict[str, bytes]
+    written: float = 0
 
 
 @dataclass(slots=True)
@@ -127,7 +138,19 @@ class Incident:
 
 
 @dataclass
-class Evidence:
+class History:
+    """What the harness itself saw of any subject."""
+
+    lives: list[Life] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
+    stalls: list[str] = field(default_factory=list)
+    """What the harness waited for in vain."""
+    memory: list[int] = field(default_factory=list)
+    """The veteran's resident bytes, once a second."""
+
+
+@dataclass
+class Evidence(History):
     records: dict[Place, Record] = field(default_factory=dict)
     """In offset order within a partition, as are the outputs and the commits."""
     outputs: list[Output] = field(default_factory=list)
@@ -137,13 +160,17 @@ class Evidence:
     assignments: list[Assignment] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     """In the order in which they began, within a process."""
-    lives: list[Life] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    stalls: list[str] = field(default_factory=list)
-    """What the harness waited for in vain."""
-    memory: list[int] = field(default_factory=list)
-    """The veteran's resident bytes, once a second."""
 
     @property
     def lane_calls(self) -> list[Call]:
         return [call for call in self.calls if not call.of_copy]
+
+
+class Verdict(NamedTuple):
+    figures: list[str]
+    breaches: dict[str, list[str]]
+    """What each check found."""
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(self.breaches.values())

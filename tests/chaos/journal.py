@@ -2,32 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from chaos.evidence import Assignment, Call, Ending, Life, Place
 
 _EVENT = re.compile(r"(\d+\.\d+) (\w+) (.*)\n")
-_CHANGE = re.compile(rb"^\S+ (assigned|revoked|lost) \d+ (\d+)$", re.MULTILINE)
 _WARNING = "so the next owner repeats"
 _WARNING_REACH_SECONDS = 25
-
-
-class Ownership:
-    """Follows a journal that is still being written."""
-
-    def __init__(self, journal: Path) -> None:
-        self._journal = journal
-        self._position = 0
-        self._owned: set[int] = set()
-
-    def partitions(self) -> set[int]:
-        with self._journal.open("rb") as file:
-            file.seek(self._position)
-            lines, newline, _unfinished = file.read().rpartition(b"\n")
-        self._position += len(lines) + len(newline)
-        for event, partition in _CHANGE.findall(lines):
-            (self._owned.add if event == b"assigned" else self._owned.discard)(int(partition))
-        return set(self._owned)
 
 
 def read_journal(life: Life, lines: Iterable[str]) -> tuple[list[Assignment], list[Call]]:

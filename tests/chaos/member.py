@@ -6,19 +6,16 @@ import os
 import signal
 import time
 from asyncio.subprocess import Process
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from chaos.children import PATIENCE_SECONDS, end, spawn
 from chaos.evidence import Life
-from chaos.journal import Ownership
-
-_HANDLERS = ("async", "batch", "single")
-"""A member takes the next kind with each restart, so every kind inherits partitions from every other."""
+from chaos.log import Ownership
 
 
 class Member:
-    def __init__(self, number: int, command: Sequence[str | Path], directory: Path) -> None:
+    def __init__(self, number: int, command: Callable[[Life], Sequence[str | Path]], directory: Path) -> None:
         self.lives: list[Life] = []
         self._number = number
         self._command = command
@@ -34,7 +31,7 @@ class Member:
     def journal(self, life: Life) -> Path:
         return self._directory / f"{life.name}.log"
 
-    def partitions(self) -> set[int]:
+    def partitions(self) -> set[tuple[str, int]]:
         """Those that the running process believes to be its own."""
         return self._ownership.partitions() if self._process and self._ownership else set()
 
@@ -43,9 +40,10 @@ class Member:
 
     async def start(self) -> None:
         life = Life(self._number, f"m{self._number}.{len(self.lives) + 1}")
-        command = [*self._command, "--name", life.name, "-X", f"client.id={life.name}"]
-        command += ["--handler", _HANDLERS[(self._number + len(self.lives)) % len(_HANDLERS)]]
-        self._process = await spawn(command, self.journal(life))
+        command = [*self._command(life), "-X", f"client.id={life.name}"]
+        # Troupe's settings in the environment are meant for the user's own consumers.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("TROUPE_")}
+        self._process = await spawn(command, self.journal(life), environment)
         self._ownership = Ownership(self.journal(life))
         self.lives.append(life)
 

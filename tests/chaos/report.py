@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from chaos.audit import memory_by_quarter
-from chaos.evidence import Assignment, Ending, Evidence, Incident
+from chaos.evidence import Assignment, Ending, Evidence, History, Incident, Verdict
 from chaos.plan import Kind
 from chaos.repeats import ended_disturbed, find_repeats
 
@@ -18,12 +18,16 @@ def _recovery(incidents: list[Incident]) -> str:
     return f"{len(incidents):>12}" + (f"{median(times):>8.1f}{max(times):>7.1f}" if times else f"{'-':>8}{'-':>7}")
 
 
-def _faults(evidence: Evidence) -> Iterator[str]:
+def _faults(history: History) -> Iterator[str]:
     yield f"{'Seconds to recover':<20}{'alone':>12}  median  worst{'overlapping':>12}  median  worst"
     for kind in Kind:
-        own = [each for each in evidence.incidents if each.fault.kind == kind]
-        columns = (_recovery([each for each in own if each.alone == alone]) for alone in (True, False))
-        yield f"  {kind:<18}{''.join(columns)}"
+        if own := [each for each in history.incidents if each.fault.kind == kind]:
+            columns = (_recovery([each for each in own if each.alone == alone]) for alone in (True, False))
+            yield f"  {kind:<18}{''.join(columns)}"
+    overlapping = sum(not each.alone for each in history.incidents)
+    yield ""
+    yield f"Faults    {len(history.incidents):,}, of which {overlapping:,} shared their round"
+    yield f"Memory    {', '.join(f'{each / 2**20:.1f}' for each in memory_by_quarter(history))} MiB by quarter"
 
 
 def _repeats(evidence: Evidence) -> Iterator[str]:
@@ -40,21 +44,25 @@ def _repeats(evidence: Evidence) -> Iterator[str]:
         yield f"  {name:<18}{ends[name]:>12,}{repeated[name]:>18,}"
 
 
-def report(evidence: Evidence, breaches: dict[str, list[str]]) -> Iterator[str]:
-    yield from _faults(evidence)
-    yield ""
-    yield from _repeats(evidence)
-    yield ""
-    overlapping = sum(not each.alone for each in evidence.incidents)
-    yield f"Faults    {len(evidence.incidents):,}, of which {overlapping:,} shared their round"
+def figures(evidence: Evidence) -> Iterator[str]:
     yield f"Produced  {len(evidence.records):,} records, {sum(each.bad for each in evidence.records.values()):,} bad"
     yield f"Handled   {sum(call.done for call in evidence.calls):,} times, in {len(evidence.calls):,} calls"
     yield f"Written   {len(evidence.outputs):,} outputs, {len(evidence.dead_letters):,} dead letters"
     yield f"Retried   {len(evidence.copies):,} copies, in {sum(call.of_copy for call in evidence.calls):,} calls"
     yield f"Commits   {len(evidence.commits):,}, {sum(bool(each.beyond) for each in evidence.commits):,} with gaps"
-    yield f"Memory    {', '.join(f'{each / 2**20:.1f}' for each in memory_by_quarter(evidence))} MiB by quarter"
     yield ""
+    yield from _repeats(evidence)
+
+
+def report(history: History, verdict: Verdict) -> Iterator[str]:
+    yield from _faults(history)
+    yield from verdict.figures
+    yield ""
+    yield from checks(verdict)
+
+
+def checks(verdict: Verdict) -> Iterator[str]:
     yield "Broken promises"
-    for check, found in breaches.items():
+    for check, found in verdict.breaches.items():
         yield f"  {check:<38}{len(found):>10,}"
         yield from (f"      {each}" for each in found[:_EXAMPLES])

@@ -16,9 +16,10 @@ from chaos.evidence import (
     Output,
     Place,
     Record,
+    Verdict,
 )
 from chaos.plan import Fault, Kind
-from chaos.report import report
+from chaos.report import figures, report
 
 LOST = "lost"
 EARLY = "committed before finished"
@@ -229,7 +230,7 @@ class AuditTest(unittest.TestCase):
     def test_the_report_gives_recovery_times_repeats_and_examples(self):
         self.fault(Kind.KILL, 1)
         self.call(3, self.second, 65)
-        text = " ".join(" ".join(report(self.run_, audit(self.run_))).split())
+        text = " ".join(" ".join(report(self.run_, Verdict([*figures(self.run_)], audit(self.run_)))).split())
         self.assertIn("kill 1 5.0 5.0 0 - -", text)
         self.assertIn("revoked cleanly 2 1", text)
         self.assertIn(f"{HANDOVER} 1 record 0@3", text)

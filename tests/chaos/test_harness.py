@@ -3,19 +3,24 @@
 import asyncio
 import itertools
 import struct
+import tempfile
 import time
 import unittest
+from pathlib import Path
 
 from chaos import plan
 from chaos.commits import decode_commit, finished_beyond
 from chaos.evidence import Commit, Ending, Life, Place
 from chaos.journal import read_journal
+from chaos.log import Ownership
 from chaos.relay import Relay
+
+KINDS = list(plan.Kind)
 
 
 class PlanTest(unittest.TestCase):
     def rounds(self, seed):
-        return [*plan.opening(seed), *itertools.islice(plan.sequel(seed), 50)]
+        return [*plan.opening(seed, KINDS), *itertools.islice(plan.sequel(seed, KINDS), 50)]
 
     def test_the_seed_decides(self):
         self.assertEqual(self.rounds(1), self.rounds(1))
@@ -23,12 +28,14 @@ class PlanTest(unittest.TestCase):
 
     def test_the_opening_has_each_kind_once(self):
         for seed in range(50):
-            self.assertCountEqual([fault.kind for faults in plan.opening(seed) for fault in faults], plan.Kind)
+            for kinds in (KINDS, [plan.Kind.WIPE, plan.Kind.BROKER_KILL]):
+                self.assertCountEqual([fault.kind for faults in plan.opening(seed, kinds) for fault in faults], kinds)
 
     def test_a_round_spares_the_veteran_and_the_quorum(self):
         for faults in self.rounds(1):
             self.assertLessEqual(sum(fault.kind in plan.CLUSTER_KINDS for fault in faults), 1)
-            self.assertNotIn((plan.Kind.KILL, plan.VETERAN), [(fault.kind, fault.target) for fault in faults])
+            for kind in (plan.Kind.KILL, plan.Kind.WIPE):
+                self.assertNotIn((kind, plan.VETERAN), [(fault.kind, fault.target) for fault in faults])
 
 
 class ReadingTest(unittest.TestCase):
@@ -43,6 +50,14 @@ class ReadingTest(unittest.TestCase):
         commit = decode_commit(b"\0\1\0\5chaos\0\2in\0\0\0\3", value, 7.0)
         self.assertEqual(commit, Commit(3, 100, 7.0, frozenset({103, 104, 105})))
         self.assertIsNone(decode_commit(b"\0\2\0\5chaos", value, 7.0))
+
+    def test_ownership_follows_the_whole_lines_of_a_log(self):
+        with tempfile.NamedTemporaryFile("w", buffering=1) as log:
+            ownership = Ownership(Path(log.name))
+            log.write("[troupe] [info] assigned in[0,1,2] in-retry[0]\n1.0 log warning lost in[1]\n[info] revoked in[0")
+            self.assertEqual(ownership.partitions(), {("in", 0), ("in", 2), ("in-retry", 0)})
+            log.write(",2]\n")
+            self.assertEqual(ownership.partitions(), {("in-retry", 0)})
 
     def test_a_journal_gives_each_call_its_assignment(self):
         journal = """\

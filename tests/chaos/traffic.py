@@ -1,56 +1,55 @@
-"""Writes the input topic during a run, and reads every topic back afterwards."""
+"""Writes an input topic during a run, and reads topics back afterwards."""
 
 import asyncio
-import random
 import time
-from collections.abc import Iterator
+from base64 import b64decode
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
 
-from chaos.admin import DEAD_LETTERS, INPUT, OFFSETS, OUTPUT, PARTITIONS, RETRIES, client_settings
-from chaos.children import PATIENCE_SECONDS, HarnessError
-from chaos.cluster import Cluster
-from chaos.commits import decode_commit
-from chaos.evidence import BAD_KINDS, Copy, DeadLetter, Evidence, Output, Place, Record
+from chaos.admin import PARTITIONS, client_settings
+from chaos.children import PATIENCE_SECONDS, HarnessError, output_of
+from chaos.cluster import KAFKA
+from chaos.evidence import Place, Stored
 
-_BURST, _BURST_SECONDS = 50, 0.25
-_KEYS = 120
-_KINDS = {"good": 975, "late": 10, "throw-once": 10, "throw": 2, "reject": 3}
-_MILLISECONDS = {0: 700, 20: 200, 150: 95, 1200: 5}
-"""With their weights. Slow records make others finish out of order, and keep calls running when a fault strikes."""
+
+class Message(NamedTuple):
+    partition: int
+    key: str
+    value: str
+    message_id: str | None = None
 
 
 class Feeder:
-    def __init__(self, cluster: Cluster, seed: int) -> None:
+    def __init__(self, brokers: str, topic: str) -> None:
         self.ends = [0] * PARTITIONS
         """Where each partition will end once all that was sent is written."""
-        self._dice = random.Random(f"traffic {seed}")
-        self._producer = Producer({**client_settings(cluster), "enable.idempotence": True, "message.timeout.ms": 0})
+        self._topic = topic
+        self._producer = Producer({**client_settings(brokers), "enable.idempotence": True, "message.timeout.ms": 0})
 
-    async def feed(self) -> None:
+    def send(self, messages: Iterable[Message]) -> None:
+        for each in messages:
+            headers = {"message-id": each.message_id} if each.message_id else {}
+            self._producer.produce(self._topic, each.value, each.key, each.partition, headers={**headers})
+            self.ends[each.partition] += 1
+        self._producer.poll(0)
+
+    async def feed(self, messages: Iterator[Message], burst: int, seconds: float) -> None:
+        """Sends so many every so often, without end."""
         while True:
-            for _ in range(_BURST):
-                key = self._dice.randrange(_KEYS)
-                (kind,) = self._dice.choices(list(_KINDS), list(_KINDS.values()))
-                (work,) = self._dice.choices(list(_MILLISECONDS), list(_MILLISECONDS.values()))
-                self._producer.produce(INPUT, f"{kind} {work} ".ljust(200, "."), f"k{key}", key % PARTITIONS)
-                self.ends[key % PARTITIONS] += 1
-            self._producer.poll(0)
-            await asyncio.sleep(_BURST_SECONDS)
+            self.send(islice(messages, burst))
+            await asyncio.sleep(seconds)
 
 
-class _Stored(NamedTuple):
-    place: Place
-    key: bytes
-    value: bytes
-    headers: dict[str, bytes]
-    written: float
-
-
-def _read(cluster: Cluster, topic: str) -> Iterator[_Stored]:
+def read_all(brokers: str, topic: str) -> list[Stored]:
+    """With the records of aborted and open transactions. It blocks."""
     settings = {"group.id": "unused", "enable.auto.commit": False, "enable.partition.eof": True}
-    reader = Consumer({**client_settings(cluster), **settings, "fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 10})
+    settings |= {"isolation.level": "read_uncommitted", "fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 10}
+    reader = Consumer({**client_settings(brokers), **settings})
+    found: list[Stored] = []
     try:
         unfinished = set(reader.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions)
         reader.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in unfinished])
@@ -64,29 +63,22 @@ def _read(cluster: Cluster, topic: str) -> Iterator[_Stored]:
                     headers = {
                         name: value for name, value in dict(each.headers() or ()).items() if isinstance(value, bytes)
                     }
-                    yield _Stored(place, each.key() or b"", each.value() or b"", headers, each.timestamp()[1] / 1000)
+                    written = each.timestamp()[1] / 1000
+                    found.append(Stored(place, each.key() or b"", each.value() or b"", headers, written))
                 elif error.code() == KafkaError._PARTITION_EOF:
                     unfinished.discard(place.partition)
     finally:
         reader.close()
+    return found
 
 
-def _origin(stored: _Stored, prefix: str) -> Place:
-    return Place(*(int.from_bytes(stored.headers[f"{prefix}original-{name}"]) for name in ("partition", "offset")))
-
-
-def read_back(cluster: Cluster, topics: list[str], evidence: Evidence) -> None:
-    """Adds what Kafka holds to the evidence."""
-    for each in _read(cluster, INPUT):
-        kind = each.value.decode().split()[0]
-        evidence.records[each.place] = Record(each.key.decode(), bad=kind in BAD_KINDS, late=kind == "late")
-    evidence.outputs = [Output(each.value.decode(), each.written) for each in _read(cluster, OUTPUT)]
-    evidence.dead_letters = [
-        DeadLetter(_origin(each, "kafka_dlt-"), each.written) for each in _read(cluster, DEAD_LETTERS)
-    ]
-    for each in _read(cluster, RETRIES) if RETRIES in topics else ():
-        place = Place(each.place.partition + PARTITIONS, each.place.offset)
-        due = int.from_bytes(each.headers["retry_topic-backoff-timestamp"]) / 1000
-        evidence.copies.append(Copy(place, _origin(each, "kafka_"), each.written, due))
-    commits = (decode_commit(each.key, each.value, each.written) for each in _read(cluster, OFFSETS))
-    evidence.commits = [each for each in commits if each]
+async def read_committed(brokers: str, topics: list[str], log: Path) -> dict[str, list[Stored]]:
+    """What Kafka's own Java consumer sees, once every transaction has ended."""
+    found: dict[str, list[Stored]] = {topic: [] for topic in topics}
+    lines = await output_of([KAFKA, "run", KAFKA.with_name("ReadCommitted.java"), brokers, *topics], log)
+    for line in lines.splitlines():
+        topic, partition, offset, timestamp, *fields = line.split("\t")
+        key, value, *rest = map(b64decode, fields)
+        headers = dict(zip(map(bytes.decode, rest[::2]), rest[1::2], strict=True))
+        found[topic].append(Stored(Place(int(partition), int(offset)), key, value, headers, int(timestamp) / 1000))
+    return found
