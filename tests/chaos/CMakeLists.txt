@@ -10,6 +10,12 @@ if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
 endif()
 add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0 ${old_library})
 
-set_tests_properties(${quick} ${run} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+if(TARGET ledger AND TARGET counter)
+  set(samples "chaos/the ledger and the counter stay exact on every store")
+  add_test(NAME ${samples} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0
+           --subject samples --fault kill long-freeze wipe broker-kill database-kill)
+endif()
+
+set_tests_properties(${quick} ${run} ${samples} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
 set_tests_properties(${quick} PROPERTIES TIMEOUT 300)
-set_tests_properties(${run} PROPERTIES TIMEOUT 1800 RUN_SERIAL ON)
+set_tests_properties(${run} ${samples} PROPERTIES TIMEOUT 1800 RUN_SERIAL ON)

@@ -1,0 +1,116 @@
+"""Runs a sample as three processes, kills one in the middle of its work, and checks that the result is exact.
+
+Exits with 0 if it is, 1 if it is not, and 2 if the run could not be completed.
+"""
+
+import argparse
+import asyncio
+import contextlib
+import sys
+from functools import partial
+from pathlib import Path
+
+from chaos.admin import Admin
+from chaos.children import HarnessError, StallError, end, spawn, until
+from chaos.cluster import Cluster
+from chaos.command import conduct, parse_options
+from chaos.counter import Counter
+from chaos.ledger import Ledger
+from chaos.plan import Fault, Kind
+from chaos.report import checks
+from chaos.sample import Sample
+from chaos.subject import Venue
+
+_SETTINGS = ["session.timeout.ms=3000", "heartbeat.interval.ms=500"]
+_BURST = 50, 0.1
+tell = partial(print, flush=True)
+
+
+def _venue(options: argparse.Namespace, directory: Path, brokers: str) -> Venue:
+    return Venue(options.name, options.programs, directory, brokers, brokers, 0, _SETTINGS, seed=1)
+
+
+async def _ledger(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> Sample:
+    tell("Booking transfers into SQLite, on the embedded broker. A tenth of the records are duplicates.")
+    log = directory / "broker.log"
+    topics = [f"--topic=ledger-{name}:6" for name in ("transfers", "transfers-dlt", "receipts")]
+    broker = await spawn([options.programs / "troupe", "broker", *topics], log)
+    cleanup.push_async_callback(end, broker)
+
+    def addresses() -> list[str]:
+        return [line for line in log.read_text().splitlines() if line.startswith("127.0.0.1:")]
+
+    async def silent() -> str | None:
+        if broker.returncode is not None:
+            raise HarnessError(f"the embedded broker did not start; see {log}")
+        return None if addresses() else "the embedded broker has not printed its address"
+
+    await until(silent)
+    return Ledger(_venue(options, directory, addresses()[0]), postgres=False, atomic=False)
+
+
+async def _counter(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> Sample:
+    tell("Counting clicks in RocksDB. Starting Apache Kafka, since the embedded broker has no transactions.")
+    cluster = Cluster(options.port, directory, nodes=1)
+    cleanup.push_async_callback(cluster.close)
+    await cluster.start()
+    counter = Counter(_venue(options, directory, cluster.bootstrap()), redis=False)
+    await Admin(cluster).prepare(counter.group, counter.topics)
+    return counter
+
+
+_DEMOS = {
+    "ledger": (
+        _ledger,
+        Kind.KILL,
+        "",
+        "Every balance equals the sum of its transfers, and each transfer has a receipt.",
+    ),
+    "counter": (
+        _counter,
+        Kind.WIPE,
+        " and loses its disk",
+        "Kafka's Java consumer saw each key count 1, 2, 3 to its total.",
+    ),
+}
+
+
+async def _act(sample: Sample, fault: Fault, besides: str) -> None:
+    await sample.settle()
+    tell("Three members share the partitions.")
+    feeding = asyncio.create_task(sample.feeder.feed(sample.source, *_BURST))
+    try:
+        await sample.catch_up(beyond=100)
+        tell(f"After {sum(sample.feeder.ends):,} records, one gets SIGKILL{besides}. A new one starts.")
+        await sample.inflict(fault)
+        await sample.settle()
+    finally:
+        feeding.cancel()
+    await sample.drain()
+    tell(f"The group has recovered, and finished all {sum(sample.feeder.ends):,} records.")
+
+
+async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> bool:
+    prepare, kind, besides, promise = _DEMOS[options.name]
+    sample = await prepare(options, directory, cleanup)
+    await sample.start(cleanup)
+    try:
+        await _act(sample, Fault(kind, target=1), besides)
+    except StallError as stall:
+        sample.history.stalls.append(str(stall))
+    await sample.stop()
+    verdict = await sample.judge()
+    tell("", *verdict.figures, "", sep="\n")
+    tell(*([f"Exact. {promise}"] if verdict.is_sound else [*checks(verdict), "", "Not exact."]), sep="\n")
+    return verdict.is_sound
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
+    parser.add_argument("name", choices=_DEMOS)
+    options = parse_options(parser, ports=6, distance=140)
+    return conduct("demo", partial(play, options), options.keep)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
