@@ -29,7 +29,7 @@ find_package(CURL REQUIRED)
 troupe_program(webhooks USES fmt::fmt CURL::libcurl
                SOURCES webhooks/courier.cpp webhooks/delivery.cpp webhooks/main.cpp webhooks/reply.cpp)
 
-if(TARGET troupe::postgres AND TARGET troupe::sqlite AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ledger/CMakeLists.txt)
+if(TARGET troupe::postgres AND TARGET troupe::sqlite)
   add_subdirectory(ledger)
 endif()
 if(TARGET troupe::rocksdb AND TARGET troupe::redis AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/counter/CMakeLists.txt)

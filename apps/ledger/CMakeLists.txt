@@ -1,0 +1,1 @@
+troupe_program(ledger SOURCES ledger.cpp USES troupe::postgres troupe::sqlite nlohmann_json::nlohmann_json)
