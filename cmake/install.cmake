@@ -9,6 +9,20 @@ install(TARGETS troupe EXPORT troupe_targets)
 install(DIRECTORY runtime/include/troupe TYPE INCLUDE)
 install(EXPORT troupe_targets NAMESPACE troupe:: FILE troupe-targets.cmake DESTINATION ${package_dir})
 
+# Each store is exported apart, so that a project needs only the packages of those that it asks for.
+foreach(store IN LISTS TROUPE_STORES)
+  if(NOT TARGET troupe_${store})
+    continue()
+  endif()
+  set_target_properties(troupe_${store} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS troupe_${store} EXPORT troupe_${store}_targets)
+  install(DIRECTORY runtime/stores/${store}/include/troupe TYPE INCLUDE)
+  install(EXPORT troupe_${store}_targets NAMESPACE troupe:: FILE troupe-${store}-targets.cmake
+          DESTINATION ${package_dir})
+  install(FILES runtime/stores/${store}/dependencies.cmake RENAME troupe-${store}-dependencies.cmake
+          DESTINATION ${package_dir} OPTIONAL)
+endforeach()
+
 # Before 1.0, a new minor version may break its users.
 write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
 configure_package_config_file(cmake/troupe-config.cmake.in troupe-config.cmake INSTALL_DESTINATION ${package_dir})

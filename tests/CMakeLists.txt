@@ -227,4 +227,11 @@ if(packaging IN_LIST suites)
            -DTROUPE_RDKAFKA_PREFIX=${TROUPE_RDKAFKA_PREFIX})
   set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 1800 RUN_SERIAL ON ${on_path})
   add_custom_target(packaging_needs ALL DEPENDS troupe_command)
+
+  if(TROUPE_INSTALL AND NOT TROUPE_TEST_SUITES AND TROUPE_STORES STREQUAL known_stores)
+    set(name "packaging/each store is a component of the installed package")
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/stores ${PROJECT_BINARY_DIR}
+             -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
+    set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 300)
+  endif()
 endif()
