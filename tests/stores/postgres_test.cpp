@@ -75,13 +75,24 @@ TEST_CASE("a transaction that has kept a record does not wait for a lock") {
   holder.claim({"held"});
   holder.run(count(1));
   sharer.claim({"a", "b"});
-  CHECK(shown(sharer, "SHOW lock_timeout") == "0");
+  CHECK(shown(sharer, "SHOW lock_timeout") == "15s");
   sharer.handle("a");
   CHECK(sharer.fault_of(count(1)) == "conflict");
   CHECK(sharer.fault_of([&] { sharer->keep("b", {}); }) == "conflict");  // Had the handler swallowed that.
   sharer->undo();
   sharer->commit();
   CHECK(database.effects() == "a");
+}
+
+TEST_CASE("waiting for a frozen owner's row is a conflict before it is a missed deadline") {
+  const postgres_database database;
+  database.query(create_counts);
+  owner frozen{database};
+  owner waiter{database, {"group", "route", 24h, 1s}};
+  frozen.claim({"a"});
+  frozen.run(count(1));
+  waiter.claim({"b"});
+  CHECK(waiter.fault_of(count(1)) == "conflict");
 }
 
 TEST_CASE("a failed statement that the handler swallowed is never kept") {

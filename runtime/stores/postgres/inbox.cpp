@@ -21,7 +21,6 @@ namespace {
 // A handler's own COMMIT would store the ids of records that have not run. This cursor is evaluated by any commit that
 // does not close it first, and fails.
 constexpr const char* start_work =
-    "SET LOCAL lock_timeout TO DEFAULT;"
     "DECLARE troupe_guard CURSOR WITH HOLD FOR SELECT current_setting('a handler must not commit; Troupe does');"
     "SAVEPOINT troupe_record;";
 
@@ -49,7 +48,7 @@ std::string from_hex(const pqxx::field& hex) { return absl::HexStringToBytes(hex
 class store final : public inbox_store {
  public:
   store(const std::string& address, const inbox_scope& scope, const connect_hook& on_connect)
-      : database_{address, sql::patience_for(scope.deadline)},
+      : database_{address, scope.deadline},
         scope_{prepare_tables(database_, scope, on_connect)},
         // Timestamps have a range, and "for ever" is outside it.
         retention_{std::min<std::chrono::milliseconds>(scope.retention, std::chrono::years{1'000})} {}
@@ -67,7 +66,7 @@ class store final : public inbox_store {
       if (!unkept_.contains(id) && !busy.contains(id)) duplicates.push_back(id);
     }
     std::map<std::string, std::string> stored;
-    for (const auto& found : database_.run(start_work + select_outboxes(duplicates))) {
+    for (const auto& found : database_.run(database_.usual_lock_wait() + start_work + select_outboxes(duplicates))) {
       stored.emplace(from_hex(found[0]), from_hex(found[1]));
     }
 
@@ -106,7 +105,7 @@ class store final : public inbox_store {
   }
 
   void commit() override {
-    std::string sql = "ROLLBACK TO troupe_record; RELEASE troupe_record; SET LOCAL lock_timeout TO DEFAULT;";
+    std::string sql = "ROLLBACK TO troupe_record; RELEASE troupe_record;" + database_.usual_lock_wait();
     if (!unkept_.empty()) sql += fmt::format("DELETE FROM troupe_inbox WHERE {};", among(unkept_));
     if (!outboxes_.empty()) {
       sql += fmt::format(

@@ -47,13 +47,15 @@ socket_handle::~socket_handle() { close(descriptor_); }
 
 void socket_handle::cut() const noexcept { shutdown(descriptor_, SHUT_RDWR); }
 
-session::session(const std::string& connection_string, std::chrono::milliseconds patience)
+session::session(const std::string& connection_string, std::chrono::milliseconds deadline)
     : connection_{connection_string},
-      limits_{fmt::format("SET LOCAL idle_in_transaction_session_timeout = {};", patience.count())},
+      usual_lock_wait_{fmt::format("SET LOCAL lock_timeout = {};", std::clamp<long>(deadline.count() / 4, 1, 60'000))},
       socket_{connection_.sock()},
-      watchdog_{patience, [this] { cut(); }} {
+      watchdog_{sql::patience_for(deadline), [this] { cut(); }} {
   forbid_reconnecting(connection_);
   renew_statements();
+  const std::chrono::milliseconds patience = sql::patience_for(deadline);
+  limits_ = fmt::format("{}SET LOCAL idle_in_transaction_session_timeout = {};", usual_lock_wait_, patience.count());
   const pqxx::result usual = run_alone(
       "SELECT current_setting('synchronous_commit') = 'off', setting FROM pg_settings WHERE name = "
       "'statement_timeout'");

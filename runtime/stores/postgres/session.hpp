@@ -37,8 +37,8 @@ class socket_handle {
 /// Settings are local to each, so they work through a pooler.
 class session {
  public:
-  /// Connects. Both ends give up a transaction that makes no progress for `patience`.
-  session(const std::string& connection_string, std::chrono::milliseconds patience);
+  /// Connects. Both ends give up a transaction that makes no progress within `deadline`.
+  session(const std::string& connection_string, std::chrono::milliseconds deadline);
 
   /// Begins a transaction, and runs `sql` in the same round trip.
   pqxx::result begin(const std::string& sql);
@@ -50,6 +50,10 @@ class session {
   void rollback();
   /// Runs `sql` as a whole transaction, in one round trip.
   pqxx::result run_alone(const std::string& sql);
+
+  /// The statement that restores a transaction's usual wait for a lock. That ends well within the deadline, so the locks
+  /// of a frozen process cause conflicts, which cost no attempts.
+  [[nodiscard]] const std::string& usual_lock_wait() const { return usual_lock_wait_; }
 
   /// For users' statements.
   [[nodiscard]] pqxx::transaction_base& statements() { return *statements_; }
@@ -64,6 +68,7 @@ class session {
  private:
   pqxx::connection connection_;
   std::optional<pqxx::nontransaction> statements_;
+  std::string usual_lock_wait_;
   std::string limits_;
   socket_handle socket_;
   sql::watchdog watchdog_;

@@ -123,7 +123,7 @@ outcome upserter::write(std::span<const row> batch, const std::stop_token& stop)
     if (auto flaw = flaw_of(each, state_->options)) return reject(*std::move(flaw));
   }
   try {
-    if (!state_->database) state_->database.emplace(state_->address, sql::patience_for(state_->options.timeout));
+    if (!state_->database) state_->database.emplace(state_->address, state_->options.timeout);
     session& database = *state_->database;
     const std::stop_callback give_up{stop, [&] { database.cut(); }};
     // The commit is sent apart, so that a write that was given up cannot land later, over newer rows.
