@@ -29,6 +29,9 @@ constexpr const char* start_work =
 constexpr const char* keep_first = "RELEASE troupe_record; SET LOCAL lock_timeout = '2ms'; SAVEPOINT troupe_record";
 constexpr const char* keep_next = "RELEASE troupe_record; SAVEPOINT troupe_record";
 
+// Each record is a subtransaction. With more than these in one transaction, every snapshot on the server overflows.
+constexpr std::size_t cached_subtransactions = 64;
+
 constexpr std::string_view lock_timeout = "55P03";
 constexpr std::string_view in_failed_transaction = "25P02";
 
@@ -201,7 +204,7 @@ troupe::inbox inbox(std::string url, inbox_options options, connect_hook on_conn
   return {[address = connection_string(url), hook = std::move(on_connect)](const inbox_scope& scope) {
             return std::make_unique<store>(address, scope, hook);
           },
-          std::move(options)};
+          std::move(options), cached_subtransactions};
 }
 
 pqxx::transaction_base& transaction(context& attempt) {
