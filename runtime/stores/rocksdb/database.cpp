@@ -1,0 +1,133 @@
+#include "database.hpp"
+
+#include <fmt/format.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+#include <mutex>
+#include <stdexcept>
+
+namespace troupe::rocksdb {
+namespace {
+
+using std::chrono::steady_clock;
+
+rocks::Options settings_for(const options& tuning) {
+  rocks::BlockBasedTableOptions table;
+  table.block_cache = rocks::NewLRUCache(tuning.memory / 2);
+  table.filter_policy.reset(rocks::NewBloomFilterPolicy(10));
+  // Indexes and filters grow with the state, so they live in the cache, in pieces.
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocks::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+
+  rocks::Options all;
+  all.create_if_missing = true;
+  all.table_factory.reset(rocks::NewBlockBasedTableFactory(table));
+  all.max_write_buffer_number = 4;
+  all.write_buffer_size = tuning.memory / 8;
+  all.level_compaction_dynamic_level_bytes = true;
+  all.max_background_jobs = 2;
+  all.max_file_opening_threads = 1;
+  all.max_open_files = 256;
+  all.max_log_file_size = std::size_t{1} << 20U;
+  all.keep_log_file_num = 2;
+  all.stats_dump_period_sec = 0;
+  const auto supported = rocks::GetSupportedCompressions();
+  if (std::ranges::count(supported, rocks::kLZ4Compression) > 0) all.compression = rocks::kLZ4Compression;
+  return all;
+}
+
+// Whether the files are at fault. A full disk or a lack of rights is no reason to throw them away.
+bool is_damage(const rocks::Status& status) { return status.IsCorruption() || status.IsPathNotFound(); }
+
+}  // namespace
+
+std::shared_ptr<database> database::at(const std::filesystem::path& group) {
+  // Entries stay, so that an opening waits for the closing before it instead of taking another place.
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, std::shared_ptr<database>> known;
+  const std::filesystem::path name = std::filesystem::weakly_canonical(group);
+  const std::lock_guard lock{mutex};
+  return known.try_emplace(name, std::make_shared<database>(name)).first->second;
+}
+
+database::tenancy database::enter(std::string prefix, const options& tuning) {
+  const std::unique_lock lock{mutex_};
+  if (!db_) open(tuning);
+  tenants_[prefix] = ++entries_;
+  return {std::move(prefix), entries_};
+}
+
+void database::leave(const tenancy& tenant) noexcept {
+  const std::unique_lock lock{mutex_};
+  if (!holds(tenant)) return;
+  tenants_.erase(tenant.prefix);
+  if (tenants_.empty()) close(rocks::Status::OK());
+}
+
+void database::use(const tenancy& tenant, const std::function<rocks::Status(rocks::DB&)>& action) {
+  std::shared_lock shared{mutex_};
+  if (!holds(tenant)) fail(fmt::format("{} was closed by a failure, or has been opened again", tenant.prefix));
+  const rocks::Status status = action(*db_);
+  if (status.ok()) return;
+  shared.unlock();
+
+  const std::unique_lock lock{mutex_};
+  if (holds(tenant)) close(status);
+  fail(status.ToString() + (is_damage(status) ? "; it is wiped, and will be restored from the changelog" : ""));
+}
+
+void database::write(const tenancy& tenant, rocks::WriteBatch& batch) {
+  use(tenant, [&](rocks::DB& db) {
+    rocks::WriteOptions unlogged;
+    unlogged.disableWAL = true;
+    rocks::Status status = db.Write(unlogged, &batch);
+    const auto now = steady_clock::now();
+    const auto age = std::chrono::duration_cast<std::chrono::milliseconds>(now - flushed_.load());
+    if (!status.ok() || age < flush_interval_) return status;
+    flushed_ = now;
+    rocks::FlushOptions in_background;
+    in_background.wait = false;
+    in_background.allow_write_stall = true;
+    return db.Flush(in_background);
+  });
+}
+
+void database::open(const options& tuning) {
+  place taken{group_};
+  const rocks::Options settings = settings_for(tuning);
+  rocks::DB* opened = nullptr;
+  rocks::Status status = rocks::DB::Open(settings, taken.path(), &opened);
+  if (is_damage(status)) {
+    std::filesystem::remove_all(taken.path());
+    status = rocks::DB::Open(settings, taken.path(), &opened);
+  }
+  if (!status.ok()) fail(status.ToString());
+  db_.reset(opened);
+  place_ = std::move(taken);
+  flush_interval_ = tuning.flush_interval;
+  flushed_ = steady_clock::now();
+}
+
+void database::close(const rocks::Status& cause) noexcept {
+  tenants_.clear();
+  db_.reset();  // RocksDB flushes what was written without a log.
+  std::error_code ignored;  // What is left fails again, and is wiped again.
+  if (is_damage(cause)) std::filesystem::remove_all(place_->path(), ignored);
+  place_.reset();
+}
+
+bool database::holds(const tenancy& tenant) const {
+  const auto found = tenants_.find(tenant.prefix);
+  return found != tenants_.end() && found->second == tenant.number;
+}
+
+void database::fail(std::string_view cause) const {
+  throw std::runtime_error{fmt::format("RocksDB in {}: {}", group_.string(), cause)};
+}
+
+}  // namespace troupe::rocksdb

@@ -1,0 +1,67 @@
+// The one RocksDB that holds all of a process's partitions of a group.
+#pragma once
+
+#include <rocksdb/db.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <troupe/rocksdb.hpp>
+
+#include "place.hpp"
+
+namespace troupe::rocksdb {
+
+namespace rocks = ::ROCKSDB_NAMESPACE;
+
+/// Is open while it has tenants, so memory, threads and files do not grow with their number. It has no write-ahead
+/// log: a batch lies in one write buffer, and those reach the disk whole and in order, so a crash leaves the state
+/// after some batch. Any thread may use it.
+class database {
+ public:
+  /// The right to the keys with one prefix. A later tenant of that prefix ends it, and so does any failure.
+  struct tenancy {
+    std::string prefix;    ///< Of its keys.
+    std::uint64_t number;  ///< Tells it from the prefix's other tenants.
+  };
+
+  /// The process's only one for a group's directory.
+  [[nodiscard]] static std::shared_ptr<database> at(const std::filesystem::path& group);
+
+  /// Use `at`.
+  explicit database(std::filesystem::path group) : group_{std::move(group)} {}
+
+  /// Opens the database if it is closed, and wipes it if it is corrupt. Waits for an earlier tenant's write.
+  [[nodiscard]] tenancy enter(std::string prefix, const options& tuning);
+  /// The last one flushes and closes the database.
+  void leave(const tenancy& tenant) noexcept;
+
+  /// Runs `action`, and throws if the tenancy is over or `action` fails. A failure closes the database, and corruption
+  /// wipes it, so that the next `enter` starts afresh.
+  void use(const tenancy& tenant, const std::function<rocks::Status(rocks::DB&)>& action);
+  /// Applies `batch`, all or nothing. Throws as `use` does.
+  void write(const tenancy& tenant, rocks::WriteBatch& batch);
+
+ private:
+  void open(const options& tuning);
+  void close(const rocks::Status& cause) noexcept;
+  [[nodiscard]] bool holds(const tenancy& tenant) const;
+  [[noreturn]] void fail(std::string_view cause) const;
+
+  const std::filesystem::path group_;
+  std::shared_mutex mutex_;  // Shared while `db_` is in use.
+  std::optional<place> place_;
+  std::unique_ptr<rocks::DB> db_;
+  std::map<std::string, std::uint64_t> tenants_;
+  std::uint64_t entries_ = 0;
+  std::chrono::milliseconds flush_interval_{};
+  std::atomic<std::chrono::steady_clock::time_point> flushed_;
+};
+
+}  // namespace troupe::rocksdb
