@@ -25,12 +25,17 @@ if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.12)
   list(APPEND tags_left_out new-rdkafka) # Cooperative rebalancing needs 2.10, and the mock's KIP-848 controls 2.12.
 endif()
 
+# Only this file is compiled with absolute paths, so another checkout finds the others in the compiler's cache.
+add_library(test_paths STATIC EXCLUDE_FROM_ALL support/paths.cpp)
+target_include_directories(test_paths PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(test_paths PUBLIC cxx_std_20)
+target_compile_definitions(test_paths PRIVATE TROUPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
+                                              TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 # What every program below can use.
 add_library(test_basics INTERFACE)
-target_include_directories(test_basics INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_basics INTERFACE fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json Threads::Threads)
-target_compile_definitions(test_basics INTERFACE TROUPE_BIN_DIR="${PROJECT_BINARY_DIR}/bin"
-                                                 TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_basics INTERFACE test_paths fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json
+                                            Threads::Threads)
 
 # Catch2 with its main(). Test cases are not optimised: they take far longer to compile than to run.
 if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
@@ -48,7 +53,7 @@ set(all_layers core observe workers kafka config testing)
 
 # What integration tests and benchmarks share. It is an archive, so a program gets only the parts that it calls.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-list(FILTER support_sources EXCLUDE REGEX "/catch_main\\.cpp$")
+list(FILTER support_sources EXCLUDE REGEX "/(catch_main|paths)\\.cpp$")
 if(support_sources)
   list(TRANSFORM all_layers REPLACE ".+" "troupe_\\0_headers" OUTPUT_VARIABLE layer_headers)
   add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
@@ -144,7 +149,7 @@ if(store_targets)
                PROPERTIES FIXTURES_REQUIRED servers)
 endif()
 
-# Programs that tests start as child processes, from TROUPE_BIN_DIR.
+# Programs that tests start as child processes, from `bin_dir()`.
 if(suites MATCHES "integration|stores|chaos")
   troupe_programs(children programs LAYERS ${all_layers} USES test_basics)
 endif()

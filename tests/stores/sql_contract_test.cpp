@@ -7,6 +7,7 @@
 #include "stores/postgres_fixture.hpp"
 #include "stores/sqlite_fixture.hpp"
 #include "support/catch.hpp"
+#include "support/paths.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -151,7 +152,7 @@ ON_BOTH("pruning deletes a scope's old ids and their outboxes, in steps") {
 ON_BOTH("stored tables of version 1 open, and a newer version is refused") {
   const TestType database;
   std::ostringstream stored;
-  stored << std::ifstream{std::string{TROUPE_SOURCE_DIR "/tests/stores/formats/"} + TestType::version_1}.rdbuf();
+  stored << std::ifstream{source_dir() / "tests/stores/formats" / TestType::version_1}.rdbuf();
   database.query(stored.str());
   owner reader{database};
   CHECK(reader.claim({"old", "unsent", "new"}) == "duplicate duplicate:outputs granted");

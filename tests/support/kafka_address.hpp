@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "support/paths.hpp"
+
 namespace troupe::test {
 
 /// The value of the environment variable `name`, or `fallback` if it is unset or empty.
@@ -30,7 +32,7 @@ inline std::string kafka_tls_bootstrap() { return environment_or("TEST_KAFKA_TLS
 
 /// The PEM file that clients of that listener trust. `TEST_KAFKA_CA` overrides it.
 inline std::string kafka_certificate() {
-  const std::string usual = TROUPE_SOURCE_DIR "/build/kafka-" + environment_or("TEST_KAFKA_PORT", "19092");
+  const std::string usual = source_dir() / "build" / ("kafka-" + environment_or("TEST_KAFKA_PORT", "19092"));
   return environment_or("TEST_KAFKA_CA", environment_or("TEST_KAFKA_DIR", usual) + "/certificate.pem");
 }
 

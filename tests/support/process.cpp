@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "support/kafka_address.hpp"
+#include "support/paths.hpp"
 
 namespace troupe::test {
 namespace {
@@ -84,8 +85,8 @@ std::string run(const std::vector<std::string>& command, const std::filesystem::
 
 std::string run_kafka_tool(const std::string& tool, std::vector<std::string> arguments,
                            const std::filesystem::path& scratch_directory) {
-  arguments.insert(arguments.begin(), {std::filesystem::path{TROUPE_SOURCE_DIR} / "tests/kafka/kafka", "run",
-                                       "org.apache.kafka.tools." + tool, "--bootstrap-server", kafka_bootstrap()});
+  arguments.insert(arguments.begin(), {source_dir() / "tests/kafka/kafka", "run", "org.apache.kafka.tools." + tool,
+                                       "--bootstrap-server", kafka_bootstrap()});
   return run(arguments, scratch_directory);
 }
 

@@ -3,11 +3,13 @@
 #include <fstream>
 #include <map>
 
+#include "support/paths.hpp"
+
 namespace troupe::test {
 
 strings scribe_command(const scene& test, strings flags) {
-  flags.insert(flags.begin(), {std::filesystem::path{TROUPE_BIN_DIR} / "scribe", "-b", kafka_bootstrap(), "-G",
-                               test.name, "--topic", test.name, "--file", test.directory / "handled"});
+  flags.insert(flags.begin(), {bin_dir() / "scribe", "-b", kafka_bootstrap(), "-G", test.name, "--topic", test.name,
+                               "--file", test.directory / "handled"});
   return flags;
 }
 

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <utility>
 
+#include "support/paths.hpp"
 #include "support/process.hpp"
 
 namespace troupe::test {
@@ -37,7 +38,7 @@ own_server::~own_server() {
 }
 
 std::string own_server::command(const std::string& verb) const {
-  std::string printed = run({TROUPE_SOURCE_DIR "/tests/stores/servers", verb, kind_, "--port", port_}, scratch_);
+  std::string printed = run({source_dir() / "tests/stores/servers", verb, kind_, "--port", port_}, scratch_);
   if (printed.ends_with('\n')) printed.pop_back();
   return printed;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/paths.hpp"
 
 namespace {
 
@@ -20,7 +21,7 @@ std::string without_spaces(const fs::path& file) {
 }  // namespace
 
 TEST_CASE("every C++ block in the manual is part of an example") {
-  const fs::path root{TROUPE_SOURCE_DIR};
+  const fs::path root = troupe::test::source_dir();
   std::string examples = without_spaces(root / "apps/hello/hello.cpp");
   for (const auto& file : fs::directory_iterator{root / "docs/examples"}) examples += without_spaces(file);
   std::string manual = without_spaces(root / "README.md");

@@ -5,6 +5,7 @@
 
 #include "config/properties_file.hpp"
 #include "support/catch.hpp"
+#include "support/paths.hpp"
 
 namespace troupe::config {
 namespace {
@@ -69,8 +70,8 @@ TEST_CASE("a properties file is read up to the stated limits and refused beyond 
 }
 
 TEST_CASE("a missing file and a directory are reported with the cause") {
-  CHECK_THAT(read_properties_file(TROUPE_SOURCE_DIR "/absent").problems.at(0), ContainsSubstring("No such file"));
-  CHECK_THAT(read_properties_file(TROUPE_SOURCE_DIR).problems.at(0), ContainsSubstring("directory"));
+  CHECK_THAT(read_properties_file(test::source_dir() / "absent").problems.at(0), ContainsSubstring("No such file"));
+  CHECK_THAT(read_properties_file(test::source_dir()).problems.at(0), ContainsSubstring("directory"));
 }
 
 }  // namespace

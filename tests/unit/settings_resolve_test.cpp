@@ -8,6 +8,7 @@
 #include "config/names.hpp"
 #include "config/options.hpp"
 #include "config/policy.hpp"
+#include "support/paths.hpp"
 #include "unit/settings_fixture.hpp"
 
 namespace troupe::config {
@@ -232,7 +233,7 @@ TEST_CASE("the consumer protocol gets none of the classic protocol's settings") 
 
 TEST_CASE("the manual lists the settings as they are") {
   std::ostringstream manual;
-  manual << std::ifstream{TROUPE_SOURCE_DIR "/docs/settings.md"}.rdbuf();
+  manual << std::ifstream{test::source_dir() / "docs/settings.md"}.rdbuf();
   const auto check_listed = [&](const std::string& text) {
     INFO("docs/settings.md must contain:\n" << text);
     CHECK(manual.str().find(text) != std::string::npos);
