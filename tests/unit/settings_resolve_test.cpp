@@ -112,6 +112,19 @@ TEST_CASE("the value that Troupe owns may be repeated in any spelling") {
   CHECK(result.consumer == accepted("").consumer);
 }
 
+TEST_CASE("transactions shorten the commit interval, and read only what is committed") {
+  const auto result = accepted("troupe.transactions=true");
+  CHECK(result.tuning.transactions);
+  CHECK(result.tuning.commit_interval == 100ms);
+  CHECK(result.producer.at("transaction.timeout.ms") == "10000");
+  CHECK(accepted("troupe.transactions=true\ntroupe.commit.interval.ms=700").tuning.commit_interval == 700ms);
+  CHECK(accepted("troupe.transactions=TRUE").tuning.transactions);
+  CHECK_FALSE(accepted("troupe.transactions=false").tuning.transactions);
+  CHECK_THAT(mistake_in("troupe.transactions=yes"), ContainsSubstring("use one of true, false"));
+  CHECK_THAT(mistake_in("troupe.transactions=true\nisolation.level=read_uncommitted"),
+             ContainsSubstring("isolation.level=read_uncommitted") && ContainsSubstring("with transactions"));
+}
+
 TEST_CASE("all mistakes are reported together, in the order of their lines") {
   const auto problems =
       from_file("ssl.truststore.location=trust.jks\nacks=1\nheartbeet.interval.ms=900\ntroupe.lease.ms=0").problems;

@@ -66,7 +66,8 @@ class usher {
     out_.note(fmt::format("the group {} has no members; the records run when it next starts{}", group,
                           load.foreign ? " as a Troupe consumer. Spring Kafka and Kafka Connect do not read that retry "
                                          "topic, and need --to-source"
-                                       : ", unless its route is per_partition or its librdkafka is older than 2.3"));
+                                       : ", unless its route is stateful or per_partition, or its librdkafka is "
+                                         "older than 2.3"));
   }
 
  private:
@@ -92,7 +93,8 @@ class usher {
   [[noreturn]] void refuse(const destination& target) const {
     throw std::runtime_error{fmt::format(
         "the group {} is running but has not taken up {} within {} s, so nothing was replayed. Spring Kafka, Kafka "
-        "Connect, a per-partition route and Troupe on librdkafka before 2.3 never do: use --to-source. Or give a "
+        "Connect, a stateful or per-partition route and Troupe on librdkafka before 2.3 never do: use --to-source. Or "
+        "give a "
         "longer --wait, or --force to write there anyway",
         *target.group, target.topic, options_.wait.count())};
   }
