@@ -180,7 +180,8 @@ class lease_store final : public inbox_store {
     return keys;
   }
 
-  reply run(std::string_view script, std::span<const std::string> keys, const std::vector<std::string_view>& arguments) {
+  reply run(std::string_view script, std::span<const std::string> keys,
+            const std::vector<std::string_view>& arguments) {
     const std::string count = std::to_string(keys.size());
     std::vector<std::string_view> words{"EVAL", script, count};
     words.insert(words.end(), keys.begin(), keys.end());

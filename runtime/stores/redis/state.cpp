@@ -77,7 +77,8 @@ class hash_store final : public state_store {
     const std::string sequence = std::to_string(sequence_);
     const std::string next = std::to_string(sequence_ + 1);
     const std::string count = std::to_string(erased.size());
-    std::vector<std::string_view> words{"EVAL", compare_and_write, "1", key_, owner_, sequence, next, checkpoint, count};
+    std::vector<std::string_view> words{"EVAL", compare_and_write, "1",  key_, owner_, sequence,
+                                        next,   checkpoint,        count};
     words.insert(words.end(), erased.begin(), erased.end());
     words.insert(words.end(), put.begin(), put.end());
     if (pool_->call(words).whole().integer != 1) throw fenced();

@@ -7,6 +7,7 @@
 #include <rocksdb/table.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <stdexcept>
 
@@ -14,6 +15,9 @@ namespace troupe::rocksdb {
 namespace {
 
 using std::chrono::steady_clock;
+
+// How long an opening waits for the tenant before it. Its caller tries again.
+constexpr std::chrono::seconds patience{1};
 
 rocks::Options settings_for(const options& tuning) {
   rocks::BlockBasedTableOptions table;
@@ -44,19 +48,44 @@ rocks::Options settings_for(const options& tuning) {
 // Whether the files are at fault. A full disk or a lack of rights is no reason to throw them away.
 bool is_damage(const rocks::Status& status) { return status.IsCorruption() || status.IsPathNotFound(); }
 
+// Entries stay, so that an opening waits for the closing before it instead of taking another place.
+struct registry {
+  std::mutex mutex;
+  std::map<std::filesystem::path, std::shared_ptr<database>> known;
+};
+
+// It is never destroyed, since threads that nobody joins may use it while the process exits.
+registry& databases() {
+  static auto* const all = new registry;
+  return *all;
+}
+
+std::atomic<bool> exiting = false;
+
 }  // namespace
 
 std::shared_ptr<database> database::at(const std::filesystem::path& group) {
-  // Entries stay, so that an opening waits for the closing before it instead of taking another place.
-  static std::mutex mutex;
-  static std::map<std::filesystem::path, std::shared_ptr<database>> known;
   const std::filesystem::path name = std::filesystem::weakly_canonical(group);
-  const std::lock_guard lock{mutex};
-  return known.try_emplace(name, std::make_shared<database>(name)).first->second;
+  const std::lock_guard lock{databases().mutex};
+  return databases().known.try_emplace(name, std::make_shared<database>(name)).first->second;
+}
+
+// A consumer's end does not wait for its stores. Without this, RocksDB's statics would be destroyed under a flush.
+void database::close_all() noexcept {
+  exiting = true;
+  const std::lock_guard listed{databases().mutex};
+  for (const auto& [name, each] : databases().known) {
+    const std::unique_lock lock{each->mutex_};
+    if (each->db_) each->close(rocks::Status::OK());
+  }
 }
 
 database::tenancy database::enter(std::string prefix, const options& tuning) {
-  const std::unique_lock lock{mutex_};
+  std::unique_lock lock{mutex_};
+  // Taking over would let a loader that was revoked, and is slow, put the rightful tenant out.
+  if (!left_.wait_for(lock, patience, [&] { return !tenants_.contains(prefix); })) {
+    fail(fmt::format("{} is still in use by its last owner in this process", prefix));
+  }
   if (!db_) open(tuning);
   tenants_[prefix] = ++entries_;
   return {std::move(prefix), entries_};
@@ -67,17 +96,19 @@ void database::leave(const tenancy& tenant) noexcept {
   if (!holds(tenant)) return;
   tenants_.erase(tenant.prefix);
   if (tenants_.empty()) close(rocks::Status::OK());
+  left_.notify_all();
 }
 
 void database::use(const tenancy& tenant, const std::function<rocks::Status(rocks::DB&)>& action) {
   std::shared_lock shared{mutex_};
-  if (!holds(tenant)) fail(fmt::format("{} was closed by a failure, or has been opened again", tenant.prefix));
+  if (!holds(tenant)) fail(fmt::format("{} was closed by a failure", tenant.prefix));
   const rocks::Status status = action(*db_);
   if (status.ok()) return;
   shared.unlock();
 
   const std::unique_lock lock{mutex_};
   if (holds(tenant)) close(status);
+  left_.notify_all();
   fail(status.ToString() + (is_damage(status) ? "; it is wiped, and will be restored from the changelog" : ""));
 }
 
@@ -98,8 +129,11 @@ void database::write(const tenancy& tenant, rocks::WriteBatch& batch) {
 }
 
 void database::open(const options& tuning) {
+  if (exiting) fail("the process is exiting");
   place taken{group_};
   const rocks::Options settings = settings_for(tuning);
+  // It runs before the destructors of those statics that exist by now, and the first opening makes some more.
+  [[maybe_unused]] static const int before_opening = std::atexit(close_all);
   rocks::DB* opened = nullptr;
   rocks::Status status = rocks::DB::Open(settings, taken.path(), &opened);
   if (is_damage(status)) {
@@ -107,6 +141,7 @@ void database::open(const options& tuning) {
     status = rocks::DB::Open(settings, taken.path(), &opened);
   }
   if (!status.ok()) fail(status.ToString());
+  [[maybe_unused]] static const int after_opening = std::atexit(close_all);
   db_.reset(opened);
   place_ = std::move(taken);
   flush_interval_ = tuning.flush_interval;
@@ -115,7 +150,7 @@ void database::open(const options& tuning) {
 
 void database::close(const rocks::Status& cause) noexcept {
   tenants_.clear();
-  db_.reset();  // RocksDB flushes what was written without a log.
+  db_.reset();              // RocksDB flushes what was written without a log.
   std::error_code ignored;  // What is left fails again, and is wiped again.
   if (is_damage(cause)) std::filesystem::remove_all(place_->path(), ignored);
   place_.reset();

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -25,7 +26,7 @@ namespace rocks = ::ROCKSDB_NAMESPACE;
 /// after some batch. Any thread may use it.
 class database {
  public:
-  /// The right to the keys with one prefix. A later tenant of that prefix ends it, and so does any failure.
+  /// The sole right to the keys with one prefix. Any failure of the database ends it.
   struct tenancy {
     std::string prefix;    ///< Of its keys.
     std::uint64_t number;  ///< Tells it from the prefix's other tenants.
@@ -37,7 +38,8 @@ class database {
   /// Use `at`.
   explicit database(std::filesystem::path group) : group_{std::move(group)} {}
 
-  /// Opens the database if it is closed, and wipes it if it is corrupt. Waits for an earlier tenant's write.
+  /// Opens the database if it is closed, and wipes it if it is corrupt. Throws unless the prefix is free, or
+  /// comes free shortly.
   [[nodiscard]] tenancy enter(std::string prefix, const options& tuning);
   /// The last one flushes and closes the database.
   void leave(const tenancy& tenant) noexcept;
@@ -49,6 +51,7 @@ class database {
   void write(const tenancy& tenant, rocks::WriteBatch& batch);
 
  private:
+  static void close_all() noexcept;
   void open(const options& tuning);
   void close(const rocks::Status& cause) noexcept;
   [[nodiscard]] bool holds(const tenancy& tenant) const;
@@ -56,6 +59,7 @@ class database {
 
   const std::filesystem::path group_;
   std::shared_mutex mutex_;  // Shared while `db_` is in use.
+  std::condition_variable_any left_;
   std::optional<place> place_;
   std::unique_ptr<rocks::DB> db_;
   std::map<std::string, std::uint64_t> tenants_;

@@ -82,7 +82,8 @@ void check(const std::filesystem::path& directory, const options& tuning) {
     problems.push_back(fmt::format("RocksDB's memory must be at least {} bytes, not {}", least_memory, tuning.memory));
   }
   if (tuning.flush_interval.count() < 0) {
-    problems.push_back(fmt::format("RocksDB's flush_interval must be 0 or more, not {} ms", tuning.flush_interval.count()));
+    problems.push_back(
+        fmt::format("RocksDB's flush_interval must be 0 or more, not {} ms", tuning.flush_interval.count()));
   }
   if (!problems.empty()) throw settings_error{std::move(problems)};
 }
