@@ -1,0 +1,1 @@
+troupe_program(counter SOURCES counter.cpp USES troupe::redis troupe::rocksdb)
