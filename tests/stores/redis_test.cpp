@@ -74,12 +74,14 @@ TEST_CASE("Redis marks only the ids that were kept, and has an outbox until it i
   first->keep("a", "");
   first->keep(odd, odd);
   first->undo();
-  CHECK(second.claim({"a", "other"}) == "busy granted");
-  second->keep("other", "");
-  second->rollback();
+  CHECK(second.claim({"a", "done", "not run"}) == "busy granted granted");
+  second->keep("done", "");
+  second->rollback();  // It cannot take that work back.
   first->commit();
 
-  CHECK(second.claim({"a", odd, "failed", "other"}) == "duplicate duplicate:" + odd + " granted granted");
+  CHECK(second.claim({"a", odd, "failed"}) == "duplicate duplicate:" + odd + " granted");
+  second->rollback();
+  CHECK(second.claim({"done", "not run"}) == "duplicate granted");
   second->rollback();
   first->forget_outboxes(std::vector<std::string>{odd, "never seen"});
   CHECK(second.claim({odd, "never seen"}) == "duplicate granted");

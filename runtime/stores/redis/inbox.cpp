@@ -116,11 +116,15 @@ class lease_store final : public inbox_store {
     if (!settle(0ms) || lost_) throw lease_lost{};
   }
 
+  // What was kept is marked all the same, or its work would be done again.
   void rollback() override {
-    for (mark& each : std::exchange(kept_, {})) held_.insert(std::move(each.key));
-    const std::vector<std::string> keys{held_.begin(), held_.end()};
-    held_.clear();
-    if (!keys.empty()) run(settle_script, keys, {claim_, "0", "0"});
+    try {
+      settle(0ms);
+    } catch (...) {
+      kept_.clear();
+      held_.clear();
+      throw;
+    }
   }
 
   void forget_outboxes(std::span<const std::string> ids) override { run(forget_script, keys_of(ids), {}); }
