@@ -31,6 +31,7 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::b
     : stage_{std::make_unique<stage>()},
       actors_{plan->actors = stage_->post_office()},
       audience_{std::move(watchers)},
+      errands_{config.tuning.shutdown_timeout / 20},
       producer_{config.producer, actors_, writer_to(log)},
       unbatched_producer_{without_batches(config.producer), actors_, writer_to(log)},
       poller_{config.consumer, config.producer, plan, actors_, writer_to(log)},
@@ -48,7 +49,8 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::b
 
 // The task may outlive this object, so it shares nothing with it.
 void assembly::run(core::job work) {
-  threads_.run([actors = actors_, work = std::move(work)]() mutable -> std::function<void()> {
+  const std::shared_ptr<void> ticket = work.reply_to ? nullptr : errands_.ticket();
+  threads_.run([ticket, actors = actors_, work = std::move(work)]() mutable -> std::function<void()> {
     const core::time_point began = std::chrono::steady_clock::now();
     core::attempt result = std::exchange(work.work, nullptr)();
     if (!work.reply_to) return nullptr;

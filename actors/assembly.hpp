@@ -10,6 +10,7 @@
 #include "core/blueprint.hpp"
 #include "kafka/poller.hpp"
 #include "kafka/producer.hpp"
+#include "workers/errands.hpp"
 #include "workers/thread_pool.hpp"
 
 namespace troupe::actors {
@@ -28,6 +29,8 @@ class assembly {
   std::unique_ptr<stage> stage_;
   core::post_office actors_;
   std::shared_ptr<audience> audience_;
+  workers::errands
+      errands_;  // Jobs that no actor waits for, such as closing a store, must not meet the process's exit.
   workers::thread_pool threads_;
   kafka::producer producer_;
   kafka::producer unbatched_producer_;

@@ -30,8 +30,9 @@ void from_json(const nlohmann::json& json, transfer& read) {
   }
 }
 
-// Both databases understand these.
-constexpr const char* create_accounts = "CREATE TABLE IF NOT EXISTS accounts (name text PRIMARY KEY, cents bigint)";
+// Both databases understand these. Without the check, SQLite would round a balance that overflows.
+constexpr const char* create_accounts =
+    "CREATE TABLE IF NOT EXISTS accounts (name text PRIMARY KEY, cents bigint CHECK (cents = CAST(cents AS bigint)))";
 constexpr const char* add_to_account =
     "INSERT INTO accounts VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET cents = accounts.cents + excluded.cents";
 
@@ -65,17 +66,17 @@ int main(int argc, char** argv) try {
   std::string database = "ledger.db";
   std::string receipts = "receipts";
   int concurrency = 1;
-  troupe::consumer app{
-      troupe::settings::from_args(argc, argv,
-                                  {
-                                      {"--topic", &topic, "Where transfers come from"},
-                                      {"--database", &database, "A postgresql:// URL, or the path of an SQLite file"},
-                                      {"--receipts", &receipts, "Where receipts go"},
-                                      {"--concurrency", &concurrency, "How many transactions run at once"},
-                                  })};
+  troupe::consumer app{troupe::settings::from_args(
+      argc, argv,
+      {
+          {"--topic", &topic, "Where transfers come from"},
+          {"--database", &database, "PostgreSQL's URL or key=value string, or an SQLite file"},
+          {"--receipts", &receipts, "Where receipts go"},
+          {"--concurrency", &concurrency, "How many transactions run at once"},
+      })};
 
-  const bool is_url = database.find("://") != std::string::npos;
-  const books ledger = is_url ? in_postgres(database) : in_sqlite(database);
+  const bool names_server = database.find("://") != std::string::npos || database.find('=') != std::string::npos;
+  const books ledger = names_server ? in_postgres(database) : in_sqlite(database);
 
   // The two balances, the transfer's id and its receipt commit together. A repeat never gets here.
   const auto book = [&](const transfer& money, troupe::context& ctx) {

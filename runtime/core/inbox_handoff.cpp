@@ -86,7 +86,9 @@ class inbox_handoff::session final : public detail::claims {
 
   void settle(const outcome* answer) override {
     end_call();
-    attempt result = context_.conclude(judge_answer(answer, stop_.stop_requested()));
+    // Not even a success is kept then: see `run`. A store may make what it keeps durable at once.
+    attempt result =
+        context_.conclude(stop_.stop_requested() ? attempt{verdict::not_run} : judge_answer(answer, false));
     if (result.what != verdict::done) return take_back(std::move(result));
     const std::vector<output>& outputs = result.made.outputs;
     actor_.store->keep(ids_[current_], outputs.empty() ? "" : pack(place(), outputs));

@@ -10,8 +10,8 @@
 namespace troupe::kafka {
 namespace {
 
-// After this, the other suspects of an order wait for their next try, so that sound partitions can commit again.
-constexpr auto time_for_suspects = std::chrono::seconds{1};
+// Once an order's suspects have failed for this long, the rest wait, so that sound partitions can commit again.
+constexpr auto time_for_failures = std::chrono::seconds{1};
 
 std::string id_of(rd_kafka_t& member) {
   const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_memberid(&member), std::free};
@@ -86,13 +86,15 @@ void transactor::run(core::commit_order& order, const rd_kafka_consumer_group_me
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(may_fail_others));
   if (suspects.begin() != order.entries.begin())
     producer_.commit({order.entries.begin(), suspects.begin()}, group, answer);
-  const auto enough = std::chrono::steady_clock::now() + time_for_suspects;
+  core::duration wasted{};
   for (const core::commit_entry& each : suspects) {
-    if (std::chrono::steady_clock::now() < enough) {
-      producer_.commit({&each, 1}, group, answer);
-    } else {
+    if (wasted >= time_for_failures) {
       answer.transactions[each.source] = {"other partitions that are tried alone have used up the time"};
+      continue;
     }
+    const auto began = std::chrono::steady_clock::now();
+    producer_.commit({&each, 1}, group, answer);
+    if (!answer.transactions[each.source].error.empty()) wasted += std::chrono::steady_clock::now() - began;
   }
   answer.proves_membership = !answer.taken.empty();
   stop_if_hopeless();

@@ -1,6 +1,7 @@
 // Transactions and changelogs on Apache Kafka.
 #include <atomic>
 #include <map>
+#include <thread>
 #include <troupe/testing.hpp>
 
 #include "core/retry_topic.hpp"
@@ -288,6 +289,33 @@ TEST_CASE("a member that is restoring stops at once, and one that comes later fi
   CHECK(test.log.count("revoked " + test.name) == 2);
   zombie.abort();
   count_to(200);
+}
+
+TEST_CASE("a consumer's end waits for a store that is slow to close") {
+  struct slow_store final : state_store {
+    explicit slow_store(std::atomic<int>& count) : open{count} { ++open; }
+    ~slow_store() override {
+      std::this_thread::sleep_for(std::chrono::milliseconds{500});
+      --open;
+    }
+    std::string checkpoint() override { return {}; }
+    std::optional<std::string> get(std::string_view /*key*/) override { return {}; }
+    void write(std::span<const state_change> /*changes*/, std::string_view /*checkpoint*/) override {}
+    void clear() override {}
+    std::atomic<int>& open;
+  };
+  pipeline test;
+  test.produce(1, 1, numbered);
+  std::atomic<int> open = 0;
+  consumer app{test.member().set("troupe.shutdown.timeout.ms", "600000")};
+  const auto make = [&](const state_scope& /*any*/) { return std::make_unique<slow_store>(open); };
+  app.route(test.name, test.forward(), {.state = {make, state_home::store}});
+  app.start();
+  REQUIRE(test.catches_up());
+  CHECK(open == 1);
+  app.stop();
+  CHECK(app.wait() == 0);
+  CHECK(open == 0);
 }
 
 TEST_CASE("a changelog that would delete old state is refused", "[new-rdkafka]") {

@@ -3,7 +3,7 @@
 # Troupe's state machines as an archive, without CAF or librdkafka. The linker takes from it only what a program lacks,
 # which is how a planted copy of a source file replaces the real one.
 add_library(simulated_troupe STATIC $<TARGET_OBJECTS:troupe_core> $<TARGET_OBJECTS:troupe_testing>)
-target_link_libraries(simulated_troupe INTERFACE troupe_testing_headers)
+target_link_libraries(simulated_troupe INTERFACE troupe_testing_headers OpenSSL::Crypto)
 set_target_properties(simulated_troupe PROPERTIES LINKER_LANGUAGE CXX)
 
 file(GLOB sources CONFIGURE_DEPENDS seeded/*.cpp)

@@ -250,8 +250,11 @@ TEST_CASE("a call that ends after its deadline commits nothing") {
     app.advance(1'100ms);
     return done;
   };
+  std::set<std::string> calls;
+  app.database.on_call = [&](const std::string& name) { calls.insert(name); };
   app.send({"slow"});
   REQUIRE(app.settle());
+  CHECK_FALSE(calls.contains("keep"));
   CHECK(app.values("in-dlt") == strings{"slow"});
   CHECK(app.database.stored.rows.empty());
 }

@@ -88,7 +88,7 @@ class inbox_store : private detail::pinned {
   virtual void undo() = 0;
   /// Makes what was kept durable, and frees the other granted ids.
   virtual void commit() = 0;
-  /// Ends the transaction, if there is one, with no effect.
+  /// Ends the transaction, if any, with no effect. A store that cannot take the handler's work back commits instead.
   virtual void rollback() = 0;
 
   /// Kafka has these ids' outputs. The ids stay. It is called outside a transaction.
