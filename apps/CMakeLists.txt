@@ -32,6 +32,6 @@ troupe_program(webhooks USES fmt::fmt CURL::libcurl
 if(TARGET troupe::postgres AND TARGET troupe::sqlite)
   add_subdirectory(ledger)
 endif()
-if(TARGET troupe::rocksdb AND TARGET troupe::redis AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/counter/CMakeLists.txt)
+if(TARGET troupe::rocksdb AND TARGET troupe::redis)
   add_subdirectory(counter)
 endif()

@@ -25,7 +25,5 @@ function(troupe_store name)
 endfunction()
 
 foreach(store IN LISTS TROUPE_STORES)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${store}/CMakeLists.txt)
-    add_subdirectory(${store})
-  endif()
+  add_subdirectory(${store})
 endforeach()

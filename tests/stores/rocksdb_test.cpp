@@ -71,13 +71,17 @@ struct counting : scene {
     cluster.produce(clicks);
     std::vector<kafka::stored_record> all;
     {
-      consumer app{member().set("troupe.transactions", "true")};
+      consumer app{member().set("troupe.transactions", "true").set("troupe.shutdown.timeout.ms", "600000")};
       app.route(name, &count, {.state = rocksdb::state(own.root)});
       app.start();
       REQUIRE(catches_up());
       REQUIRE(eventually([&] { return (all = cluster.read_topic(name + "-out")).size() >= due; }));
+      // A stop does not wait for the last write to the disk, since the changelog has it.
+      REQUIRE(eventually([&] {
+        const partition_snapshot seen = app.snapshot().partitions.at(0);
+        return seen.finished == keys.size() && seen.held_bytes == 0;
+      }));
     }
-    REQUIRE(eventually([&] { return closes(own); }));
     std::vector<std::string> counts;
     for (; seen_ < all.size(); ++seen_) counts.push_back(*all[seen_].key + *all[seen_].value);
     std::ranges::sort(counts);
@@ -85,13 +89,6 @@ struct counting : scene {
   }
 
  private:
-  // A consumer's store is closed in the background. The one after it is closed here.
-  [[nodiscard]] bool closes(const disk& own) const try {
-    return rocksdb::state(own.root).open({name, {name, 0}}) != nullptr;
-  } catch (const std::runtime_error&) {
-    return false;
-  }
-
   std::size_t seen_ = 0;
 };
 

@@ -12,6 +12,7 @@
 
 #include "core/java_numbers.hpp"
 #include "support/kafka_address.hpp"
+#include "support/scene.hpp"
 
 namespace troupe::test {
 namespace {
@@ -44,12 +45,15 @@ std::string receive(int from, std::size_t size, int flags) {
 }  // namespace
 
 relay::relay() {
-  const auto listener = std::make_shared<descriptor>();
-  const int on = 1;
-  setsockopt(listener->number, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  if (!reach(bind, *listener, listener_distance + 1) || listen(listener->number, SOMAXCONN) != 0) {
-    throw std::system_error{errno, std::generic_category(), "the relay cannot listen"};
-  }
+  std::shared_ptr<descriptor> listener;
+  // The broker advertises one port, so a test that runs beside this one may have it for now.
+  const auto take_port = [&] {
+    listener = std::make_shared<descriptor>();
+    const int on = 1;
+    setsockopt(listener->number, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    return reach(bind, *listener, listener_distance + 1) && listen(listener->number, SOMAXCONN) == 0;
+  };
+  if (!eventually(take_port)) throw std::system_error{errno, std::generic_category(), "the relay cannot listen"};
   acceptor_ = std::jthread{[this, listener](const std::stop_token& stop) {
     for (pollfd waiting{listener->number, POLLIN, 0}; !stop.stop_requested();) {
       if (poll(&waiting, 1, poll_ms) <= 0) continue;

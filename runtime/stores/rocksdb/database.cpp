@@ -70,7 +70,7 @@ std::shared_ptr<database> database::at(const std::filesystem::path& group) {
   return databases().known.try_emplace(name, std::make_shared<database>(name)).first->second;
 }
 
-// A consumer's end does not wait for its stores. Without this, RocksDB's statics would be destroyed under a flush.
+// A consumer's end waits only so long for its stores. Without this, RocksDB's statics would be destroyed under a flush.
 void database::close_all() noexcept {
   exiting = true;
   const std::lock_guard listed{databases().mutex};
