@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -13,9 +12,6 @@
 #include "config/source.hpp"
 
 namespace troupe {
-
-settings_error::settings_error(std::vector<std::string> problems)
-    : std::runtime_error{fmt::format("{}", fmt::join(problems, "\n"))}, problems_{std::move(problems)} {}
 
 settings settings::from_args(int argc, const char* const* argv, const std::vector<flag>& own_flags) {
   const auto line = config::read_command_line({argv, static_cast<std::size_t>(argc)}, own_flags);

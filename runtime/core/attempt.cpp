@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <exception>
 #include <troupe/detail/handler_adapter.hpp>
+#include <troupe/settings.hpp>
 #include <typeinfo>
 
 #include "core/time.hpp"
@@ -25,7 +26,7 @@ attempt thrown(aftermath actor, failure why) {
   return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
 }
 
-// Nothing unless the current exception stands for a decoder's or a state store's.
+// Nothing unless the current exception stands for a decoder's or a state store's, or for a mistake in the route.
 std::optional<attempt> judge_own_exception() {
   try {
     try {
@@ -34,6 +35,8 @@ std::optional<attempt> judge_own_exception() {
       std::rethrow_exception(wrapper.cause);
     } catch (const state_unavailable&) {
       return attempt{verdict::not_run};
+    } catch (const settings_error&) {
+      return attempt{verdict::not_run, aftermath::escalates, current_failure()};
     } catch (...) {
       return std::nullopt;
     }

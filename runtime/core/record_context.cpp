@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <troupe/settings.hpp>
 
 #include "core/identity.hpp"
 #include "core/outputs.hpp"
@@ -25,13 +26,13 @@ void record_context::log(log_level level, std::string_view text) const {
 }
 
 state& record_context::state() {
-  if (!scene_.state) throw std::logic_error{"troupe: this route has no state; set its route_options::state"};
+  if (!scene_.state) throw settings_error{{"this route has no state; set its route_options::state"}};
   state_.enter(record_);
   return state_;
 }
 
 inbox_store& record_context::inbox() {
-  if (inbox_ == nullptr) throw std::logic_error{"troupe: this route has no inbox; set its route_options::inbox"};
+  if (inbox_ == nullptr) throw settings_error{{"this route has no inbox; set its route_options::inbox"}};
   return *inbox_;
 }
 

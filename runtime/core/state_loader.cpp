@@ -49,6 +49,11 @@ struct errand {
                       (!saved.log || saved.log == committed->log);
     if (sent) unsent.clear();
     const bool outdated = given.went_back || (given.log && saved.log && given.log->replaces(*saved.log));
+    if (!outdated && given.committed && *given.committed != saved.next) {
+      plan->log(log_level::info,
+                fmt::format("{}: goes on from offset {}, where its state is, and not from the group's {}",
+                            to_string(given.source), saved.next, *given.committed));
+    }
     return {.resume = outdated ? std::nullopt : std::optional{std::move(saved)}, .unsent = std::move(unsent)};
   }
 

@@ -224,6 +224,12 @@ class poller::loop {
       return lacks_id || read.logs.missing.contains(each.source.topic);
     });
     if (put_off > 0 || read.error != RD_KAFKA_RESP_ERR_NO_ERROR) next_read_ += offset_read_pause;
+    if (read.error == RD_KAFKA_RESP_ERR__TIMED_OUT) {
+      return reports_.log({log_level::warning,
+                           "still waiting for the group's offsets: a transaction that their last owner left open "
+                           "holds them until it times out, or the coordinator is out of reach",
+                           "unread offsets"});
+    }
     if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
       return reports_.report(read.error, "while reading the group's offsets");
     if (!read.partitions.empty()) intake_->announce(std::move(read.partitions), logs_);

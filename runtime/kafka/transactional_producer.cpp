@@ -235,7 +235,8 @@ void transactional_producer::recover() {
   } catch (const failed&) {
     disconnect();
   }
-  if (unreported_ > 0) disconnect();
+  // An unwritten record leaves a gap in the producer's sequence numbers, which would fail the next transaction.
+  if (unreported_ > 0 || undelivered_) disconnect();
   // A broker refuses a whole batch that is above its topic's limit, and librdkafka does not split it.
   const std::size_t batch_size = std::stoul(settings_.at("batch.size"));
   if (const std::size_t record = std::exchange(largest_refused_, 0); record > 0 && record < batch_size) {

@@ -121,6 +121,7 @@ TEST_CASE("a partition whose output is too large holds back no other", "[new-rdk
   REQUIRE(eventually([&] { return test.lag() == 1; }));
   CHECK(test.delivered_exactly(5'000));
   CHECK(test.log.shows("raise the topic's max.message.bytes"));
+  CHECK(test.log.count("skipped sequence numbers") == 0);
 }
 
 TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled", "[new-rdkafka]") {

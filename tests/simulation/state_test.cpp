@@ -179,6 +179,7 @@ TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a
   app.crash();
   app.feed({"a"});
   CHECK(app.values("out") == strings{"a=1", "a=2", "a=3", "a=4"});
+  CHECK(app.logged("goes on from offset 3, where its state is, and not from the group's 0") == 1);
 }
 
 TEST_CASE("a changelog is not counted on top of again when the group's offsets have expired") {
@@ -265,14 +266,22 @@ TEST_CASE("state that cannot be kept exact is refused") {
   SECTION("with an inbox") { refuses({.inbox = database.inbox()}, "leave inbox or state out"); }
 }
 
-TEST_CASE("a value too large for the changelog fails its attempt, and so does state on a route without any") {
+TEST_CASE("a value too large for the changelog fails its attempt") {
   state_rig app{mode::changelog};
   app.run([](const record&, context& ctx) { ctx.state().put("x", std::string(2'000'000, 'x')); });
-  app.route("plain", [](const record&, context& ctx) { count(ctx); });
-  app.broker.append({.topic = "plain"});
   app.feed({"a"});
   CHECK(app.logged("goes to in-dlt: troupe::invalid_output: cannot keep") == 1);
-  CHECK(app.logged("goes to plain-dlt: std::logic_error: troupe: this route has no state") == 1);
+}
+
+TEST_CASE("a handler that asks for a store that its route lacks stops the consumer, and costs no record") {
+  testing::harness app;
+  const bool wants_state = GENERATE(true, false);
+  app.route("in", [&](const record&, context& ctx) { wants_state ? void(ctx.state()) : void(ctx.inbox()); });
+  app.produce("in", "a", "");
+  app.advance(1h);
+  CHECK_THAT(app.failure().value_or(""), Catch::Matchers::ContainsSubstring(wants_state ? "no state" : "no inbox"));
+  CHECK(app.records("in-dlt").empty());
+  CHECK(app.committed("in", 0).value_or(0) == 0);
 }
 
 TEST_CASE("a pattern does not take changelogs") {

@@ -58,11 +58,11 @@ class context : private detail::pinned {
   /// Writes a line to Troupe's log, with the record's topic, partition and offset.
   virtual void log(log_level level, std::string_view text) const = 0;
 
-  /// The state of the record's lane. Throws `std::logic_error` unless the route has `state`.
+  /// The state of the record's lane. Throws `settings_error` unless the route has `state`.
   [[nodiscard]] virtual troupe::state& state() = 0;
 
   /// The connection whose transaction this attempt is in, for functions such as `troupe::postgres::transaction`.
-  /// Throws `std::logic_error` unless the route has an `inbox`.
+  /// Throws `settings_error` unless the route has an `inbox`.
   [[nodiscard]] virtual inbox_store& inbox() = 0;
 
   /// Writes a record to Kafka. Never blocks. Throws `invalid_output` if it could never be written.

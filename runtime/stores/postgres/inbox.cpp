@@ -8,6 +8,7 @@
 #include <set>
 #include <stdexcept>
 #include <troupe/postgres.hpp>
+#include <troupe/settings.hpp>
 #include <utility>
 
 #include "../sql/format.hpp"
@@ -210,7 +211,7 @@ troupe::inbox inbox(std::string url, inbox_options options, connect_hook on_conn
 pqxx::transaction_base& transaction(context& attempt) {
   auto* ours = dynamic_cast<store*>(&attempt.inbox());
   if (ours == nullptr) {
-    throw std::logic_error{"this route's inbox is not in PostgreSQL; make it with troupe::postgres::inbox"};
+    throw settings_error{{"this route's inbox is not in PostgreSQL; make it with troupe::postgres::inbox"}};
   }
   return ours->transaction();
 }

@@ -182,7 +182,7 @@ troupe::inbox inbox(std::filesystem::path path, inbox_options options, connect_h
 SQLite::Database& transaction(context& attempt) {
   auto* ours = dynamic_cast<store*>(&attempt.inbox());
   if (ours == nullptr)
-    throw std::logic_error{"this route's inbox is not in SQLite; make it with troupe::sqlite::inbox"};
+    throw settings_error{{"this route's inbox is not in SQLite; make it with troupe::sqlite::inbox"}};
   return ours->database();
 }
 

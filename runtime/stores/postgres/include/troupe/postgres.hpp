@@ -26,7 +26,7 @@ using connect_hook = std::function<void(pqxx::transaction_base&)>;
 [[nodiscard]] troupe::inbox inbox(std::string url, inbox_options options = {}, connect_hook on_connect = {});
 
 /// The transaction that the record's id is in. Use it only during this attempt, and leave it to Troupe to end it.
-/// Throws `std::logic_error` unless the route has a PostgreSQL inbox.
+/// Throws `settings_error` unless the route has a PostgreSQL inbox.
 [[nodiscard]] pqxx::transaction_base& transaction(context& attempt);
 
 /// An item of an upsert sink: the values of `key`, then of `columns`, in PostgreSQL's text form, or null.

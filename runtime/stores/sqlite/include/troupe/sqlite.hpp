@@ -19,7 +19,7 @@ using connect_hook = std::function<void(SQLite::Database&)>;
 [[nodiscard]] troupe::inbox inbox(std::filesystem::path path, inbox_options options = {}, connect_hook on_connect = {});
 
 /// The connection, inside the transaction that the record's id goes into. Use it and its statements only during this
-/// attempt, and leave it to Troupe to end it. Throws `std::logic_error` unless the route has an SQLite inbox.
+/// attempt, and leave it to Troupe to end it. Throws `settings_error` unless the route has an SQLite inbox.
 [[nodiscard]] SQLite::Database& transaction(context& attempt);
 
 }  // namespace troupe::sqlite
