@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "kafka/intake.hpp"
+#include "kafka/last_rebalance.hpp"
 #include "kafka/offsets.hpp"
 #include "kafka/retry_scout.hpp"
 #include "kafka/subscription.hpp"
@@ -94,7 +95,7 @@ class poller::loop {
       for (auto& mail : inbox_.take(busy ? 0ms : intake_->under_pressure() ? 20ms : 100ms)) {
         std::visit([this](auto& message) { on(message); }, mail);
       }
-      while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) on_event(*event);
+      while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
       if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
@@ -245,6 +246,14 @@ class poller::loop {
     std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
     disown(std::move(gone));
     outdated_ = true;
+  }
+
+  void serve(event_ptr event) {
+    if (phase_ < phase::renewing || !is_rebalance(*event)) return on_event(*event);
+    const auto pass = [this](rd_kafka_event_t& other) {
+      is_rebalance(other) ? disown(intake_->partitions()) : on_event(other);
+    };
+    on_event(*last_rebalance(*client_, *events_, std::move(event), pass));
   }
 
   void on_event(rd_kafka_event_t& event) {
