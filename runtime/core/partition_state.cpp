@@ -48,7 +48,8 @@ void partition_state::forget(const merged_writes& stored) {
   const std::lock_guard lock{mutex_};
   for (const auto& [key, last] : stored) {
     const auto found = overlay_.find(key);
-    if ((found->second.count -= last.count) == 0) overlay_.erase(found);
+    found->second.count -= last.count;
+    if (found->second.count == 0) overlay_.erase(found);
   }
 }
 

@@ -51,8 +51,8 @@ class session {
   /// Runs `sql` as a whole transaction, in one round trip.
   pqxx::result run_alone(const std::string& sql);
 
-  /// The statement that restores a transaction's usual wait for a lock. That ends well within the deadline, so the locks
-  /// of a frozen process cause conflicts, which cost no attempts.
+  /// The statement that restores a transaction's usual wait for a lock. That ends well within the deadline, so the
+  /// locks of a frozen process cause conflicts, which cost no attempts.
   [[nodiscard]] const std::string& usual_lock_wait() const { return usual_lock_wait_; }
 
   /// For users' statements.
