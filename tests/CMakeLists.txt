@@ -240,5 +240,7 @@ if(packaging IN_LIST suites)
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/stores ${PROJECT_BINARY_DIR}
              -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})
     set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 300)
+    add_library(packaged_stores OBJECT EXCLUDE_FROM_ALL packaging/stores.cpp) # Only for lint's compile command.
+    target_link_libraries(packaged_stores PRIVATE ${store_targets})
   endif()
 endif()
