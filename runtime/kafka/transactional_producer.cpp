@@ -10,6 +10,7 @@
 #include "core/dead_letter.hpp"
 #include "core/outputs.hpp"
 #include "kafka/offsets.hpp"
+#include "workers/within.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -95,7 +96,9 @@ void transactional_producer::initialise() {
   if (hopeless_) throw failed{*hopeless_};
   if (client_) return;
   try {
-    client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR);
+    const auto own = std::make_shared<reporter>(reports_);
+    client_.reset(own->make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR).release(),
+                  [own](rd_kafka_t* client) { client_ptr{client}.reset(); });
   } catch (const std::runtime_error& error) {
     throw failed{error.what()};
   }
@@ -114,8 +117,8 @@ void transactional_producer::initialise() {
   throw failed{*hopeless_};
 }
 
-void transactional_producer::commit(std::span<const core::commit_entry> entries,
-                                    const rd_kafka_consumer_group_metadata_t& group, core::commit_answered& answer) {
+void transactional_producer::commit(std::span<const core::commit_entry> entries, const membership& group,
+                                    core::commit_answered& answer) {
   std::deque<parcel> parcels;
   bool began = false;
   try {
@@ -173,11 +176,20 @@ void transactional_producer::send(parcel& next) {
   ++unreported_;
 }
 
-void transactional_producer::send_offsets(std::span<const core::commit_entry> entries,
-                                          const rd_kafka_consumer_group_metadata_t& group) {
-  const list_ptr offsets = make_list({});
+// librdkafka applies no timeout while it looks for the group's coordinator, and can stop looking when that broker dies.
+void transactional_producer::send_offsets(std::span<const core::commit_entry> entries, const membership& group) {
+  const std::shared_ptr<rd_kafka_topic_partition_list_t> offsets = make_list({});
   for (const core::commit_entry& each : entries) add_offset(*offsets, each);
-  insist([&](rd_kafka_t* client) { return rd_kafka_send_offsets_to_transaction(client, offsets.get(), &group, -1); });
+  const std::chrono::milliseconds limit{std::stol(settings_.at("transaction.timeout.ms")) + call_timeout_ms};
+  insist([&](rd_kafka_t* /*client*/) {
+    std::optional<error_ptr> answer = workers::within(limit, [client = client_, offsets, group] {
+      return error_ptr{rd_kafka_send_offsets_to_transaction(client.get(), offsets.get(), group.get(), -1)};
+    });
+    if (answer) return answer->release();
+    disconnect();
+    undelivered_.reset();  // It would only say that the outputs were purged.
+    throw failed{"the group's coordinator was not found within transaction.timeout.ms"};
+  });
 }
 
 void transactional_producer::await_deliveries() {
@@ -231,7 +243,7 @@ void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t e
 // between its calls.
 void transactional_producer::recover() {
   try {
-    insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, abort_timeout_ms); });
+    if (client_) insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, abort_timeout_ms); });
   } catch (const failed&) {
     disconnect();
   }

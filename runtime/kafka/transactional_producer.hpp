@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,9 @@
 #include "kafka/topic_maker.hpp"
 
 namespace troupe::kafka {
+
+/// A member's id and generation at one moment.
+using membership = std::shared_ptr<const rd_kafka_consumer_group_metadata_t>;
 
 /// Repeats a call after a retriable error, aborts after an abortable one, and makes a new client after a fatal one:
 /// brokers also fence a producer whose transaction merely timed out. One thread uses it.
@@ -24,8 +28,7 @@ class transactional_producer {
   /// Does nothing if it is connected.
   void connect();
   /// Writes the entries' outputs and offsets in one transaction, and adds how that ended to `answer`.
-  void commit(std::span<const core::commit_entry> entries, const rd_kafka_consumer_group_metadata_t& group,
-              core::commit_answered& answer);
+  void commit(std::span<const core::commit_entry> entries, const membership& group, core::commit_answered& answer);
   /// Why no transaction can ever succeed, with the fix.
   [[nodiscard]] const std::optional<std::string>& hopeless() const { return hopeless_; }
 
@@ -43,7 +46,7 @@ class transactional_producer {
   void initialise();
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
   void send(parcel& next);
-  void send_offsets(std::span<const core::commit_entry> entries, const rd_kafka_consumer_group_metadata_t& group);
+  void send_offsets(std::span<const core::commit_entry> entries, const membership& group);
   void await_deliveries();
   void serve_events(int timeout_ms);
   void refuse(const parcel& refused, rd_kafka_resp_err_t error);
@@ -58,7 +61,7 @@ class transactional_producer {
   topic_maker topics_;
   std::map<std::string, std::int32_t> own_topics_;  // Their partition counts.
   std::map<std::string, std::size_t> too_large_;    // By topic, the smallest record that was too large even alone.
-  client_ptr client_;
+  std::shared_ptr<rd_kafka_t> client_;              // A call that never returns keeps it.
   queue_ptr events_;
   std::size_t unreported_ = 0;
   std::optional<failed> undelivered_;

@@ -71,7 +71,7 @@ std::optional<core::commit_answered> transactor::send(core::commit_order order, 
   const std::lock_guard lock{mutex_};
   if (!held_.empty()) return at_once("an earlier transaction has not ended");  // That of a committer that crashed.
   for (const core::commit_entry& each : order.entries) held_.insert(each.source);
-  thread_.post([this, group, own = std::make_shared<core::commit_order>(std::move(order))] { run(*own, *group); });
+  thread_.post([this, group, own = std::make_shared<core::commit_order>(std::move(order))] { run(*own, group); });
   return std::nullopt;
 }
 
@@ -80,7 +80,7 @@ bool transactor::holds(const topic_partition& source) const {
   return held_.contains(source);
 }
 
-void transactor::run(core::commit_order& order, const rd_kafka_consumer_group_metadata_t& group) {
+void transactor::run(core::commit_order& order, const membership& group) {
   core::commit_answered answer{order.ticket, false};
   const auto may_fail_others = [](const core::commit_entry& each) { return each.alone && !each.outputs.empty(); };
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(may_fail_others));

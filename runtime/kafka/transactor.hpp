@@ -41,7 +41,7 @@ class transactor {
   [[nodiscard]] bool holds(const topic_partition& source) const;
 
  private:
-  void run(core::commit_order& order, const rd_kafka_consumer_group_metadata_t& group);
+  void run(core::commit_order& order, const membership& group);
   void stop_if_hopeless();
 
   core::post_office actors_;

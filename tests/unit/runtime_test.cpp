@@ -6,6 +6,7 @@
 #include "core/pin_estimate.hpp"
 #include "observe/log_filter.hpp"
 #include "support/catch.hpp"
+#include "workers/within.hpp"
 
 namespace troupe::core {
 namespace {
@@ -95,6 +96,21 @@ TEST_CASE("the log limits each kind of line, counts what it left out, and hides 
   CHECK(filter.admit(outage, start + 30s) == "down (1 more like this were not logged)");
   CHECK(filter.admit(outage, start + 31s) == std::nullopt);
   CHECK(filter.take_omissions() == std::vector<std::string>{"not logged: 1 more about outage"});
+}
+
+TEST_CASE("a call that outlasts its limit is left behind, and keeps what it owns until it ends") {
+  CHECK(workers::within(1h, [] { return 7; }) == 7);
+
+  std::promise<void> go_on;
+  auto owned = std::make_shared<std::promise<void>>();
+  const std::future<void> released = owned->get_future();
+  CHECK_FALSE(workers::within(1ms, [owned = std::move(owned), blocked = go_on.get_future()] {
+    blocked.wait();
+    return 7;
+  }));
+  CHECK(released.wait_for(0s) == std::future_status::timeout);
+  go_on.set_value();
+  CHECK(released.wait_for(2min) == std::future_status::ready);
 }
 
 }  // namespace troupe::core
