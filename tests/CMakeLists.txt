@@ -215,7 +215,8 @@ if(apps IN_LIST suites)
       elseif(case MATCHES "on_servers$")
         set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED servers)
       endif()
-      if(app STREQUAL round_trip AND TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3) # Its routes do not look for replays.
+      # With an older one, routes look for no replays and have no transactions.
+      if(name MATCHES "^round_trip/|^demo/the counter" AND TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
         set_tests_properties(${name} PROPERTIES DISABLED ON)
       endif()
     endforeach()
