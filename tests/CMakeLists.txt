@@ -216,7 +216,7 @@ if(apps IN_LIST suites)
         set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED servers)
       endif()
       # With an older one, routes look for no replays and have no transactions.
-      if(name MATCHES "^round_trip/|^demo/the counter" AND TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
+      if(name MATCHES "^round trip/|^demo/the counter" AND TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
         set_tests_properties(${name} PROPERTIES DISABLED ON)
       endif()
     endforeach()
