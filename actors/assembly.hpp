@@ -29,8 +29,8 @@ class assembly {
   std::unique_ptr<stage> stage_;
   core::post_office actors_;
   std::shared_ptr<audience> audience_;
-  workers::errands
-      errands_;  // Jobs that no actor waits for, such as closing a store, must not meet the process's exit.
+  // Jobs that no actor waits for, such as closing a store, must not meet the process's exit.
+  workers::errands errands_;
   workers::thread_pool threads_;
   kafka::producer producer_;
   kafka::producer unbatched_producer_;

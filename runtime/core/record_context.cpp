@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <stdexcept>
 #include <troupe/settings.hpp>
 
 #include "core/identity.hpp"

@@ -8,6 +8,7 @@
 #include <thread>
 #include <troupe/postgres.hpp>
 
+#include "support/ratios.hpp"
 #include "support/scene.hpp"
 #include "support/servers.hpp"
 
@@ -140,7 +141,6 @@ int main(int argc, char** argv) {
       ratios.push_back(ours / loop);
       fmt::print("  loop: {:6.0f}/s | inbox: {:6.0f}/s | {:.2f}x\n", loop, ours, ratios.back());
     }
-    std::ranges::sort(ratios);
-    fmt::print("  median: {:.2f}x\n", ratios[ratios.size() / 2]);
+    troupe::test::print_median(ratios);
   }
 }

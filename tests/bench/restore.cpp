@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <fstream>
 #include <future>
 #include <mutex>
@@ -12,6 +11,7 @@
 #include "core/retry_topic.hpp"
 #include "core/stored_formats.hpp"
 #include "support/process.hpp"
+#include "support/ratios.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -144,6 +144,5 @@ int main(int argc, char** argv) {
     fmt::print("  kcat: {:.2f} s | bulk load: {:.2f} s | restore: {:.2f} s, peak RSS {:.0f} MiB | {:.2f}x\n", read,
                load, restore, rss, ratios.back());
   }
-  std::ranges::sort(ratios);
-  fmt::print("  median: {:.2f}x\n", ratios[ratios.size() / 2]);
+  troupe::test::print_median(ratios);
 }

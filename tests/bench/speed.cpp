@@ -4,13 +4,13 @@
 #include <librdkafka/rdkafka.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <atomic>
 #include <ctime>
 #include <future>
 #include <thread>
 
 #include "support/gate.hpp"
+#include "support/ratios.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -134,8 +134,7 @@ void compare(const char* baseline_name, Baseline baseline, const char* name, Con
     fmt::print("  {}: {:9.0f}/s, {:6.0f} ns CPU each | {}: {:9.0f}/s, {:6.0f} ns CPU each | {:.2f}x\n", baseline_name,
                base.per_second, base.cpu_ns_each, name, ours.per_second, ours.cpu_ns_each, ratios.back());
   }
-  std::ranges::sort(ratios);
-  fmt::print("  median: {:.2f}x\n", ratios[ratios.size() / 2]);
+  troupe::test::print_median(ratios);
 }
 
 std::string hundred_bytes(int /*number*/) { return std::string(100, 'v'); }

@@ -2,12 +2,12 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <atomic>
 #include <future>
 #include <numeric>
 #include <thread>
 
+#include "support/ratios.hpp"
 #include "support/scene.hpp"
 
 namespace {
@@ -82,8 +82,7 @@ void compare(const workload& load, int rounds) {
     ratios.push_back(atomic / plain);
     fmt::print("  at least once: {:7.0f}/s | transactions: {:7.0f}/s | {:.2f}x\n", plain, atomic, ratios.back());
   }
-  std::ranges::sort(ratios);
-  fmt::print("  median: {:.2f}x\n", ratios[ratios.size() / 2]);
+  troupe::test::print_median(ratios);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <exception>
 #include <filesystem>
+#include <troupe/detail/pinned.hpp>
 #include <troupe/inbox.hpp>
 
 #include "../sql/watchdog.hpp"
@@ -15,15 +16,11 @@ namespace troupe::sqlite {
 
 /// After some errors SQLite rolls back the whole transaction, and would commit each later statement by itself. A
 /// session notices the one, and refuses the other.
-class session {
+class session final : private detail::pinned {
  public:
   /// Opens or creates the file. A transaction that makes no progress within `deadline` is rolled back.
   session(const std::filesystem::path& path, std::chrono::milliseconds deadline);
-  session(const session&) = delete;
-  session& operator=(const session&) = delete;
-  session(session&&) = delete;
-  session& operator=(session&&) = delete;
-  ~session();
+  ~session() override;
 
   /// Takes the file's one write lock. Throws a conflict if it is not free soon.
   void begin();
