@@ -1,0 +1,116 @@
+// The buttons that change the consumer. Each asks first, in one dialog. The token lives only in that dialog's field.
+import { fill, setText, slot } from "./dom.js";
+import { keyText, partitionName } from "./format.js";
+
+const dialog = document.querySelector("dialog");
+const limits = dialog.querySelector("fieldset");
+const submit = slot(dialog, "verb");
+const [token, perSecond, burst, cancel, receipt] = ["token", "per-second", "burst", "cancel", "receipt"]
+  .map((id) => document.getElementById(id));
+const thisProcess = "This holds for this process only, until it restarts.";
+
+/** What the open dialog asks. It is fixed at the click, so an update cannot change which record is meant. */
+let asked = null;
+let receiptTimer;
+
+function ask(request) {
+  asked = request;
+  const { verb, subject, effect, limit, control } = request;
+  fill(dialog, { question: `${verb} ${subject}?`, effect, verb, refusal: "" });
+  submit.classList.toggle("danger", control === "dead-letter");
+  limits.hidden = limits.disabled = !limit;
+  if (limit) [perSecond.value, burst.value] = [limit.per_second, limit.burst || ""];
+  dialog.showModal();
+  // With the token known, a second Enter must not confirm what nobody has read.
+  if (!limit && token.value) cancel.focus();
+}
+
+/** Returns why the process did not accept the request, or "" if it did. */
+async function send({ control, target, limit }) {
+  const query = new URLSearchParams(target);
+  if (limit) query.set("per_second", perSecond.valueAsNumber);
+  if (limit && burst.value) query.set("burst", burst.valueAsNumber);
+  // A header is a string of bytes.
+  const secret = String.fromCharCode(...new TextEncoder().encode(token.value));
+  try {
+    const answer = await fetch(`controls/${control}?${query}`, {
+      method: "POST",
+      headers: { Authorization: `Bearer ${secret}` },
+      signal: AbortSignal.timeout(5000),
+    });
+    if (answer.status === 401) token.select();
+    return answer.ok ? "" : `Refused with ${answer.status}: ${await answer.text()}`;
+  } catch {
+    return "The process did not answer. It may still have acted, so look before you try again.";
+  }
+}
+
+cancel.onclick = () => dialog.close();
+dialog.querySelector("form").onsubmit = async (event) => {
+  event.preventDefault();
+  const request = asked;
+  submit.disabled = true;
+  const refusal = await send(request);
+  submit.disabled = false;
+  const isOpen = dialog.open && request === asked;
+  if (isOpen && refusal) return fill(dialog, { refusal });
+  if (isOpen) dialog.close();
+  setText(receipt, `${request.verb} ${request.subject}: ${refusal || "accepted."}`);
+  clearTimeout(receiptTimer);
+  receiptTimer = setTimeout(() => setText(receipt, ""), 8000);
+};
+// Going back to the page must not bring the token back.
+addEventListener("pagehide", () => (token.value = ""));
+
+/** Makes `button` ask for `request`, or hides it if there is none. */
+function offer(button, request, label = request?.verb) {
+  button.toggleAttribute("hidden", !request);
+  if (!request) return;
+  setText(button, label);
+  button.ariaLabel = `${label} ${request.subject}`;
+  button.onclick = () => ask(request);
+}
+
+function pauseOrResume(stopped, subject, target) {
+  return stopped
+    ? { control: "resume", verb: "Resume", subject, target, effect: "Its records go to handlers again." }
+    : { control: "pause", verb: "Pause", subject, target, effect: `Running calls go on to their end. ${thisProcess}` };
+}
+
+/** Offers to pause or resume a partition, unless its whole `route` is paused. */
+export function offerPartitionPause(button, source, route) {
+  const { topic, partition, paused } = source;
+  offer(button, route?.paused ? null : pauseOrResume(paused, partitionName(source), { topic, partition }));
+}
+
+/** Offers to pause a route, or to resume one that is paused or halted. */
+export function offerRoutePause(button, { name, topics, paused, halted }) {
+  offer(button, pauseOrResume(paused || halted, name, { topic: topics[0] }));
+}
+
+/** Offers to change a route's rate limit. */
+export function offerRateLimit(button, { name, topics, rate_limit }) {
+  offer(button, {
+    control: "rate-limit",
+    verb: "Limit",
+    subject: name,
+    target: { topic: topics[0] },
+    limit: rate_limit,
+    effect: `A rate of 0 lifts the limit. ${thisProcess}`,
+  });
+}
+
+/** Offers to give up on the oldest record of a blocked partition, if the process would. */
+export function offerDeadLetter(button, source, label) {
+  const { topic, partition, oldest, state } = source;
+  if (state !== "blocked" || !oldest?.can_dead_letter) return offer(button, null);
+  offer(button, {
+    control: "dead-letter",
+    verb: "Dead-letter",
+    subject: `${partitionName(source)}@${oldest.offset}`,
+    target: { topic, partition, offset: oldest.offset },
+    effect: `Key: ${
+      keyText(oldest.key)
+    }\nThe record is copied to the dead-letter topic unhandled, and those behind it go on.`,
+  }, label);
+}
