@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "kafka/connection.hpp"
+#include "kafka/leader_query.hpp"
 #include "kafka/topic_maker.hpp"
 
 namespace troupe::kafka {
@@ -83,6 +84,12 @@ struct cluster_client::state {
     }
   }
 
+  /// False until the cluster has answered once.
+  [[nodiscard]] bool is_embedded() const {
+    const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(admin.client.get(), 0), std::free};
+    return id && std::string_view{id.get()}.starts_with("mockCluster");
+  }
+
   /// Every partition of `topic`, at its beginning.
   list_ptr partitions_of(const std::string& topic, std::string_view action) {
     const auto cluster = metadata();
@@ -126,7 +133,7 @@ cluster_client::~cluster_client() = default;
 
 cluster_description cluster_client::describe() {
   const auto cluster = state_->metadata();
-  cluster_description description;
+  cluster_description description{.embedded = state_->is_embedded()};
   for (const auto& broker : span_of(cluster->brokers, cluster->broker_cnt)) {
     description.brokers[broker.id] = fmt::format("{}:{}", broker.host, broker.port);
   }
@@ -180,8 +187,7 @@ void cluster_client::delete_topic(const std::string& topic) {
 properties cluster_client::topic_config(const std::string& topic) {
   const auto action = fmt::format("read the configuration of {}", topic);
   // The request would wait for a controller until it timed out.
-  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(state_->admin.client.get(), 0), std::free};
-  if (id && std::string_view{id.get()}.starts_with("mockCluster")) fail(action, "the embedded broker has none");
+  if (state_->is_embedded()) fail(action, "the embedded broker has none");
   const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> subject{
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
   if (!subject) fail(action, "a topic needs a name");
@@ -282,6 +288,13 @@ std::vector<std::int64_t> cluster_client::end_offsets(const std::string& topic) 
     state_->await(answered, action);
   }
   return ends;
+}
+
+std::map<topic_partition, log_end> cluster_client::log_ends(const std::set<std::string>& topics) {
+  for (const auto deadline = clock::now() + state_->timeout;; std::this_thread::sleep_for(100ms)) {
+    auto found = ask_leaders(*state_->admin.client, *state_->metadata(), topics, state_->timeout);
+    if (!found.leaders_moved || clock::now() >= deadline) return std::move(found.ends);
+  }
 }
 
 std::vector<std::optional<committed_offset>> cluster_client::committed(const std::string& group,

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <stop_token>
@@ -28,6 +29,7 @@ class cluster_error : public std::runtime_error {
 struct cluster_description {
   std::map<std::int32_t, std::string> brokers{};  ///< Each one's advertised `host:port`, by id.
   std::map<std::string, int> topics{};            ///< The partition count of each topic that this user may see.
+  bool embedded = false;                          ///< Whether it is the embedded broker, which has no admin calls.
 };
 
 /// A copy of a record in a topic.
@@ -47,6 +49,12 @@ struct committed_offset {
 
   /// Compares both.
   friend bool operator==(const committed_offset&, const committed_offset&) = default;
+};
+
+/// Where a partition ends.
+struct log_end {
+  std::optional<std::int64_t> offset{};  ///< The offset after its last record.
+  std::string problem{};                 ///< Why that is unknown; else empty.
 };
 
 /// Every call blocks until it is done, and throws `cluster_error` if it fails or makes no progress for the timeout.
@@ -89,6 +97,10 @@ class cluster_client {
   [[nodiscard]] std::vector<stored_record> read_topic(const std::string& topic);
   /// The offset after the last record of each partition, indexed by partition.
   [[nodiscard]] std::vector<std::int64_t> end_offsets(const std::string& topic);
+  /// The same for all partitions of `topics`, with one request to each broker. A partition or a broker that fails costs
+  /// only its own ends, and a missing topic is left out. With `isolation.level=read_uncommitted`, these are the high
+  /// watermarks; else they stop at an open transaction.
+  [[nodiscard]] std::map<topic_partition, log_end> log_ends(const std::set<std::string>& topics);
 
   /// What `group` has committed in `topic`, indexed by partition; nothing where it has not.
   [[nodiscard]] std::vector<std::optional<committed_offset>> committed(const std::string& group,

@@ -17,6 +17,8 @@ group_presence presence_in(rd_kafka_consumer_group_state_t state) {
 // False if the group does not exist.
 bool check_group(const rd_kafka_error_t* error, std::string_view action) {
   if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND) return false;
+  // Only the text says that it is a group of another kind, such as that of Kafka Connect's workers.
+  if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR__INVALID_ARG) fail(action, rd_kafka_error_string(error));
   check(rd_kafka_error_code(error), action);
   return true;
 }
@@ -31,6 +33,18 @@ const rd_kafka_group_result_t* offsets_in(const event_ptr& answer) {
   std::size_t count = 0;
   return *rd_kafka_ListConsumerGroupOffsets_result_groups(rd_kafka_event_ListConsumerGroupOffsets_result(answer.get()),
                                                           &count);
+}
+
+group_member member_in(const rd_kafka_MemberDescription_t* found) {
+  const auto text = [](const char* value) { return std::string{value != nullptr ? value : ""}; };
+  group_member member{.id = text(rd_kafka_MemberDescription_consumer_id(found)),
+                      .client_id = text(rd_kafka_MemberDescription_client_id(found)),
+                      .host = text(rd_kafka_MemberDescription_host(found))};
+  if (member.host.starts_with('/')) member.host.erase(0, 1);  // Java's way to print an address with no name.
+  if (const char* instance = rd_kafka_MemberDescription_group_instance_id(found)) member.instance_id = instance;
+  const auto* held = rd_kafka_MemberAssignment_partitions(rd_kafka_MemberDescription_assignment(found));
+  if (held != nullptr) member.assigned = partitions_in(*held);
+  return member;
 }
 
 // Asks again while `error_in` the answer says that the group's coordinator is not ready.
@@ -87,18 +101,23 @@ group_description group_inspector::describe(const std::string& group) {
     const auto groups = list();
     return {groups.contains(group) ? groups.at(group) : group_presence::unknown};
   }
-  const std::size_t members = rd_kafka_ConsumerGroupDescription_member_count(found);
+  std::vector<group_member> members;
   std::set<topic_partition> assigned;
-  for (std::size_t index = 0; index < members; ++index) {
-    const auto* held = rd_kafka_MemberAssignment_partitions(
-        rd_kafka_MemberDescription_assignment(rd_kafka_ConsumerGroupDescription_member(found, index)));
-    if (held == nullptr) continue;
-    for (const auto& each : elements(*held)) assigned.insert({each.topic, each.partition});
+  for (std::size_t index = 0; index < rd_kafka_ConsumerGroupDescription_member_count(found); ++index) {
+    const group_member& member =
+        members.emplace_back(member_in(rd_kafka_ConsumerGroupDescription_member(found, index)));
+    assigned.insert(member.assigned.begin(), member.assigned.end());
   }
-  return {members > 0 ? group_presence::running : group_presence::idle, std::move(assigned)};
+  return {members.empty() ? group_presence::idle : group_presence::running, std::move(assigned), std::move(members)};
 }
 
 std::set<topic_partition> group_inspector::committed(const std::string& group) {
+  std::set<topic_partition> partitions;
+  for (const auto& [partition, commit] : offsets(group)) partitions.insert(partition);
+  return partitions;
+}
+
+std::map<topic_partition, committed_offset> group_inspector::offsets(const std::string& group) {
   const auto action = fmt::format("read the offsets of the group {}", group);
   const owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy> request{
       rd_kafka_ListConsumerGroupOffsets_new(group.c_str(), nullptr)};
@@ -109,13 +128,14 @@ std::set<topic_partition> group_inspector::committed(const std::string& group) {
       [](const event_ptr& each) { return rd_kafka_group_result_error(offsets_in(each)); }, timeout_, action);
   const auto* found = offsets_in(answer);
 
-  std::set<topic_partition> partitions;
-  const auto* offsets = rd_kafka_group_result_partitions(found);
-  if (!check_group(rd_kafka_group_result_error(found), action) || offsets == nullptr) return partitions;
-  for (const auto& each : elements(*offsets)) {
-    if (each.offset >= 0) partitions.insert({each.topic, each.partition});
+  std::map<topic_partition, committed_offset> commits;
+  const auto* listed = rd_kafka_group_result_partitions(found);
+  if (!check_group(rd_kafka_group_result_error(found), action) || listed == nullptr) return commits;
+  for (const auto& each : elements(*listed)) {
+    if (each.offset < 0) continue;
+    commits[{each.topic, each.partition}] = {each.offset, nullable(each.metadata, each.metadata_size).value_or("")};
   }
-  return partitions;
+  return commits;
 }
 
 }  // namespace troupe::kafka

@@ -8,7 +8,9 @@
 #include <set>
 #include <string>
 #include <troupe/record.hpp>
+#include <vector>
 
+#include "kafka/cluster_client.hpp"
 #include "kafka/properties.hpp"
 
 namespace troupe::kafka {
@@ -18,11 +20,22 @@ struct connection;
 /// Whether a group is there.
 enum class group_presence { unknown, idle, running };
 
+/// One consumer of a group.
+struct group_member {
+  std::string id{};                          ///< As the coordinator gave it.
+  std::optional<std::string> instance_id{};  ///< Its `group.instance.id`.
+  std::string client_id{};                   ///< Its `client.id`.
+  std::string host{};                        ///< Its address, as the coordinator sees it.
+  std::vector<topic_partition> assigned{};   ///< What it holds.
+};
+
 /// What a group is doing now.
 struct group_description {
   group_presence presence = group_presence::unknown;  ///< It is running if it has members.
   /// What its members hold. Nothing for a KIP-848 group before librdkafka 2.10, which cannot ask.
   std::optional<std::set<topic_partition>> assigned{};
+  /// Its members. Nothing in the same case.
+  std::optional<std::vector<group_member>> members{};
 };
 
 /// Joins no group. Calls block and fail as `cluster_client`'s do.
@@ -40,6 +53,8 @@ class group_inspector {
   [[nodiscard]] group_description describe(const std::string& group);
   /// The partitions in which `group` has committed an offset.
   [[nodiscard]] std::set<topic_partition> committed(const std::string& group);
+  /// All that `group` has committed, from one request.
+  [[nodiscard]] std::map<topic_partition, committed_offset> offsets(const std::string& group);
 
  private:
   std::unique_ptr<connection> link_;
