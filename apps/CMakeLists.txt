@@ -1,5 +1,6 @@
 # The troupe command, the samples and the demo. Their tests are in apps/tests.
 
+find_package(CURL 7.80 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include_directories(.)
 
@@ -8,15 +9,20 @@ troupe_program(hello SOURCES hello/hello.cpp)
 troupe_program(orders USES fmt::fmt nlohmann_json::nlohmann_json
                SOURCES orders/archiver.cpp orders/gateway.cpp orders/main.cpp orders/order.cpp orders/pipeline.cpp)
 
-# An archive, so that its tests can link the parts that they call.
+# Archives, so that tests can link the parts that they call.
+file(GLOB common_sources CONFIGURE_DEPENDS command/common/*.cpp)
+add_library(troupe_command_common STATIC ${common_sources})
+target_link_libraries(troupe_command_common PUBLIC troupe::troupe troupe_config_headers nlohmann_json::nlohmann_json
+                                            PRIVATE CLI11::CLI11 absl::time)
+troupe_warnings(troupe_command_common)
+
 file(GLOB dlq_sources CONFIGURE_DEPENDS command/dlq/*.cpp)
 add_library(troupe_dlq STATIC ${dlq_sources})
-target_link_libraries(troupe_dlq PUBLIC troupe::troupe troupe_config_headers nlohmann_json::nlohmann_json
-                                 PRIVATE CLI11::CLI11 absl::time)
+target_link_libraries(troupe_dlq PUBLIC troupe_command_common PRIVATE absl::time)
 troupe_warnings(troupe_dlq)
 
-troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11 troupe_dlq
-               SOURCES command/broker.cpp command/check.cpp command/dlq.cpp command/main.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp command/lag/*.cpp command/status/*.cpp)
+troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11 CURL::libcurl troupe_dlq SOURCES ${command_sources})
 target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
 
@@ -25,7 +31,6 @@ troupe_program(demo LAYERS kafka config USES CLI11::CLI11 nlohmann_json::nlohman
                        demo/show.cpp demo/venue.cpp)
 add_dependencies(demo orders)
 
-find_package(CURL REQUIRED)
 troupe_program(webhooks USES fmt::fmt CURL::libcurl
                SOURCES webhooks/courier.cpp webhooks/delivery.cpp webhooks/main.cpp webhooks/reply.cpp)
 

@@ -13,4 +13,10 @@ int check(int argc, const char* const* argv);
 /// Lists, shows or replays the letters of a dead-letter topic.
 int dead_letters(int argc, const char* const* argv);
 
+/// Prints a consumer group's commits, ends, lag and owners.
+int group_lag(int argc, const char* const* argv);
+
+/// Prints what a running consumer says at `/status`.
+int consumer_status(int argc, const char* const* argv);
+
 }  // namespace troupe::command

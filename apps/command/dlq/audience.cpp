@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "command/dlq/pause.hpp"
+#include "command/common/pause.hpp"
 #include "kafka/group_inspector.hpp"
 
 namespace troupe::dlq {
@@ -61,7 +61,7 @@ class usher {
       if (std::exchange(first, false))
         out_.note(fmt::format("waiting for the group {} to take up {}", group, target.topic));
       if (clock::now() >= deadline) refuse(target);
-      if (!pause_until(clock::now() + 250ms, stop_)) return;
+      if (!command::pause_until(clock::now() + 250ms, stop_)) return;
     }
     out_.note(fmt::format("the group {} has no members; the records run when it next starts{}", group,
                           load.foreign ? " as a Troupe consumer. Spring Kafka and Kafka Connect do not read that retry "

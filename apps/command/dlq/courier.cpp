@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "command/dlq/pause.hpp"
+#include "command/common/pause.hpp"
 #include "core/outputs.hpp"
 
 namespace troupe::dlq {
@@ -115,7 +115,7 @@ void courier::carry(letter dead, const destination& target) {
 }
 
 void courier::flush() {
-  if (!records_.empty() && pause_until(next_batch_at_, stop_)) {
+  if (!records_.empty() && command::pause_until(next_batch_at_, stop_)) {
     if (asked_.replay.rate) {
       const std::chrono::duration<double> turn{static_cast<double>(records_.size()) / *asked_.replay.rate};
       next_batch_at_ = clock::now() + std::chrono::ceil<clock::duration>(turn);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "command/dlq/console.hpp"
+#include "command/common/console.hpp"
 #include "command/dlq/ledger.hpp"
 #include "command/dlq/request.hpp"
 #include "kafka/cluster_client.hpp"

@@ -5,20 +5,20 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
-#include <functional>
-#include <map>
-#include <troupe/settings.hpp>
+#include <utility>
 #include <vector>
 
+#include "command/common/parser.hpp"
 #include "command/dlq/ledger.hpp"
 #include "core/outputs.hpp"
 #include "core/retry_topic.hpp"
 
 namespace troupe::dlq {
 namespace {
+
+using command::parser;
 
 struct verb_spec {
   verb action;
@@ -31,90 +31,6 @@ constexpr std::array verbs{
     verb_spec{verb::show, "show", "Print letters, with their origin, error, key, value and headers"},
     verb_spec{verb::replay, "replay", "Hand letters back to the group that they failed for, each once"},
 };
-
-/// CLI11's parser, with values handed on untouched and in the order typed.
-class parser {
- public:
-  /// Takes a value in. Returns false if it is not what the flag expects.
-  using reader = std::function<bool(const std::string&)>;
-
-  explicit parser(const verb_spec& chosen) : app_{chosen.help, fmt::format("troupe dlq {}", chosen.name)} {
-    app_.footer(
-        "Settings come from -F, the environment and -X, as for 'troupe check'.\n"
-        "A letter must pass every filter. A filter that is repeated takes any of its values.");
-  }
-
-  CLI::App& app() { return app_; }
-
-  void add(const char* name, const char* value_name, const char* help, std::string expected, reader read) {
-    const CLI::Option* option = app_.add_option(name)->description(help)->type_name(value_name)->take_all();
-    values_[option] = {std::move(expected), std::move(read)};
-  }
-
-  /// A whole number from 1 to `most`.
-  template <class Target>
-  void add_count(const char* name, const char* value_name, const char* help, int most, Target& target) {
-    add(name, value_name, help, fmt::format("a whole number from 1 to {}", most), [&target, most](const auto& text) {
-      int count = 0;
-      if (!absl::SimpleAtoi(text, &count) || count < 1 || count > most) return false;
-      target = Target{count};
-      return true;
-    });
-  }
-
-  /// False if it printed the help.
-  bool parse(std::span<const char* const> arguments) {
-    try {
-      app_.parse(static_cast<int>(arguments.size()), arguments.data());
-    } catch (const CLI::CallForHelp&) {
-      fmt::print("{}", app_.help());
-      return false;
-    } catch (const CLI::ExtrasError&) {
-      const std::string extra = app_.remaining().at(0);  // A bare word may be the rest of an unquoted password.
-      refuse(extra.starts_with('-') ? "there is no flag " + extra.substr(0, extra.find('='))
-                                    : "it takes one topic; put quotes around a value with spaces");
-    } catch (const CLI::ParseError& error) {
-      refuse(error.what());
-    }
-    for (const CLI::Option* option : app_.parse_order()) {
-      const auto found = values_.find(option);
-      if (found == values_.end()) continue;
-      const std::string& text = option->results().at(found->second.seen++);
-      // After `--key $UNSET`, CLI11 would take `--dry-run` for the key.
-      const bool is_flag = text.starts_with("--") && app_.get_option_no_throw(text) != nullptr;
-      if (is_flag || !found->second.read(text)) {
-        throw usage_error{fmt::format("{} takes {}, not \"{}\"", option->get_name(), found->second.expected, text)};
-      }
-    }
-    return true;
-  }
-
- private:
-  struct value_flag {
-    std::string expected;
-    reader read;
-    std::size_t seen = 0;
-  };
-
-  [[noreturn]] void refuse(const std::string& what) const {
-    throw usage_error{fmt::format("{}; see {} --help", what, app_.get_name())};
-  }
-
-  CLI::App app_;
-  std::map<const CLI::Option*, value_flag> values_;
-};
-
-void add_settings(parser& flags, std::vector<std::string>& passed_on) {
-  const auto pass_on = [&](const char* name, const char* value_name, const char* help) {
-    flags.add(name, value_name, help, "a value", [&passed_on, name](const std::string& text) {
-      passed_on.insert(passed_on.end(), {std::string{name, 2}, text});
-      return !text.empty();
-    });
-  };
-  pass_on("-b,--brokers", "HOST:PORT,...", "Sets bootstrap.servers");
-  pass_on("-F", "FILE", "Reads a properties file, kcat's or a Java client's");
-  pass_on("-X", "KEY=VALUE", "Sets a librdkafka property");
-}
 
 // An empty value is most likely an unset variable, so it never means "everything".
 void add_filters(parser& flags, filter& wanted) {
@@ -151,26 +67,26 @@ void add_filters(parser& flags, filter& wanted) {
 }
 
 void add_replay_flags(parser& flags, replay_options& options) {
-  CLI::App& app = flags.app();
-  app.add_flag("--dry-run", options.dry_run, "Say what would be replayed, and change nothing");
+  flags.add_switch("--dry-run", "Say what would be replayed, and change nothing", options.dry_run);
   flags.add("--rate", "N", "Replay at most this many letters a second", "a number from 0.001 to 1000000000",
             [&](const std::string& text) {
               return absl::SimpleAtod(text, &options.rate.emplace()) && *options.rate >= 1e-3 && *options.rate <= 1e9;
             });
   flags.add_count("--max-replays", "N", "Hold back a record that has been replayed this often (3)", 1'000'000'000,
                   options.rules.most_replays);
-  app.add_flag("--again", options.again, "Also replay letters that were replayed before");
-  CLI::Option* to_source = app.add_flag("--to-source", options.rules.to_source,
-                                        "Write to the original topic, for every group that reads it");
-  app.add_flag("--yes", options.yes, "Go on although other groups read the original topic")->needs(to_source);
+  flags.add_switch("--again", "Also replay letters that were replayed before", options.again);
+  flags.add_switch("--to-source", "Write to the original topic, for every group that reads it",
+                   options.rules.to_source);
+  flags.add_switch("--yes", "Go on although other groups read the original topic", options.yes);
+  flags.needs("--yes", "--to-source");
   flags.add("--source", "TOPIC", "With --to-source, the original topic of letters that name none", "a topic's name",
             [&](const std::string& text) { return core::is_topic_name(options.rules.source.emplace(text)); });
   flags.add_count("--wait", "SECONDS", "How long a running group gets to take up its retry topic (60)", 86'400,
                   options.wait);
-  app.add_flag("--force", options.force, "Write to the retry topic even if nobody may read it")->excludes(to_source);
-  app.add_flag_callback(
-      "--no-transactions", [&] { options.transactions = false; },
-      "For clusters without them; a killed replay can then repeat a batch");
+  flags.add_switch("--force", "Write to the retry topic even if nobody may read it", options.force);
+  flags.excludes("--force", "--to-source");
+  flags.add_switch("--no-transactions", "For clusters without them; a killed replay can then repeat a batch",
+                   options.transactions, false);
 }
 
 void check_together(const request& asked) {
@@ -199,13 +115,6 @@ void check_together(const request& asked) {
   }
 }
 
-config::resolved read_settings(const std::vector<std::string>& arguments) {
-  std::vector<const char*> pointers{"troupe dlq"};
-  for (const std::string& each : arguments) pointers.push_back(each.c_str());
-  return config::resolve(
-      settings::from_args(static_cast<int>(pointers.size()), pointers.data()).set_default("group.id", "none"));
-}
-
 void print_verbs() {
   fmt::print("usage: troupe dlq list|show|replay TOPIC -b BROKERS [OPTIONS]\n\n");
   for (const verb_spec& each : verbs) fmt::print("  {:8}{}\n", each.name, each.help);
@@ -226,12 +135,13 @@ std::optional<request> read_request(std::span<const char* const> arguments) {
   }
 
   request asked{.action = chosen->action};
-  std::vector<std::string> for_settings;
-  parser flags{*chosen};
-  flags.app().add_option("TOPIC", asked.topic, "The dead-letter topic, such as orders-dlt")->required();
-  add_settings(flags, for_settings);
+  parser flags{fmt::format("troupe dlq {}", chosen->name), chosen->help,
+               "Settings come from -F, the environment and -X, as for 'troupe check'.\n"
+               "A letter must pass every filter. A filter that is repeated takes any of its values."};
+  flags.add_subject("TOPIC", "topic", "The dead-letter topic, such as orders-dlt", asked.topic);
+  flags.add_settings();
   add_filters(flags, asked.wanted);
-  flags.app().add_flag("--json", asked.json, "Print JSON, one value a line");
+  flags.add_switch("--json", "Print JSON, one value a line", asked.json);
   flags.add_count("--timeout", "SECONDS", "How long to wait for each answer of the cluster (30)", 900, asked.timeout);
   if (asked.action == verb::show) flags.add_count("--limit", "N", "Stop after this many", 1'000'000'000, asked.limit);
   if (asked.action == verb::replay) add_replay_flags(flags, asked.replay);
@@ -239,7 +149,7 @@ std::optional<request> read_request(std::span<const char* const> arguments) {
 
   asked.replay.rules.group = asked.wanted.group;
   check_together(asked);
-  asked.settings = read_settings(for_settings);
+  asked.settings = flags.read_settings();
   return asked;
 }
 

@@ -4,20 +4,17 @@
 #include <chrono>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <string>
 
+#include "command/common/console.hpp"
 #include "command/dlq/filter.hpp"
 #include "command/dlq/routing.hpp"
 #include "config/resolve.hpp"
 
 namespace troupe::dlq {
 
-/// A mistake of the user's. `what()` names it and the fix.
-class usage_error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+using command::console;
+using command::usage_error;
 
 /// What `troupe dlq` can do.
 enum class verb { list, show, replay };

@@ -1,32 +1,17 @@
-// Other people's bytes, made safe for a terminal and for JSON.
+// The words of `troupe dlq`.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <nlohmann/json_fwd.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <troupe/record.hpp>
+#include "command/common/text.hpp"
 
 namespace troupe::dlq {
 
-/// One line, with backslashes, invalid UTF-8 and all control and invisible characters escaped as in C++.
-std::string escaped(std::string_view bytes);
-
-/// At most `size` bytes of `text`, with no UTF-8 character cut in half.
-std::string_view shortened(std::string_view text, std::size_t size);
+using command::escaped;
+using command::json_bytes;
+using command::json_line;
+using command::shortened;
+using command::time_text;
 
 /// Such as `1 letter` or `2 letters`.
-std::string letters(std::int64_t count);
-
-/// RFC 3339 in UTC, with milliseconds.
-std::string time_text(timestamp time);
-
-/// Null, a string if the bytes are UTF-8, or else `{"base64": ...}`.
-nlohmann::ordered_json json_bytes(const std::optional<std::string>& bytes);
-
-/// One line of ASCII. Invalid UTF-8 in a string becomes U+FFFD.
-std::string json_line(const nlohmann::ordered_json& value);
+inline std::string letters(std::int64_t count) { return command::counted(count, "letter"); }
 
 }  // namespace troupe::dlq

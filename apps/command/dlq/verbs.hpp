@@ -1,7 +1,7 @@
 // The three things that `troupe dlq` does. Each returns the exit status, or throws `std::runtime_error`.
 #pragma once
 
-#include "command/dlq/console.hpp"
+#include "command/common/console.hpp"
 #include "command/dlq/request.hpp"
 
 namespace troupe::dlq {

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-namespace troupe::dlq {
+namespace troupe::command {
 
 /// Sleeps until `time`. False if `stop` is requested by then.
 inline bool pause_until(std::chrono::steady_clock::time_point time, const std::stop_token& stop) {
@@ -16,4 +16,4 @@ inline bool pause_until(std::chrono::steady_clock::time_point time, const std::s
   return !stop.stop_requested();
 }
 
-}  // namespace troupe::dlq
+}  // namespace troupe::command

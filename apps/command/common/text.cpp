@@ -1,4 +1,4 @@
-#include "command/dlq/text.hpp"
+#include "command/common/text.hpp"
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
@@ -7,7 +7,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace troupe::dlq {
+namespace troupe::command {
 
 using json = nlohmann::ordered_json;
 
@@ -21,7 +21,9 @@ std::string_view shortened(std::string_view text, std::size_t size) {
   return text.substr(0, size);
 }
 
-std::string letters(std::int64_t count) { return fmt::format("{} letter{}", count, count == 1 ? "" : "s"); }
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string time_text(timestamp time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(time.time_since_epoch().count()),
@@ -38,4 +40,4 @@ json json_bytes(const std::optional<std::string>& bytes) {
 
 std::string json_line(const json& value) { return value.dump(-1, ' ', true, json::error_handler_t::replace); }
 
-}  // namespace troupe::dlq
+}  // namespace troupe::command

@@ -1,0 +1,32 @@
+// Other people's bytes, made safe for a terminal and for JSON.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <troupe/record.hpp>
+
+namespace troupe::command {
+
+/// One line, with backslashes, invalid UTF-8 and all control and invisible characters escaped as in C++.
+std::string escaped(std::string_view bytes);
+
+/// At most `size` bytes of `text`, with no UTF-8 character cut in half.
+std::string_view shortened(std::string_view text, std::size_t size);
+
+/// Such as `1 letter` or `2 letters`.
+std::string counted(std::int64_t count, std::string_view noun);
+
+/// RFC 3339 in UTC, with milliseconds.
+std::string time_text(timestamp time);
+
+/// Null, a string if the bytes are UTF-8, or else `{"base64": ...}`.
+nlohmann::ordered_json json_bytes(const std::optional<std::string>& bytes);
+
+/// One line of ASCII. Invalid UTF-8 in a string becomes U+FFFD.
+std::string json_line(const nlohmann::ordered_json& value);
+
+}  // namespace troupe::command

@@ -1,0 +1,152 @@
+#include "command/lag/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "command/common/table.hpp"
+#include "command/common/text.hpp"
+
+namespace troupe::lag {
+namespace {
+
+using command::counted;
+using command::escaped;
+using command::number_cell;
+using json = nlohmann::ordered_json;
+
+struct total {
+  std::int64_t lag = 0;
+  std::int64_t partitions = 0;
+  std::int64_t uncommitted = 0;
+  std::int64_t endless = 0;
+
+  void add(const standing& each) {
+    lag += std::max<std::int64_t>(each.lag().value_or(0), 0);  // A commit beyond its end must not hide another's lag.
+    ++partitions;
+    uncommitted += each.committed ? 0 : 1;
+    endless += each.committed && !each.end ? 1 : 0;
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string line = fmt::format("lag {} in {}", lag, counted(partitions, "partition"));
+    if (uncommitted > 0) line += fmt::format(", not counting {} with no commit", uncommitted);
+    if (endless > 0) line += fmt::format(", not counting {} with an unknown end", endless);
+    return line;
+  }
+};
+
+std::int64_t finished_ahead(const core::progress& progress) {
+  std::int64_t count = 0;
+  for (const core::offset_range& range : progress.finished) count += range.end - range.begin;
+  return count;
+}
+
+std::string_view name_of(core::suspicion level) {
+  switch (level) {
+    case core::suspicion::noted:
+      return "noted";
+    case core::suspicion::windowed:
+      return "windowed";
+    case core::suspicion::isolated:
+      return "isolated";
+    case core::suspicion::none:
+      break;
+  }
+  return "none";
+}
+
+std::string notes_on(const standing& each, const survey& found) {
+  std::vector<std::string> notes;
+  for (const std::string& problem : each.problems) notes.push_back(escaped(problem));
+  if (each.progress) {
+    const core::evidence& marks = each.progress->marks;
+    if (marks.open && found.members == 0) notes.emplace_back("its last owner did not end cleanly");
+    if (marks.level != core::suspicion::none) notes.push_back(fmt::format("quarantine: {}", name_of(marks.level)));
+    for (const auto& [offset, kills] : marks.kills) {
+      notes.push_back(fmt::format("offset {} killed the process {}", offset, counted(kills, "time")));
+    }
+  }
+  return fmt::to_string(fmt::join(notes, "; "));
+}
+
+template <class Value>
+json nullable(const std::optional<Value>& value) {
+  return value ? json(*value) : json{};
+}
+
+json to_json(const kafka::group_member& member) {
+  return {{"member_id", member.id},
+          {"instance_id", nullable(member.instance_id)},
+          {"client_id", member.client_id},
+          {"host", member.host}};
+}
+
+json to_json(const core::progress& progress) {
+  json kills = json::array();
+  for (const auto& [offset, count] : progress.marks.kills) kills.push_back({{"offset", offset}, {"count", count}});
+  return {{"finished_ahead", finished_ahead(progress)},
+          {"open", progress.marks.open},
+          {"quarantine", name_of(progress.marks.level)},
+          {"kills", std::move(kills)}};
+}
+
+}  // namespace
+
+std::string as_text(const survey& found) {
+  command::table rows{{{"TOPIC"},
+                       {"PARTITION", true},
+                       {"COMMITTED", true},
+                       {"END", true},
+                       {"LAG", true},
+                       {"AHEAD", true},
+                       {"OWNER"},
+                       {"HOST"},
+                       {"NOTES"}}};
+  total all;
+  std::map<std::string, total> topics;
+  for (const auto& [source, each] : found.partitions) {
+    all.add(each);
+    topics[source.topic].add(each);
+    rows.add({escaped(source.topic), std::to_string(source.partition), number_cell(each.committed),
+              number_cell(each.end), number_cell(each.lag()),
+              each.progress ? std::to_string(finished_ahead(*each.progress)) : "",
+              each.owner ? escaped(each.owner->instance_id.value_or(each.owner->id)) : "-",
+              each.owner ? escaped(each.owner->host) : "", notes_on(each, found)});
+  }
+
+  std::string text = rows.text();
+  if (!text.empty()) text += '\n';
+  if (topics.size() > 1) {
+    for (const auto& [topic, sum] : topics) text += fmt::format("topic {}: {}\n", escaped(topic), sum.text());
+  }
+  return text + fmt::format("group {}: {}; {}; at {}\n", escaped(found.group), all.text(),
+                            found.members ? counted(*found.members, "member")
+                                          : "only librdkafka 2.10 or later can name its members",
+                            command::time_text(found.time));
+}
+
+std::string as_json(const survey& found) {
+  total all;
+  json partitions = json::array();
+  for (const auto& [source, each] : found.partitions) {
+    all.add(each);
+    partitions.push_back({{"topic", source.topic},
+                          {"partition", source.partition},
+                          {"committed", nullable(each.committed)},
+                          {"end", nullable(each.end)},
+                          {"lag", nullable(each.lag())},
+                          {"owner", each.owner ? to_json(*each.owner) : json{}},
+                          {"progress", each.progress ? to_json(*each.progress) : json{}},
+                          {"problems", each.problems}});
+  }
+  return command::json_line({{"group", found.group},
+                             {"time", command::time_text(found.time)},
+                             {"members", nullable(found.members)},
+                             {"lag", all.lag},
+                             {"partitions", std::move(partitions)}}) +
+         '\n';
+}
+
+}  // namespace troupe::lag

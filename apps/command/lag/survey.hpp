@@ -1,0 +1,59 @@
+// How far a consumer group has got, as the cluster tells it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <troupe/record.hpp>
+#include <vector>
+
+#include "core/progress.hpp"
+#include "kafka/cluster_client.hpp"
+#include "kafka/group_inspector.hpp"
+
+namespace troupe::lag {
+
+/// One partition of a topic that the group reads.
+struct standing {
+  std::optional<std::int64_t> committed{};     ///< The next offset that a new owner would read.
+  std::optional<std::int64_t> end{};           ///< The high watermark.
+  std::optional<kafka::group_member> owner{};  ///< Without its list of partitions.
+  std::optional<core::progress> progress{};    ///< What Troupe committed with the offset.
+  std::vector<std::string> problems{};         ///< Why a figure is missing or odd. Not escaped.
+
+  /// From the commit to the end, if both are known. Negative if the commit is beyond it.
+  [[nodiscard]] std::optional<std::int64_t> lag() const;
+};
+
+/// A group at one moment.
+struct survey {
+  std::string group{};                               ///< Its id.
+  timestamp time{};                                  ///< When the last answer came.
+  std::optional<std::int64_t> members{};             ///< Nothing if this librdkafka cannot ask.
+  std::map<topic_partition, standing> partitions{};  ///< All of each topic with a commit or an owner.
+
+  /// Whether every end is known.
+  [[nodiscard]] bool is_complete() const;
+};
+
+/// Only asks: it joins no group, commits nothing and creates no topic.
+class surveyor {
+ public:
+  /// From the settings that reach the cluster. `timeout` is for each answer.
+  surveyor(const kafka::properties& settings, std::chrono::milliseconds timeout);
+
+  /// Throws `kafka::cluster_error` if the cluster is out of reach, or does not know `group`.
+  [[nodiscard]] survey take(const std::string& group);
+
+ private:
+  void reach();
+  [[noreturn]] void refuse_unknown(const std::string& group);
+
+  kafka::cluster_client cluster_;
+  kafka::group_inspector groups_;
+  bool in_touch_ = false;
+};
+
+}  // namespace troupe::lag

@@ -1,0 +1,160 @@
+#include "command/status/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "command/common/table.hpp"
+#include "command/common/text.hpp"
+
+namespace troupe::status {
+namespace {
+
+using namespace std::chrono_literals;
+using command::counted;
+using command::table;
+
+constexpr std::size_t deepest_indent = 20;
+
+std::string cell(field number) { return command::number_cell(number.count()); }
+
+std::string duration_text(std::optional<std::int64_t> milliseconds) {
+  if (!milliseconds) return "-";
+  const std::chrono::milliseconds time{*milliseconds};
+  if (time < 1s) return fmt::format("{}ms", time.count());
+  if (time < 1min) return fmt::format("{}s", time / 1s);
+  if (time < 1h) return fmt::format("{}m{:02}s", time / 1min, time % 1min / 1s);
+  return fmt::format("{}h{:02}m", time / 1h, time % 1h / 1min);
+}
+
+std::string health(field document) {
+  const auto probe = [&](const char* name) {
+    const field answer = document[name];
+    return fmt::format("{:7}{}: {}\n", name, answer["ok"].is_true() ? "yes" : "NO", answer["reason"].text());
+  };
+  const auto count = [&](const char* name, std::string_view noun) {
+    return counted(document[name].count().value_or(0), noun);
+  };
+  return fmt::format("group  {}\n{}{}so far {}, {}, {}, {}\n", document["group"].text(), probe("live"), probe("ready"),
+                     count("rebalances", "rebalance"), count("lost_sessions", "lost session"),
+                     count("commit_failures", "commit failure"), count("abandoned_threads", "abandoned thread"));
+}
+
+// Both times are the consumer's, so this machine's clock does not matter.
+std::string last_error(field supervisor, field now) {
+  std::string error = supervisor["last_error"].text();
+  const auto then = supervisor["last_error_at_ms"].count();
+  if (error.empty() || !then || !now.count()) return error;
+  return fmt::format("{} ago: {}", duration_text(std::max<std::int64_t>(*now.count() - *then, 0)), error);
+}
+
+// Each supervisor is opened once and nothing recurses, so cycles and long chains do no harm.
+std::string tree(field document) {
+  std::map<std::string, field> unopened;
+  std::set<std::string> children;
+  std::vector<std::string> tops;
+  for (const field each : document["supervisors"].elements()) {
+    unopened.emplace(tops.emplace_back(each["name"].text()), each);
+    for (const field child : each["children"].elements()) children.insert(child.text());
+  }
+  std::ranges::stable_partition(tops, [&](const std::string& name) { return !children.contains(name); });
+
+  table rows{{{"SUPERVISION TREE"}, {"RESTARTS", true}, {"LAST ERROR"}}};
+  for (const std::string& top : tops) {
+    if (!unopened.contains(top)) continue;
+    for (std::vector<std::pair<std::string, std::size_t>> pending{{top, 0}}; !pending.empty();) {
+      const auto [name, depth] = std::move(pending.back());
+      pending.pop_back();
+      const std::string label = std::string(2 * std::min(depth, deepest_indent), ' ') + name;
+      const auto opened = unopened.extract(name);
+      if (!opened) {
+        rows.add({label});
+        continue;
+      }
+      const field supervisor = opened.mapped();
+      rows.add({label, cell(supervisor["restarts"]), last_error(supervisor, document["time_ms"])});
+      const std::vector<field> below = supervisor["children"].elements();
+      for (auto child = below.rbegin(); child != below.rend(); ++child) pending.emplace_back(child->text(), depth + 1);
+    }
+  }
+  return rows.text();
+}
+
+std::string routes(field document) {
+  table rows{{{"ROUTE"},
+              {"BREAKER"},
+              {"FINISHED", true},
+              {"IN FLIGHT", true},
+              {"RETRIES", true},
+              {"DEAD LETTERS", true},
+              {"NOTES"}}};
+  for (const field each : document["routes"].elements()) {
+    std::vector<std::string> notes;
+    if (each["paused"].is_true()) notes.emplace_back("paused");
+    if (each["halted"].is_true()) notes.emplace_back("halted at its dead-letter cap");
+    if (const double rate = each["rate_limit"]["per_second"].number(); rate > 0) {
+      notes.push_back(fmt::format("limited to {} a second", rate));
+    }
+    rows.add({each["name"].text(), each["breaker"].text(), cell(each["finished"]), cell(each["in_flight"]),
+              cell(each["retries"]), cell(each["dead_letters"]), fmt::to_string(fmt::join(notes, "; "))});
+  }
+  return rows.text();
+}
+
+std::string partitions(field document) {
+  table rows{{{"TOPIC"},
+              {"PARTITION", true},
+              {"STATE"},
+              {"NEXT", true},
+              {"END", true},
+              {"LAG", true},
+              {"AGE", true},
+              {"MAILBOX", true},
+              {"WAITS ON"}}};
+  for (const field each : document["partitions"].elements()) {
+    const std::string cause = each["waits_on"].text();
+    rows.add({each["topic"].text(), cell(each["partition"]),
+              each["state"].text() + (each["quarantined"].is_true() ? ", quarantined" : ""), cell(each["next_offset"]),
+              cell(each["end_offset"]), cell(each["lag"]),
+              each["oldest"].exists() ? duration_text(each["lag_ms"].count()) : "-", cell(each["mailbox_records"]),
+              cause == "none" ? "-" : cause});
+  }
+  return rows.text();
+}
+
+std::string stuck_record(field partition) {
+  std::string text = fmt::format("stuck: {}[{}]", partition["topic"].text(), cell(partition["partition"]));
+  if (const field record = partition["oldest"]; record.exists()) {
+    text += fmt::format("@{} for {}, after {}\n  key    {}", cell(record["offset"]),
+                        duration_text(record["blocked_ms"].count()),
+                        counted(record["failures"].count().value_or(0), "failure"),
+                        record["key"].exists() ? '"' + record["key"].text() + '"' : "null");
+  }
+  text += fmt::format("\n  why    {}\n", partition["why"].text());
+  if (const std::string problem = partition["problem"].text(); !problem.empty()) text += "  error  " + problem + '\n';
+  return text;
+}
+
+}  // namespace
+
+std::string as_text(field document) {
+  std::vector<std::string> sections{health(document), tree(document), routes(document), partitions(document)};
+  const std::vector<field> assigned = document["partitions"].elements();
+  std::int64_t blocked = 0;
+  for (const field each : assigned) {
+    if (each["state"].text() != "blocked") continue;
+    ++blocked;
+    sections.push_back(stuck_record(each));
+  }
+  sections.push_back(fmt::format("{}, {} blocked; {}, {}\n", counted(std::ssize(assigned), "partition"), blocked,
+                                 document["live"]["ok"].is_true() ? "live" : "NOT live",
+                                 document["ready"]["ok"].is_true() ? "ready" : "NOT ready"));
+  std::erase(sections, "");
+  return fmt::to_string(fmt::join(sections, "\n"));
+}
+
+}  // namespace troupe::status
