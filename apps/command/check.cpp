@@ -91,6 +91,7 @@ int check(int argc, const char* const* argv) {
     checked.problems.push_back(fmt::format("--timeout must be from 1 to 3600 seconds, not {}", timeout_seconds));
   }
   for (const auto& note : checked.notes) say("note", note);
+  for (const auto& risk : checked.warnings) say("warn", risk);
   for (const auto& problem : checked.problems) say("error", problem);
   if (!checked.problems.empty()) return 2;
   say("ok", "the settings are valid");

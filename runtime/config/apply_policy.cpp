@@ -106,7 +106,9 @@ void apply_policy(draft& all, kafka::library_version version) {
   for (const auto& each : defaults) all.put_default(each.key, each.value);
   if (version >= first_with_queue_backoff) all.put_default("fetch.queue.backoff.ms", "2");
   put_dependent_defaults(all);
-  for (const auto& each : options()) all.put_default(each.name, default_of(each));
+  for (const auto& each : options()) {
+    if (const std::string usual = default_of(each); !usual.empty()) all.put_default(each.name, usual);
+  }
 }
 
 }  // namespace troupe::config

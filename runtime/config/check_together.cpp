@@ -60,14 +60,6 @@ void check_order(draft& all, const order& rule) {
                            upper->shown, rule.reason));
 }
 
-void note_long_lease(draft& all) {
-  const auto lease = all.find("troupe.lease.ms");
-  const auto session = all.find("session.timeout.ms");
-  if (!lease || !session || all.number(lease->key) <= all.number(session->key)) return;
-  all.note(fmt::format("({}) is above ({}), so work may go on after a partition has a new owner", lease->shown,
-                       session->shown));
-}
-
 }  // namespace
 
 void check_together(draft& all) {
@@ -83,7 +75,6 @@ void check_together(draft& all) {
   }
   for (const auto& rule : orders) check_order(all, rule);
   if (all.find(response_order.upper)) check_order(all, response_order);
-  note_long_lease(all);
 }
 
 }  // namespace troupe::config

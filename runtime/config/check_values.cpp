@@ -145,7 +145,11 @@ void note_likely_slip(draft& all, const entry& given) {
 void check_value(draft& all, entry given) {
   fault wrong;
   if (const auto* own = find_option(given.key)) {
-    given.value = plain_word(given);
+    if (!std::holds_alternative<free_text>(own->field)) {
+      given.value = plain_word(given);
+    } else if (!given.secret) {
+      given.value = bare_word(given.value);
+    }
     wrong = fault_in(*own, given.value);
   } else if (const auto* info = kafka::find_property(given.key)) {
     wrong = check_property(*info, given);

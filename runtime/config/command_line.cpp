@@ -79,6 +79,7 @@ command_line read_command_line(std::span<const char* const> arguments, const std
   CLI::App app{"", std::filesystem::path{arguments.front()}.filename().string()};
   const auto* brokers = add_repeatable(app, "-b,--brokers", "HOST:PORT,...", "Sets bootstrap.servers");
   const auto* group = add_repeatable(app, "-G,--group", "GROUP", "Sets group.id");
+  const auto* http = add_repeatable(app, "--http", "[HOST:]PORT", "Sets troupe.http.address");
   const auto* file = add_repeatable(app, "-F", "FILE", "Reads a properties file, kcat's or a Java client's");
   const auto* property = add_repeatable(app, "-X", "KEY=VALUE", "Sets a librdkafka property or one of those below");
   add_own_flags(app, own_flags, result.flags);
@@ -101,6 +102,7 @@ command_line read_command_line(std::span<const char* const> arguments, const std
     const auto value = [&] { return option->results().at(seen[option]++); };
     if (option == brokers) result.flags.entries.push_back({"bootstrap.servers", value(), "-b"});
     if (option == group) result.flags.entries.push_back({"group.id", value(), "-G"});
+    if (option == http) result.flags.entries.push_back({"troupe.http.address", value(), "--http"});
     if (option == file) result.files.push_back(value());
     if (option == property) add_property(value(), result.flags);
   }

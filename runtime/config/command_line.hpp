@@ -14,7 +14,7 @@ namespace troupe::config {
 /// What the command line asks for.
 struct command_line {
   std::vector<std::string> files;  ///< Each `-F`, in order.
-  reading flags;                   ///< Each `-b`, `-G` and `-X`, in order.
+  reading flags;                   ///< Each `-b`, `-G`, `--http` and `-X`, in order.
   std::optional<int> exit_status;  ///< 0 after `--help`; 2 if the line cannot be parsed.
   std::string exit_message;        ///< What to print before exiting.
 };

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include "config/http_address.hpp"
+
 namespace troupe::config {
 namespace {
 
@@ -18,6 +20,20 @@ using switch_field = bool tuning::*;
 constexpr std::int64_t mebibyte = 1'048'576;
 constexpr std::int64_t day_ms = std::chrono::milliseconds{std::chrono::days{1}}.count();
 constexpr std::array<std::string_view, 7> log_levels{"trace", "debug", "info", "warn", "error", "critical", "off"};
+constexpr std::array<std::string_view, 2> log_formats{"text", "json"};
+
+bool is_http_address(const std::string& value) { return read_http_address(value).has_value(); }
+
+// HTTP drops the spaces around a header's value, so a token with one might never match.
+bool is_token(const std::string& value) {
+  return value.size() >= 16 && std::ranges::all_of(value, [](char c) { return c > ' ' && c <= '~'; });
+}
+
+constexpr free_text an_address{is_http_address, "`[HOST:]PORT`",
+                               "write PORT, HOST:PORT or [IPV6]:PORT, with a port from 0 to 65535"};
+constexpr free_text a_token{is_token, "16 or more printable ASCII characters, no spaces",
+                            "use 16 or more printable ASCII characters, with no space or line break, such as what "
+                            "`openssl rand -hex 16` prints"};
 
 constexpr std::array table{
     option{"troupe.budget.records", &tuning::budget_records, 1, 1'000'000'000,
@@ -42,21 +58,30 @@ constexpr std::array table{
            "A record that kills the process this often while alone is out of attempts. 0 turns quarantine off."},
     option{"troupe.transactions", &tuning::transactions, 0, 0,
            "Outputs and offsets commit together, in Kafka transactions."},
-    option{"troupe.log.level", {}, 0, 0, "The least severe message that is written to stderr."},
+    option{"troupe.log.level", word_choice{log_levels, "info"}, 0, 0,
+           "The least severe message that is written to stderr."},
+    option{"troupe.log.format", word_choice{log_formats, "text"}, 0, 0,
+           "With json, each line of the log is an object."},
+    option{"troupe.http.address", an_address, 0, 0,
+           "Where metrics, probes and the status page are served. A bare port is on 127.0.0.1."},
+    option{"troupe.http.token", a_token, 0, 0, "Turns the HTTP controls on, for requests that bear it."},
+    option{"troupe.liveness.timeout.ms", &tuning::liveness_timeout, 2'000, day_ms,
+           "How long a silence or an unexplained standstill may last before /livez fails."},
 };
 
 constexpr std::array<std::string_view, 2> switch_positions{"true", "false"};
 
-// Empty for a number.
+// Empty for a number or a text.
 std::span<const std::string_view> words_of(const option& setting) {
-  if (std::holds_alternative<std::monostate>(setting.field)) return log_levels;
+  if (const auto* choice = std::get_if<word_choice>(&setting.field)) return choice->words;
   if (std::holds_alternative<switch_field>(setting.field)) return switch_positions;
   return {};
 }
 
-bool is_number(const option& setting) { return words_of(setting).empty(); }
+bool is_number(const option& setting) { return setting.most > 0; }
 
 std::string allowed_by(const option& setting) {
+  if (const auto* text = std::get_if<free_text>(&setting.field)) return std::string{text->allowed};
   if (is_number(setting)) return fmt::format("{} to {}", setting.least, setting.most);
   return fmt::format("{}", fmt::join(words_of(setting), ", "));
 }
@@ -75,10 +100,14 @@ std::string default_of(const option& setting) {
   if (const auto* count = std::get_if<count_field>(&setting.field)) return std::to_string(defaults.**count);
   if (const auto* time = std::get_if<time_field>(&setting.field)) return std::to_string((defaults.**time).count());
   if (const auto* flag = std::get_if<switch_field>(&setting.field)) return fmt::to_string(defaults.**flag);
-  return "info";
+  if (const auto* choice = std::get_if<word_choice>(&setting.field)) return std::string{choice->fallback};
+  return "";
 }
 
 std::optional<std::string> fault_in(const option& setting, const std::string& value) {
+  if (const auto* text = std::get_if<free_text>(&setting.field)) {
+    return value.empty() || text->allows(value) ? std::nullopt : std::optional{std::string{text->fix}};
+  }
   if (!is_number(setting)) {
     if (std::ranges::count(words_of(setting), value) > 0) return std::nullopt;
     return "use one of " + allowed_by(setting);
@@ -107,7 +136,9 @@ std::string options_as_help() {
 std::string options_as_markdown() {
   std::string text = "| Setting | Default | Allowed | Meaning |\n|---|---|---|---|\n";
   for (const auto& each : table) {
-    text += fmt::format("| `{}` | {} | {} | {} |\n", each.name, default_of(each), allowed_by(each), each.help);
+    const std::string usual = default_of(each);
+    text += fmt::format("| `{}` | {} | {} | {} |\n", each.name, usual.empty() ? "none" : usual, allowed_by(each),
+                        each.help);
   }
   return text;
 }

@@ -14,8 +14,21 @@
 
 namespace troupe::config {
 
-/// Where a `troupe.*` setting ends up. `std::monostate` is the log level, which is a word and belongs to the logger.
-using option_field = std::variant<std::monostate, std::size_t core::tuning::*,
+/// A setting that is one of some words.
+struct word_choice {
+  std::span<const std::string_view> words;  ///< Those allowed.
+  std::string_view fallback;                ///< The default.
+};
+
+/// A setting that keeps its case, and is unset by default.
+struct free_text {
+  bool (*allows)(const std::string&);  ///< Is not asked about an empty value, which unsets it.
+  std::string_view allowed;            ///< For the manual.
+  std::string_view fix;                ///< For a value that is not allowed.
+};
+
+/// The field of `tuning` where a `troupe.*` setting ends up. `resolve` reads the words and texts by name.
+using option_field = std::variant<word_choice, free_text, std::size_t core::tuning::*,
                                   std::chrono::milliseconds core::tuning::*, bool core::tuning::*>;
 
 /// One `troupe.*` setting. A number's default is its field's initialiser.
@@ -33,7 +46,7 @@ std::span<const option> options();
 /// The setting of this name, or null.
 const option* find_option(std::string_view name);
 
-/// Its default, as a user would write it.
+/// Its default, as a user would write it; empty if it has none.
 std::string default_of(const option& setting);
 
 /// What to write instead, if `value` is not allowed.

@@ -12,7 +12,8 @@
 namespace troupe::config {
 namespace {
 
-std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> applications, draft& all) {
+std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> applications, core::log_format format,
+                                              draft& all) {
   const auto level = all.find("troupe.log.level");
   if (applications) {
     if (level && !level->written_key.empty()) all.ignore(*level, "the application's logger keeps its own level");
@@ -21,6 +22,7 @@ std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> ap
   // Not in spdlog's registry, where a second consumer's logger would clash with it.
   auto logger = std::make_shared<spdlog::logger>("troupe", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
   if (level) logger->set_level(spdlog::level::from_str(level->value));
+  if (format == core::log_format::json) logger->set_pattern("%v");
   return logger;
 }
 
@@ -60,7 +62,11 @@ resolved resolve(const settings& given, kafka::library_version version) {
   check_security(all);
 
   resolved result;
-  result.logger = choose_logger(detail::settings_access::logger(given), all);
+  if (all.text("troupe.log.format") == "json") result.log_format = core::log_format::json;
+  result.logger = choose_logger(detail::settings_access::logger(given), result.log_format, all);
+  result.http = read_http_address(all.text("troupe.http.address"));
+  result.http_token = all.text("troupe.http.token");
+  result.warnings = find_risks(all);
   distribute(all, result);
   result.secrets = all.secrets();
   result.notes = joined(std::move(read.notes), all.notes());

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <troupe/settings.hpp>
 #include <vector>
 
+#include "config/http_address.hpp"
 #include "core/tuning.hpp"
 #include "kafka/properties.hpp"
 #include "kafka/property_check.hpp"
@@ -21,6 +23,10 @@ struct resolved {
   std::vector<std::string> secrets;        ///< Values that must never be printed.
   std::vector<std::string> notes;          ///< What was ignored or changed, to be logged once.
   std::vector<std::string> problems;       ///< Every mistake, with its origin, key, value and fix.
+  std::vector<std::string> warnings;       ///< What is allowed but risky, likewise.
+  core::log_format log_format{};           ///< Valid even if there are problems, which are logged in it.
+  std::optional<http_address> http;        ///< Nothing if no server is wanted.
+  std::string http_token;                  ///< Empty if the controls are off.
 };
 
 /// Translates and checks `given`. Connects to nothing. Properties with aliases come out under Java's name, such as

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <troupe/settings.hpp>
+#include <vector>
 
 #include "config/draft.hpp"
 #include "kafka/property_check.hpp"
@@ -35,5 +37,8 @@ void check_together(draft& all);
 
 /// Checks the SASL and TLS settings against the protocol, and has OpenSSL read the TLS files.
 void check_security(draft& all);
+
+/// The combinations that work but are risky, each with its fix. docs/settings.md lists them.
+std::vector<std::string> find_risks(const draft& all);
 
 }  // namespace troupe::config

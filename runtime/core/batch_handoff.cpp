@@ -31,15 +31,19 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
       note(next_, {verdict::not_run});
     }
     if (next_ == work_.size()) return std::nullopt;
-    members_.emplace_back(next_, *work_.scene_, stop_).context.begin(*work_.data_[next_], work_.results_[next_].number);
+    member& added = members_.emplace_back(next_, *work_.scene_, stop_);
+    added.context.begin(*work_.data_[next_], work_.results_[next_].number);
+    added.watch = added.context.watch();
     return next_++;
   }
 
   void withdraw() override {
     const std::size_t index = members_.back().index;
+    attempt result = judge_exception({}, stop_.stop_requested());
+    members_.back().watch.end(result);
     members_.pop_back();
     blocked_lanes_.insert(work_.data_[index]->lane);
-    note(index, judge_exception({}, stop_.stop_requested()));
+    note(index, std::move(result));
   }
 
   void settle(const outcome* answer) override {
@@ -48,9 +52,15 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
     const auto unanswered = static_cast<std::size_t>(std::ranges::count(members_, false, &member::answered));
     for (member& each : members_) {
       attempt result = each.answer ? judge_answer(&*each.answer, stopped) : share_of(whole, unanswered, false);
-      if (result.what == verdict::done && !each.context.has_effects()) continue;
-      note(each.index, each.context.conclude(std::move(result)));
+      const bool is_plain = result.what == verdict::done && !each.context.has_effects();
+      if (!is_plain) result = each.context.conclude(std::move(result));
+      each.watch.end(result);
+      if (!is_plain) note(each.index, std::move(result));
     }
+  }
+
+  void end_watches(const attempt& whole) {
+    for (member& each : members_) each.watch.end(share_of(whole, work_.size(), false));
   }
 
   context& at(std::size_t index) override { return member_at(index).context; }
@@ -65,6 +75,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
 
     std::size_t index;
     record_context context;
+    attempt_watch watch;
     std::optional<outcome> answer;
   };
 
@@ -91,7 +102,9 @@ attempt batch_handoff::run(detail::instance& actor, const std::stop_token& stop)
     dynamic_cast<detail::batch_instance&>(actor).invoke(records_, batch, batch);
     return {};
   } catch (...) {
-    return judge_exception(route_.options().on_error, stop.stop_requested());
+    attempt whole = judge_exception(route_.options().on_error, stop.stop_requested());
+    batch.end_watches(whole);
+    return whole;
   }
 }
 

@@ -10,6 +10,7 @@ attempt flight::launch(detail::async_instance& handler, const record_data& origi
   builder.add_copy(original);
   copy_ = builder.finish(std::make_shared<const topic_partition>(*original.source), nullptr);
   context_.begin(copy_->records.front(), number);
+  watch_ = context_.watch();
 
   std::optional<attempt> thrown;
   try {
@@ -48,6 +49,9 @@ void flight::land_if_due(std::unique_lock<std::mutex> lock) {
   if (!returned_ || !finished_) return;
   flight_landed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
   lock.unlock();
+  const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
+  const attempt interrupted{verdict::not_run};
+  watch_.end(gave_up ? interrupted : news.result);
   scene_->plan->actors.send(route_.dispatcher, std::move(news));
 }
 

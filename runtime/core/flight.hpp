@@ -37,6 +37,7 @@ class flight final : public detail::pending_attempt, public std::enable_shared_f
   std::stop_source stop_;
   std::shared_ptr<const chunk> copy_;
   record_context context_;
+  attempt_watch watch_;
 
   std::mutex mutex_;
   bool returned_ = false;

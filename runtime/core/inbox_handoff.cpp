@@ -49,7 +49,17 @@ class inbox_handoff::session final : public detail::claims {
   session(inbox_handoff& work, connected_instance& actor, const std::stop_token& stop)
       : work_{work}, actor_{actor}, stop_{stop}, context_{*work.scene_, stop} {}
 
+  // A success is only as good as the commit, so that is when its watch ends.
   attempt run() {
+    attempt whole = transact();
+    attempt share = whole;
+    if (share.what == verdict::reject && work_.size() > 1) share.what = verdict::split;
+    watch_.end(share);
+    for (; !awaiting_commit_.empty(); awaiting_commit_.pop_back()) awaiting_commit_.back().end(share);
+    return whole;
+  }
+
+  attempt transact() {
     try {
       begin();
       while (!call_handler()) {
@@ -79,6 +89,7 @@ class inbox_handoff::session final : public detail::claims {
       context_.begin(*work_.data_[current_], work_.results_[current_].number);
       context_.use_inbox(*actor_.store, ids_[current_]);
       work_.in_handler_ = true;
+      watch_ = context_.watch();
       return next_++;
     }
     return std::nullopt;
@@ -93,6 +104,7 @@ class inbox_handoff::session final : public detail::claims {
     const std::vector<output>& outputs = result.made.outputs;
     actor_.store->keep(ids_[current_], outputs.empty() ? "" : pack(place(), outputs));
     claims_[ids_[current_]] = {inbox_claim::kind::duplicate};
+    if (work_.route_.options().observer) awaiting_commit_.push_back(std::exchange(watch_, {}));
     if (outputs.empty()) return;
     result.made.outbox_id = ids_[current_];
     note(std::move(result));
@@ -142,6 +154,7 @@ class inbox_handoff::session final : public detail::claims {
 
   // If its work cannot be undone alone, the record has failed the whole transaction.
   void take_back(attempt result) {
+    watch_.end(result);
     blame_ = result;
     actor_.store->undo();
     blame_.reset();
@@ -208,6 +221,8 @@ class inbox_handoff::session final : public detail::claims {
   connected_instance& actor_;
   const std::stop_token& stop_;
   record_context context_;
+  attempt_watch watch_;
+  std::vector<attempt_watch> awaiting_commit_;
   std::vector<std::string> ids_;
   absl::flat_hash_map<std::size_t, failure> without_id_;
   absl::flat_hash_map<std::string, inbox_claim> claims_;

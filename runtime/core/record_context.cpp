@@ -6,6 +6,7 @@
 
 #include "core/identity.hpp"
 #include "core/outputs.hpp"
+#include "core/trace_context.hpp"
 
 namespace troupe::core {
 
@@ -21,7 +22,13 @@ attempt record_context::conclude(core::attempt result) {
 }
 
 void record_context::log(log_level level, std::string_view text) const {
-  scene_.plan->log(level, fmt::format("{}: {}", to_string(*data_->source, data_->offset), text));
+  scene_.plan->log({.level = level,
+                    .text = fmt::format("{}: {}", to_string(*data_->source, data_->offset), text),
+                    .about = record_tag{*data_->source, data_->offset, trace().traceparent}});
+}
+
+trace_context record_context::trace() const {
+  return scene_.route.options().observer ? watched_trace_ : trace_of(record_);
 }
 
 state& record_context::state() {
@@ -48,6 +55,7 @@ void record_context::add_output(output made) {
           inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, scene_.topic_id)), made_.outputs.size());
   }
   check_output(made, scene_.plan->tuning.largest_output);
+  carry_trace(trace(), made, scene_.plan->tuning.largest_output);
   cost_ += cost_of(made);
   made_.outputs.push_back(std::move(made));
 }

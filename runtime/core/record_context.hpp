@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <troupe/context.hpp>
 
+#include "core/attempt_watch.hpp"
 #include "core/backdrop.hpp"
 #include "core/lane_state.hpp"
 
@@ -22,6 +23,10 @@ class record_context final : public context {
     record_ = troupe::record{data};
     number_ = number;
     state_.leave();
+  }
+  /// Tells the route's observer, if there is one, that the attempt starts. The caller must end the watch.
+  [[nodiscard]] attempt_watch watch() {
+    return scene_.route.options().observer ? attempt_watch{scene_, record_, number_, watched_trace_} : attempt_watch{};
   }
   /// The attempt is in this store's transaction, under this id. Both must last as long.
   void use_inbox(inbox_store& store, std::string_view id) {
@@ -40,6 +45,7 @@ class record_context final : public context {
   [[nodiscard]] int attempt() const noexcept override { return number_; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
   void log(log_level level, std::string_view text) const override;
+  [[nodiscard]] trace_context trace() const override;
   [[nodiscard]] troupe::state& state() override;
   [[nodiscard]] inbox_store& inbox() override;
 
@@ -55,6 +61,7 @@ class record_context final : public context {
   const record_data* data_ = &no_record;
   troupe::record record_{no_record};
   int number_ = 0;
+  trace_context watched_trace_;  // Only with an observer. Without, the headers are read when needed.
   effects made_;
   lane_state state_;
   inbox_store* inbox_ = nullptr;

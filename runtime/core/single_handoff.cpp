@@ -8,7 +8,7 @@ namespace troupe::core {
 
 // The thread's side of the cursor. It writes a record's result before it claims the next, and a record that is plainly
 // done costs one atomic addition.
-class single_handoff::runner final : public detail::claims {
+class single_handoff::runner : public detail::claims {
  public:
   runner(single_handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop}, context_{*work.scene_, stop} {}
 
@@ -29,11 +29,30 @@ class single_handoff::runner final : public detail::claims {
     if (done && !context_.has_effects()) [[likely]] {
       return;
     }
-    note(judge_answer(answer, stop_.stop_requested()));
+    note_answer(answer);
   }
+
+  attempt run(detail::single_instance& handler) {
+    while (true) {
+      try {
+        handler.invoke(work_.records_, *this, context_);
+        return last_result();
+      } catch (...) {
+        note(judge_exception(work_.route_.options().on_error, stop_.stop_requested()));
+      }
+    }
+  }
+
+ protected:
+  void begin_watch() { watch_ = context_.watch(); }
+  void note_answer(const outcome* answer) { note(judge_answer(answer, stop_.stop_requested())); }
+
+ private:
+  static constexpr std::size_t none = SIZE_MAX;
 
   void note(attempt judged) {
     attempt result = context_.conclude(std::move(judged));
+    watch_.end(result);
     if (result.what != verdict::done) failed_lanes_.insert(data().lane);
     ends_early_ = work_.ends_with(result) || context_.cost() >= work_.output_allowance_;
     work_.results_[current_].result = std::make_unique<attempt>(std::move(result));
@@ -44,32 +63,34 @@ class single_handoff::runner final : public detail::claims {
     return last ? std::move(*last) : attempt{};
   }
 
-  context& own_context() { return context_; }
-
- private:
-  static constexpr std::size_t none = SIZE_MAX;
-
   [[nodiscard]] const record_data& data() const { return *work_.data_[current_]; }
 
   single_handoff& work_;
   const std::stop_token& stop_;
   record_context context_;
+  attempt_watch watch_;
   std::size_t current_ = none;
   absl::flat_hash_set<std::uint64_t> failed_lanes_;
   bool ends_early_ = false;
 };
 
+// For a route with an observer, so that the others pay nothing for each record.
+class single_handoff::watched_runner final : public runner {
+ public:
+  using runner::runner;
+
+  std::optional<std::size_t> claim() override {
+    const std::optional<std::size_t> index = runner::claim();
+    if (index) begin_watch();
+    return index;
+  }
+
+  void settle(const outcome* answer) override { note_answer(answer); }
+};
+
 attempt single_handoff::run(detail::instance& actor, const std::stop_token& stop) {
   auto& handler = dynamic_cast<detail::single_instance&>(actor);
-  runner cursor{*this, stop};
-  while (true) {
-    try {
-      handler.invoke(records_, cursor, cursor.own_context());
-      return cursor.last_result();
-    } catch (...) {
-      cursor.note(judge_exception(route_.options().on_error, stop.stop_requested()));
-    }
-  }
+  return route_.options().observer ? watched_runner{*this, stop}.run(handler) : runner{*this, stop}.run(handler);
 }
 
 std::vector<record_result> single_handoff::results_at_close() {

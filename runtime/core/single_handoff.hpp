@@ -15,6 +15,7 @@ class single_handoff final : public handoff {
 
  private:
   class runner;
+  class watched_runner;
 
   std::vector<record_result> results_at_close() override;
   std::vector<record_result> results_at_end(attempt last) override;

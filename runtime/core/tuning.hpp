@@ -4,8 +4,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 namespace troupe::core {
+
+/// How the log is written.
+enum class log_format : std::uint8_t { text, json };
 
 /// Checked values; the initialisers are the defaults.
 struct tuning {
@@ -20,6 +24,7 @@ struct tuning {
   std::chrono::milliseconds lease{30'000};             ///< How long work goes on with no proof of membership.
   std::size_t quarantine_kills = 2;  ///< A record that kills the process this often while alone is out of attempts.
   bool transactions = false;         ///< Outputs and offsets commit in Kafka transactions.
+  std::chrono::milliseconds liveness_timeout{60'000};  ///< How long a silence or a standstill is still alive.
 
   /// How long a revoke tries to commit.
   static constexpr std::chrono::milliseconds revoke_commit_timeout{5'000};

@@ -1,9 +1,12 @@
 #include "observe/journal.hpp"
 
+#include <fmt/core.h>
 #include <spdlog/logger.h>
 
 #include <array>
 #include <utility>
+
+#include "observe/log_layout.hpp"
 
 namespace troupe::observe {
 namespace {
@@ -17,8 +20,8 @@ spdlog::level::level_enum to_spdlog(log_level level) {
 
 }  // namespace
 
-journal::journal(std::shared_ptr<spdlog::logger> logger, std::vector<std::string> secrets)
-    : logger_{std::move(logger)}, filter_{std::move(secrets)} {}
+journal::journal(std::shared_ptr<spdlog::logger> logger, std::vector<std::string> secrets, core::log_format format)
+    : logger_{std::move(logger)}, format_{format}, filter_{std::move(secrets)} {}
 
 void journal::write(const core::log_line& line) {
   if (!logger_->should_log(to_spdlog(line.level))) return;
@@ -29,25 +32,42 @@ void journal::write(const core::log_line& line) {
     ++dropped_;
     return;
   }
-  writer_.post([logger = logger_, level = line.level, text = std::move(*text), dropped = std::exchange(dropped_, 0)] {
-    if (dropped > 0) logger->warn("{} lines were dropped because the logger could not keep up", dropped);
-    logger->log(to_spdlog(level), spdlog::string_view_t{text});
-  });
+  post_dropped_count();
+  post(line.level, finish(line, std::move(*text)));
 }
 
-void journal::write_here(log_level level, std::string text) const {
-  if (logger_->should_log(to_spdlog(level)))
-    logger_->log(to_spdlog(level), spdlog::string_view_t{clean(std::move(text))});
+void journal::write_here(const core::log_line& line) {
+  if (!line.kind.empty()) return write(line);
+  if (!logger_->should_log(to_spdlog(line.level))) return;
+  logger_->log(to_spdlog(line.level), spdlog::string_view_t{finish(line, clean(line.text))});
 }
 
 void journal::flush(core::time_point deadline) {
   std::unique_lock lock{mutex_};
-  writer_.post([logger = logger_, omissions = filter_.take_omissions()] {
-    for (const std::string& each : omissions) logger->info(spdlog::string_view_t{each});
-    logger->flush();
-  });
+  post_dropped_count();
+  for (const std::string& each : filter_.take_omissions()) post(log_level::info, finish({log_level::info, each}, each));
+  writer_.post([logger = logger_] { logger->flush(); });
   lock.unlock();
   writer_.drain(deadline);
+}
+
+std::string journal::finish(const core::log_line& line, std::string clean_text) const {
+  core::log_line cleaned{.level = line.level, .text = std::move(clean_text), .about = line.about};
+  if (cleaned.about) cleaned.about->source.topic = clean(cleaned.about->source.topic);
+  return lay_out(cleaned, format_, std::chrono::system_clock::now());
+}
+
+void journal::post(log_level level, std::string finished) {
+  writer_.post([logger = logger_, level, text = std::move(finished)] {
+    logger->log(to_spdlog(level), spdlog::string_view_t{text});
+  });
+}
+
+void journal::post_dropped_count() {
+  if (dropped_ == 0) return;
+  const std::string text =
+      fmt::format("{} lines were dropped because the logger could not keep up", std::exchange(dropped_, 0));
+  post(log_level::warning, finish({log_level::warning, text}, text));
 }
 
 }  // namespace troupe::observe

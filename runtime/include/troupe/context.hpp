@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <troupe/detail/pinned.hpp>
+#include <troupe/observer.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
 #include <type_traits>
@@ -55,8 +56,11 @@ class context : private detail::pinned {
   /// Is stopped when the call passes its deadline, its partition is taken away or its actor must stop.
   [[nodiscard]] virtual std::stop_token stop_token() const noexcept = 0;
 
-  /// Writes a line to Troupe's log, with the record's topic, partition and offset.
+  /// Writes a line to Troupe's log, with the record's topic, partition, offset and trace.
   virtual void log(log_level level, std::string_view text) const = 0;
+
+  /// The trace that the attempt's outputs carry: its span's, or else the record's. Pass it on in calls to others.
+  [[nodiscard]] virtual trace_context trace() const { return {}; }
 
   /// The state of the record's lane. Throws `settings_error` unless the route has `state`.
   [[nodiscard]] virtual troupe::state& state() = 0;

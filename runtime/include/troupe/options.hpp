@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <string>
 #include <troupe/inbox.hpp>
+#include <troupe/observer.hpp>
 #include <troupe/record.hpp>
 #include <troupe/state.hpp>
 #include <troupe/supervision.hpp>
@@ -145,6 +146,8 @@ struct route_options {
   state_backend state{};
   /// Gives each output a `message-id` header that is the same whenever its record runs.
   bool stamp_outputs = false;
+  /// Is told when each attempt starts and how it ends.
+  attempt_observer observer{};
 };
 
 /// How a sink gets its batches.

@@ -6,6 +6,7 @@
 #include <troupe/context.hpp>
 #include <troupe/decoder.hpp>
 #include <troupe/inbox.hpp>
+#include <troupe/observer.hpp>
 #include <troupe/options.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/record.hpp>
