@@ -209,7 +209,7 @@ TEST_CASE("each of Troupe's own settings reaches its field") {
                     got.drain_timeout.count(), got.shutdown_timeout.count(),
                     got.lease.count()) == "1 5000000000 3 4000 5 6 7 800 90000");
   CHECK(result.logger->level() == spdlog::level::warn);
-  CHECK_THAT(joined(result.notes), ContainsSubstring("troupe.lease.ms=90000) is above"));
+  CHECK_THAT(joined(result.warnings), ContainsSubstring("troupe.lease.ms=90000) is above"));
 }
 
 TEST_CASE("the application's logger is used as it is") {
