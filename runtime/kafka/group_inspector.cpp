@@ -53,7 +53,12 @@ event_ptr ask_coordinator(const connection& link, Send send, ErrorIn error_in, s
                           std::string_view action) {
   using clock = std::chrono::steady_clock;
   for (const auto deadline = clock::now() + timeout;; std::this_thread::sleep_for(std::chrono::milliseconds{100})) {
-    event_ptr answer = link.answer_to(send, timeout, action);
+    event_ptr answer;
+    try {
+      answer = link.answer_to(send, timeout, action);
+    } catch (const cluster_error& error) {
+      throw cluster_error{fmt::format("{} waiting for the broker that coordinates it", error.what())};
+    }
     const rd_kafka_resp_err_t whole = rd_kafka_event_error(answer.get());
     const auto error = whole != RD_KAFKA_RESP_ERR_NO_ERROR ? whole : rd_kafka_error_code(error_in(answer));
     if (is_coordinator_missing(error) && clock::now() < deadline) continue;

@@ -146,9 +146,12 @@ std::string as_text(field document) {
   const std::vector<field> assigned = document["partitions"].elements();
   std::int64_t blocked = 0;
   for (const field each : assigned) {
-    if (each["state"].text() != "blocked") continue;
-    ++blocked;
-    sections.push_back(stuck_record(each));
+    const std::string state = each["state"].text();
+    blocked += state == "blocked" ? 1 : 0;
+    // Pausing a partition must not hide the error that it was paused for.
+    if (state == "blocked" || (state == "paused" && !each["problem"].text().empty())) {
+      sections.push_back(stuck_record(each));
+    }
   }
   sections.push_back(fmt::format("{}, {} blocked; {}, {}\n", counted(std::ssize(assigned), "partition"), blocked,
                                  document["live"]["ok"].is_true() ? "live" : "NOT live",
