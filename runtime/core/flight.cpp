@@ -49,9 +49,10 @@ void flight::land_if_due(std::unique_lock<std::mutex> lock) {
   if (!returned_ || !finished_) return;
   flight_landed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
   lock.unlock();
-  const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
-  const attempt interrupted{verdict::not_run};
-  watch_.end(gave_up ? interrupted : news.result);
+  if (route_.options().observer) {
+    const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
+    watch_.end(gave_up ? attempt{verdict::not_run} : news.result);
+  }
   scene_->plan->actors.send(route_.dispatcher, std::move(news));
 }
 
