@@ -1,6 +1,6 @@
 // The charts of throughput and lag.
 import { fill, instantiate } from "./dom.js";
-import { amount, clock, compact } from "./format.js";
+import { amount, clock, compact, total } from "./format.js";
 
 /** The size of the SVG's view box. */
 const [width, height] = [600, 100];
@@ -90,7 +90,10 @@ const throughput = new Chart("throughput", "records/s");
 const lag = new Chart("lag", "records");
 
 /** Draws both charts. */
-export function showCharts({ history, time_ms }) {
+export function showCharts({ history, partitions, time_ms }) {
   throughput.show(rates(history), time_ms);
-  lag.show(history.map((point) => ({ time: point.time_ms, value: point.lag })), time_ms);
+  const lags = history.map((point) => ({ time: point.time_ms, value: point.lag }));
+  // The history may be a second behind the table, and the two should add up.
+  if (partitions.every((each) => each.lag !== null)) lags.push({ time: time_ms, value: total(partitions, "lag") });
+  lag.show(lags, time_ms);
 }

@@ -31,6 +31,9 @@ function updateRow(row, partition) {
     problem: problemText(partition),
   });
   slot(row, "key").title = oldest?.key ?? "";
+  // A busy partition's reason changes each second, and must not change the row's height.
+  slot(row, "why").classList.toggle("brief", !isStuck(partition));
+  slot(row, "why").title = partition.why;
   setTone(row, isStuck(partition) ? "bad" : tones[partition.state] ?? "plain");
   const meter = row.querySelector("progress");
   meter.value = partition.mailbox_fill;
