@@ -1,0 +1,204 @@
+"""The steps of apps/tests/page. Usage: page_cases.py CASE URL BROKER PID, of a running tests/programs/planted.cpp."""
+
+import os
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from confluent_kafka import Producer
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+
+_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_VALUE = "card-4111111111111111"
+_TOKEN = os.environ.get("TROUPE_HTTP_TOKEN", "")
+_PATIENCE_MS = 60_000
+
+
+@dataclass
+class Visit:
+    """An operator's browser on the page, and the means to give the consumer work."""
+
+    page: Page
+    url: str
+    producer: Producer
+    pid: int
+    requests: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    """What the console has shown. A case removes those that it expects."""
+
+    def open(self) -> None:
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", lambda line: self.errors.append(line.text) if line.type == "error" else None)
+        self.page.goto(self.url)
+        expect(self.page.get_by_text("Ready", exact=True)).to_be_visible()
+
+    def send(self, partition: int, key: str = "ada", times: int = 1, **headers: str) -> None:
+        for _ in range(times):
+            self.producer.produce("payments", _VALUE, key, partition, headers={**headers})
+        assert self.producer.flush(_PATIENCE_MS / 1000) == 0
+
+    def region(self, name: str) -> Locator:
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def rows(self) -> Locator:
+        return self.page.locator("#partitions tbody tr")
+
+    def row(self, partition: int) -> Locator:
+        return self.rows().filter(has_text=f"payments[{partition}]")
+
+    def press(self, button: str) -> None:
+        self.page.get_by_role("button", name=button, exact=True).press("Enter")
+
+    def check_no_secrets(self) -> None:
+        status = self.page.request.get(f"{self.url}status").text()
+        stored = self.page.evaluate("JSON.stringify([localStorage, sessionStorage, document.cookie, location.href])")
+        seen = "\n".join([self.page.content(), status, stored, *self.requests])
+        assert not [secret for secret in (_VALUE, _TOKEN) if secret and secret in seen]
+
+    def check_conduct(self) -> None:
+        self.check_no_secrets()
+        assert not [each for each in self.requests if not each.startswith(self.url)], self.requests
+        assert not self.errors, self.errors
+
+
+def stuck_record(visit: Visit) -> None:
+    page, attention = visit.page, visit.region("Attention")
+    key, error = "<img src=x onerror=alert(1)>customer-42", "<script>alert(2)</script><u>no such account</u>"
+    expect(attention).to_contain_text("Nothing needs attention")
+
+    visit.send(2, times=17)
+    visit.send(2, key, throw=error)
+    visit.send(2, times=5)
+    visit.send(1, times=30)
+    expect(attention.get_by_role("heading")).to_have_text("1 partition is stuck")
+    facts = attention.get_by_role("definition")
+    expect(facts).to_have_text(["payments[2]", "17", key, re.compile(r"\d"), re.compile(r"[1-9]"), "6"])
+    expect(attention).to_contain_text("out of attempts")
+    expect(attention.get_by_text(error)).to_be_in_viewport()
+    expect(visit.rows().first).to_contain_text("payments[2]")
+    expect(visit.region("Lag")).to_contain_text("6 records")
+    tree = visit.region("Supervision tree").get_by_role("listitem").filter(has_text=error)
+    expect(tree).to_have_text([re.compile(rf"^\s*{name}\s") for name in ("root", "app", "app/payments")])
+    expect(tree.last).to_contain_text(re.compile(rf"\d restarts.*{re.escape(error)}", re.DOTALL))
+    expect(visit.region("Recent rebalances").get_by_role("cell", name="4", exact=True)).to_be_visible()
+    visit.check_no_secrets()
+
+    attention.get_by_role("button", name="Send to dead letters").click()
+    dialog = page.get_by_role("dialog", name="Dead-letter payments[2]@17?")
+    expect(dialog).to_contain_text(key)
+    dialog.get_by_label("Token").fill("a guess")
+    dialog.get_by_role("button", name="Dead-letter").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("401")
+    expect(facts.first).to_have_text("payments[2]")
+    dialog.get_by_label("Token").fill(_TOKEN)
+    dialog.get_by_role("button", name="Dead-letter").click()
+
+    expect(attention).to_contain_text("Nothing needs attention")
+    expect(visit.region("Recent dead letters")).to_contain_text(f"payments[2]@17 {key}")
+    expect(visit.region("Lag").get_by_text("0 records")).to_be_visible()
+    expect(visit.region("Routes").get_by_role("cell", name="53", exact=True)).to_be_visible()
+    expect(page.locator("body img, body script, body u")).to_have_count(0)
+    assert "401" in visit.errors.pop()
+
+
+def controls(visit: Visit) -> None:
+    page, keyboard, attention = visit.page, visit.page.keyboard, visit.region("Attention")
+    visit.press("Pause payments[1]")
+    keyboard.type(f"{_TOKEN}\n")
+    expect(attention).to_contain_text("1 partition paused payments[1]")
+    expect(page.get_by_role("button", name="Resume payments[1]")).to_be_focused()
+    visit.send(1, times=7)
+    expect(visit.row(1).get_by_role("cell").nth(1)).to_have_text("7")
+
+    # The token is known now, so Enter alone cancels.
+    visit.press("Pause app/payments")
+    keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert len([each for each in visit.requests if "controls/" in each]) == 1
+
+    def confirm(button: str) -> None:
+        visit.press(button)
+        keyboard.press("Tab")
+        keyboard.press("Enter")
+        expect(page.get_by_role("status")).to_have_text(f"{button}: accepted.")
+
+    confirm("Resume payments[1]")
+    expect(visit.row(1).get_by_role("cell").nth(1)).to_have_text("0")
+    confirm("Pause app/payments")
+    expect(attention).to_contain_text("app/payments is paused")
+    confirm("Resume app/payments")
+    expect(attention).to_contain_text("Nothing needs attention")
+
+    visit.press("Limit app/payments")
+    page.get_by_label("Records a second").fill("2.5")
+    keyboard.press("Enter")
+    expect(visit.region("Routes")).to_contain_text("2.5/s")
+
+    visit.check_no_secrets()
+    page.reload()
+    visit.press("Pause app/payments")
+    expect(page.get_by_label("Token")).to_be_empty()
+
+
+def silence(visit: Visit) -> None:
+    """Without a token, so there are no controls either."""
+    page, alert = visit.page, visit.page.get_by_role("alert")
+    expect(visit.row(0)).to_be_visible()
+    expect(page.get_by_role("button")).to_have_count(0)
+
+    os.kill(visit.pid, signal.SIGSTOP)
+    expect(alert).to_contain_text("The process is not answering: it timed out. Everything below is from")
+    expect(page.get_by_text("Live", exact=True)).to_be_hidden()
+    expect(page).to_have_title("Not answering · billing")
+
+    os.kill(visit.pid, signal.SIGCONT)
+    expect(alert).to_be_hidden()
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+
+
+def thousand_partitions(visit: Visit) -> None:
+    page, rows = visit.page, visit.rows()
+    visit.send(777, "customer-777", throw="the ledger is closed")
+    expect(visit.region("Attention")).to_contain_text(re.compile(r"payments\[777\].*the ledger is closed", re.DOTALL))
+    expect(rows.first).to_contain_text("payments[777]")
+    expect(rows).to_have_count(50)
+    visit.press("Show all 1,000")
+    expect(rows).to_have_count(1000)
+
+    # A selection survives while its row moves to the top.
+    visit.row(901).locator("th").select_text()
+    visit.send(901, "customer-901", throw="the account is frozen")
+    expect(rows.nth(1)).to_contain_text("payments[901]")
+    assert page.evaluate("getSelection().toString()").strip() == "payments[901]"
+
+    page.keyboard.press("/")
+    page.keyboard.type("FROZEN")
+    expect(rows).to_have_text([re.compile(r"payments\[901\].*customer-901", re.DOTALL)])
+    expect(visit.region("Partitions")).to_contain_text("1 of 1,000 match")
+    page.keyboard.type("!")
+    expect(page.get_by_text("No partition matches the filter.")).to_be_visible()
+
+
+_CASES: dict[str, Callable[[Visit], None]] = {
+    each.__name__: each for each in (stuck_record, controls, silence, thousand_partitions)
+}
+
+
+def main(case: str, url: str, broker: str, pid: str) -> None:
+    chromium = shutil.which("chromium") or sys.exit("there is no chromium on the PATH; run cmake/provide monitoring")
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser:
+        page = browser.new_page()
+        page.set_default_timeout(_PATIENCE_MS)
+        visit = Visit(page, url, Producer({"bootstrap.servers": broker}), int(pid))
+        visit.open()
+        _CASES[case](visit)
+        visit.check_conduct()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
