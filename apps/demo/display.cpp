@@ -17,7 +17,9 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 
 display::display() : terminal_{::isatty(STDOUT_FILENO) == 1} {}
 
-display::~display() {
+display::~display() { erase_progress(); }
+
+void display::erase_progress() const {
   if (terminal_) std::fwrite(erase_line.data(), 1, erase_line.size(), stdout);
   std::fflush(stdout);
 }

@@ -24,6 +24,8 @@ class display {
   void event(std::string_view text);
   /// Replaces the line of progress.
   void show_progress(std::string_view text);
+  /// Erases it, so that others can print.
+  void erase_progress() const;
 
  private:
   void print(std::string_view text, std::string_view ending) const;

@@ -31,6 +31,7 @@ struct request {
   std::string brokers;
   std::string settings_file;
   bool keep = false;
+  bool keep_running = false;
 };
 
 void declare_flags(CLI::App& flags, request& asked) {
@@ -53,6 +54,7 @@ void declare_flags(CLI::App& flags, request& asked) {
       ->type_name("FILE")
       ->check(not_empty);
   flags.add_flag("--keep", asked.keep, "Keep the members' logs and archives even if all goes well");
+  flags.add_flag("--keep-running", asked.keep_running, "Leave a member and its status page up until Ctrl-C");
 }
 
 /// A new temporary directory, which is deleted at the end unless it is to be kept.
@@ -90,14 +92,17 @@ int run(const request& asked) {
   }
   const demo::show_options options{.orders_program = fs::canonical("/proc/self/exe").replace_filename("orders"),
                                    .directory = scratch.path,
-                                   .crash_rate = asked.crash_rate};
-  const auto [sum, trouble] = demo::run_show(place, input, options, interrupted);
-  demo::print_totals(sum);
-
-  const bool sound = trouble.empty() && sum.lost == 0 && sum.out_of_order == 0;
-  scratch.keep = asked.keep || !sound;
-  if (!trouble.empty()) fmt::print(stderr, "demo: {}, so unfinished records count as lost\n", trouble);
-  if (scratch.keep) fmt::print(stderr, "The members' logs and archives are in {}\n", scratch.path.string());
+                                   .crash_rate = asked.crash_rate,
+                                   .keep_running = asked.keep_running};
+  bool sound = false;
+  demo::run_show(place, input, options, interrupted, [&](const demo::show_result& result) {
+    const auto& [sum, trouble] = result;
+    demo::print_totals(sum);
+    sound = trouble.empty() && sum.lost == 0 && sum.out_of_order == 0;
+    scratch.keep = asked.keep || !sound;
+    if (!trouble.empty()) fmt::print(stderr, "demo: {}, so unfinished records count as lost\n", trouble);
+    if (scratch.keep) fmt::print(stderr, "The members' logs and archives are in {}\n", scratch.path.string());
+  });
   return sound ? 0 : 1;
 }
 

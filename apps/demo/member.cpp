@@ -16,11 +16,13 @@
 namespace demo {
 namespace {
 
-/// This process's environment, less Troupe's settings: those are meant for the user's own consumers.
+/// This process's environment, less Troupe's settings: those are meant for the user's own consumers. The token
+/// stays, so that the status page's controls can be tried.
 std::vector<char*> neutral_environment() {
   std::vector<char*> kept;
   for (char** each = environ; *each != nullptr; ++each) {
-    if (!std::string_view{*each}.starts_with("TROUPE_")) kept.push_back(*each);
+    const std::string_view variable{*each};
+    if (!variable.starts_with("TROUPE_") || variable.starts_with("TROUPE_HTTP_TOKEN=")) kept.push_back(*each);
   }
   kept.push_back(nullptr);
   return kept;
@@ -51,7 +53,7 @@ pid_t start(std::vector<std::string>& command, const std::filesystem::path& out,
 }  // namespace
 
 member::member(std::vector<std::string> command, std::filesystem::path files) : files_{std::move(files)} {
-  command.insert(command.end(), {"--status", "--archive", archive().string()});
+  command.insert(command.end(), {"--http", "0", "--status", "--archive", archive().string()});
   process_ = start(command, file(".status"), log());
 }
 
@@ -81,6 +83,18 @@ const member_status& member::refresh() {
   }
   if (status_.exit_status) status_.partitions = 0;
   return status_;
+}
+
+std::optional<std::string> member::status_page() const {
+  constexpr std::string_view lead = "the status page is at ";
+  std::ifstream lines{log()};
+  for (std::string line; std::getline(lines, line).good();) {
+    const auto found = line.find(lead);
+    if (found == std::string::npos) continue;
+    line.erase(0, found + lead.size());
+    return line.substr(0, line.find_first_of(" \""));  // A JSON log goes on after it.
+  }
+  return std::nullopt;
 }
 
 }  // namespace demo

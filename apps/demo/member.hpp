@@ -41,6 +41,9 @@ class member {
   /// The result of the last `refresh`.
   [[nodiscard]] const member_status& status() const { return status_; }
 
+  /// The address of its status page, once it has logged that.
+  [[nodiscard]] std::optional<std::string> status_page() const;
+
   /// The file that gets its log.
   [[nodiscard]] std::filesystem::path log() const { return file(".log"); }
   /// The file that gets its invoices.

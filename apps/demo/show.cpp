@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <fstream>
 #include <functional>
 #include <future>
@@ -12,6 +13,7 @@
 #include <stop_token>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "demo/display.hpp"
 #include "demo/feeder.hpp"
@@ -29,6 +31,9 @@ constexpr auto tick = 100ms;
 constexpr std::size_t feeding_ticks = 80;
 /// Longer than a member's shutdown timeout.
 constexpr auto patience = 30s;
+/// The most that a tick feeds after the audit, when a run may be left alone for hours.
+constexpr std::size_t encore_records = 10;
+constexpr std::size_t encore_bytes = 2'000;
 
 /// The run cannot go on, but what it did so far can be audited.
 class cut_short : public std::runtime_error {
@@ -67,6 +72,7 @@ class show {
       : place_{place},
         options_{options},
         interrupted_{interrupted},
+        input_{input},
         total_{input.size()},
         audit_{input},
         feeder_{place.connect(), place.orders(), input},
@@ -77,6 +83,7 @@ class show {
   void perform() {
     member& first = start("A");
     run_until("member A to join", 0, [&] { return first.status().partitions > 0; });
+    if (const auto page = first.status_page()) display_.event(fmt::format("Its status page is at {}", *page));
     run_until("the first invoices", total_ / 5, [&] { return is_fed(total_ / 5); });
 
     member& second = start("B");
@@ -89,9 +96,12 @@ class show {
     // Whatever B left uncommitted is repeated only now, and must be counted.
     auto cluster = place_.connect();
     run_until("the last commit", total_, [&] { return has_no_lag(cluster); });
-    stop("A", first);
+    if (!options_.keep_running) stop("A", first);
     display_.event(fmt::format("Supervisors replaced {} crashed handlers on the way", restarts()));
   }
+
+  /// Makes room for the totals.
+  void end_progress() const { display_.erase_progress(); }
 
   totals sum_up() {
     invoices_.finish();
@@ -101,6 +111,33 @@ class show {
       for (std::string line; std::getline(archive, line);) audit_.add_archived(std::move(line));
     }
     return audit_.sum_up(feeder_.produced());
+  }
+
+  /// Feeds the input to member A slowly, over and over, until interrupted. Throws `cut_short`.
+  void encore() {
+    member& first = members_.at("A");
+    fmt::print("\nMember A goes on billing until Ctrl-C.\n");
+    if (const auto page = first.status_page()) fmt::print("Its status page is at {}\n", *page);
+    std::fflush(stdout);
+
+    auto cluster = place_.connect();
+    for (std::size_t next = 0, unpaid_bytes = 0; !interrupted_; unpaid_bytes -= std::min(unpaid_bytes, encore_bytes)) {
+      std::vector<troupe::output> batch;
+      while (batch.size() < encore_records && unpaid_bytes < encore_bytes) {
+        const input_line& line = input_[next++ % total_];
+        batch.push_back({.topic = place_.orders(), .key = line.key, .value = line.text});
+        unpaid_bytes += line.text.size();
+      }
+      cluster.produce(batch);
+      std::this_thread::sleep_for(tick);
+      check_members();
+    }
+    // It must be gone before its topics are deleted, and a shutdown has a time limit of its own.
+    first.ask_to_stop();
+    while (!first.status().exit_status) {
+      std::this_thread::sleep_for(tick);
+      check_members();
+    }
   }
 
  private:
@@ -168,6 +205,7 @@ class show {
   const venue& place_;
   const show_options& options_;
   const std::atomic<bool>& interrupted_;
+  std::span<const input_line> input_;
   std::size_t total_;
   display display_;
   audit audit_;
@@ -179,8 +217,8 @@ class show {
 
 }  // namespace
 
-show_result run_show(const venue& place, std::span<const input_line> input, const show_options& options,
-                     const std::atomic<bool>& interrupted) {
+void run_show(const venue& place, std::span<const input_line> input, const show_options& options,
+              const std::atomic<bool>& interrupted, const std::function<void(const show_result&)>& report) {
   show tonight{place, input, options, interrupted};
   std::string trouble;
   try {
@@ -188,7 +226,10 @@ show_result run_show(const venue& place, std::span<const input_line> input, cons
   } catch (const cut_short& why) {
     trouble = why.what();
   }
-  return {tonight.sum_up(), trouble};
+  const show_result result{tonight.sum_up(), trouble};
+  tonight.end_progress();
+  report(result);
+  if (options.keep_running && trouble.empty()) tonight.encore();
 }
 
 }  // namespace demo

@@ -6,6 +6,7 @@ Exits with 0 if it is, 1 if it is not, and 2 if the run could not be completed.
 import argparse
 import asyncio
 import contextlib
+import re
 import sys
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from chaos.report import checks
 from chaos.sample import Sample
 from chaos.subject import Venue
 
-_SETTINGS = ["session.timeout.ms=3000", "heartbeat.interval.ms=500"]
+_SETTINGS = ["session.timeout.ms=3000", "heartbeat.interval.ms=500", "troupe.http.address=0"]
 _BURST = 50, 0.1
 tell = partial(print, flush=True)
 
@@ -85,9 +86,28 @@ _DEMOS = {
 }
 
 
+def _tell_page(sample: Sample) -> None:
+    """Of the first member, which is never the one that is killed."""
+    member = sample.members[0]
+    for address in re.findall(r"the status page is at (\S+)", member.journal(member.lives[-1]).read_text()):
+        tell(f"The first one's status page is at {address}")
+
+
+async def _encore(sample: Sample) -> None:
+    """The audit needs the members stopped, so these are new ones. Returns on a signal."""
+    with contextlib.suppress(asyncio.CancelledError):
+        for member in sample.members:
+            await member.start()
+        await sample.settle()
+        tell("\nThree new members go on until Ctrl-C.")
+        _tell_page(sample)
+        await sample.feeder.feed(sample.source, *sample.burst)
+
+
 async def _act(sample: Sample, fault: Fault, besides: str) -> None:
     await sample.settle()
     tell("Three members share the partitions.")
+    _tell_page(sample)
     feeding = asyncio.create_task(sample.feeder.feed(sample.source, *_BURST))
     try:
         await sample.catch_up(beyond=100)
@@ -112,12 +132,15 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
     verdict = await sample.judge()
     tell("", *verdict.figures, "", sep="\n")
     tell(*([f"Exact. {promise}"] if verdict.is_sound else [*checks(verdict), "", "Not exact."]), sep="\n")
+    if options.keep_running and verdict.is_sound:
+        await _encore(sample)
     return verdict.is_sound
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev demo", description=__doc__)
     parser.add_argument("name", choices=_DEMOS)
+    parser.add_argument("--keep-running", action="store_true", help="leave members and their status pages up")
     options = parse_options(parser, ports=6, distance=140)
     return conduct("demo", partial(play, options), options.keep)
 
