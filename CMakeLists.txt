@@ -25,7 +25,9 @@ target_compile_features(troupe_api INTERFACE cxx_std_20)
 troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::strings ZLIB::ZLIB
              PRIVATELY OpenSSL::Crypto)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
-troupe_layer(observe runtime/observe USES troupe_core troupe_workers PRIVATELY spdlog::spdlog)
+troupe_layer(observe runtime/observe USES troupe_core troupe_workers
+             PRIVATELY spdlog::spdlog nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::troupe_monitoring)
+troupe_embed(troupe_observe runtime/observe/page)
 troupe_layer(kafka runtime/kafka USES troupe_core troupe_workers PRIVATELY troupe_rdkafka)
 troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
 troupe_layer(testing runtime/testing USES troupe_core troupe_observe)

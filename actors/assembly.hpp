@@ -8,6 +8,7 @@
 #include "actors/stage.hpp"
 #include "config/resolve.hpp"
 #include "core/blueprint.hpp"
+#include "kafka/end_scout.hpp"
 #include "kafka/poller.hpp"
 #include "kafka/producer.hpp"
 #include "workers/errands.hpp"
@@ -32,6 +33,7 @@ class assembly {
   // Jobs that no actor waits for, such as closing a store, must not meet the process's exit.
   workers::errands errands_;
   workers::thread_pool threads_;
+  kafka::end_scout end_scout_;  // It ends after the poller, so that it never delays the leave.
   kafka::producer producer_;
   kafka::producer unbatched_producer_;
   kafka::poller poller_;

@@ -10,9 +10,10 @@ namespace troupe::actors {
 
 using clock = std::chrono::steady_clock;
 
-audience::audience(std::shared_ptr<observe::journal> log, observer_table observers,
-                   std::chrono::milliseconds shutdown_timeout)
+audience::audience(std::shared_ptr<observe::journal> log, std::shared_ptr<observe::board> board,
+                   observer_table observers, std::chrono::milliseconds shutdown_timeout)
     : log_{std::move(log)},
+      board_{std::move(board)},
       observers_{std::make_shared<const observer_table>(std::move(observers))},
       shutdown_timeout_{shutdown_timeout} {}
 
@@ -20,8 +21,19 @@ void audience::take(core::audience_message message) {
   std::visit(core::overloaded{[this](core::log_line& line) { log_->write(line); },
                               [this](core::ownership_changed& change) { notify(std::move(change)); },
                               [this](core::consumer_ended& how) { end(how); },
-                              [this](auto& published) { board_.pin(std::move(published)); }},
+                              [this](core::news& item) { board_->pin(std::move(item), observe::moment::now()); }},
              static_cast<core::audience_message::variant&>(message));
+}
+
+snapshot audience::snapshot() {
+  watch_lag();
+  return board_->read(observe::moment::now());
+}
+
+// Once the consumer stops, a request that is still out could only delay its end.
+std::vector<topic_partition> audience::watched_partitions() const {
+  const std::lock_guard lock{mutex_};
+  return lag_is_watched_ && deadline_ == core::never ? board_->partitions() : std::vector<topic_partition>{};
 }
 
 void audience::notify(core::ownership_changed change) {
@@ -53,6 +65,7 @@ std::optional<std::string> audience::failure() const {
 
 // The last fiftieth is for the log, and for the process to end.
 void audience::begin_shutdown() {
+  board_->begin_shutdown();
   const std::lock_guard lock{mutex_};
   deadline_ = std::min(deadline_, clock::now() + shutdown_timeout_ * 49 / 50);
   changed_.notify_all();

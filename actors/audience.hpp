@@ -1,6 +1,7 @@
 // Everything that watches a running consumer.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <memory>
@@ -22,12 +23,18 @@ using observer_table = std::multimap<core::ownership_changed::kind, partition_ob
 /// Serves `ports::audience`, and lets threads wait for the end. Any thread may use it.
 class audience {
  public:
-  audience(std::shared_ptr<observe::journal> log, observer_table observers, std::chrono::milliseconds shutdown_timeout);
+  audience(std::shared_ptr<observe::journal> log, std::shared_ptr<observe::board> board, observer_table observers,
+           std::chrono::milliseconds shutdown_timeout);
 
   /// Never blocks.
   void take(core::audience_message message);
 
-  [[nodiscard]] troupe::snapshot snapshot() const { return board_.read(); }
+  /// It counts as `watch_lag`.
+  [[nodiscard]] troupe::snapshot snapshot();
+  /// From now on somebody wants to know the lag.
+  void watch_lag() { lag_is_watched_ = true; }
+  /// The partitions whose ends are worth asking the brokers for.
+  [[nodiscard]] std::vector<topic_partition> watched_partitions() const;
   [[nodiscard]] std::optional<std::string> failure() const;
 
   /// The shutdown timeout starts now, unless it has already.
@@ -44,9 +51,10 @@ class audience {
   void end(const core::consumer_ended& how);
 
   std::shared_ptr<observe::journal> log_;
+  std::shared_ptr<observe::board> board_;
   std::shared_ptr<const observer_table> observers_;
   std::chrono::milliseconds shutdown_timeout_;
-  observe::board board_;
+  std::atomic<bool> lag_is_watched_{false};
   workers::serial_queue observer_thread_{"troupe-observer"};
 
   mutable std::mutex mutex_;

@@ -6,7 +6,9 @@
 #include <troupe/consumer.hpp>
 
 #include "actors/assembly.hpp"
+#include "core/consumer_access.hpp"
 #include "kafka/needs.hpp"
+#include "observe/endpoints.hpp"
 #include "workers/signal_watch.hpp"
 
 namespace troupe {
@@ -28,6 +30,38 @@ struct consumer::state {
     return audience;
   }
 
+  void steer(detail::route_command order) {
+    const std::lock_guard lock{mutex};
+    if (!plan) return early_commands.push_back(std::move(order));
+    plan->actors.send(core::cast::director, plan->address_command(std::move(order)));
+  }
+
+  // Throws `settings_error`.
+  std::unique_ptr<observe::http_server> listen(const config::resolved& given,
+                                               const std::shared_ptr<const observe::board>& board) {
+    const observe::control_desk controls{given.http_token, [this](auto order) { steer(std::move(order)); }, board, log};
+    try {
+      return std::make_unique<observe::http_server>(given.http->host, given.http->port,
+                                                    observe::endpoints{board, log, controls});
+    } catch (const std::runtime_error& error) {
+      throw settings_error{{log->clean(fmt::format("cannot listen on port {} of {}: {}; give --http another address",
+                                                   given.http->port, given.http->host, error.what()))}};
+    }
+  }
+
+  // The probes are answered for as long as the drain lasts.
+  void await_end(actors::audience& watching) {
+    watching.await_end();
+    std::unique_lock lock{mutex};
+    stop_listening(lock);
+  }
+
+  // Unlocks first, since the server's thread may be waiting to steer.
+  void stop_listening(std::unique_lock<std::mutex>& lock) {
+    const std::unique_ptr<observe::http_server> last = std::move(server);
+    lock.unlock();
+  }
+
   const settings config;
   mutable std::mutex mutex;
   actors::observer_table observers;
@@ -36,6 +70,7 @@ struct consumer::state {
   std::shared_ptr<actors::audience> audience;
   core::blueprint_ptr plan;  // Null until the actors run.
   std::vector<detail::route_command> early_commands;
+  std::unique_ptr<observe::http_server> server;  // Last, since its thread uses the others.
 };
 
 consumer::consumer(settings config, supervision policy)
@@ -43,7 +78,7 @@ consumer::consumer(settings config, supervision policy)
 
 consumer::~consumer() {
   stop();
-  if (const auto audience = state_->watchers()) audience->await_end();
+  if (const auto audience = state_->watchers()) state_->await_end(*audience);
 }
 
 void consumer::on_assigned(partition_observer observer) { state_->observe(change::assigned, std::move(observer)); }
@@ -55,7 +90,7 @@ int consumer::run() {
   try {
     start();
   } catch (const settings_error& mistakes) {
-    for (const std::string& each : mistakes.problems()) state_->log->write_here(log_level::error, each);
+    for (const std::string& each : mistakes.problems()) state_->log->write_here({log_level::error, each});
     return 2;
   }
   return wait();
@@ -65,11 +100,10 @@ void consumer::start() {
   std::unique_lock lock{state_->mutex};
   if (state_->log) throw std::logic_error{"troupe: a consumer runs once; make a new one"};
   config::resolved config = config::resolve(state_->config);
-  const auto log = state_->log = std::make_shared<observe::journal>(config.logger, config.secrets);
+  const auto log = state_->log = std::make_shared<observe::journal>(config.logger, config.secrets, config.log_format);
 
-  const auto plan = std::make_shared<core::blueprint>(
-      core::blueprint{config.consumer["group.id"], config.tuning,
-                      [log](log_level level, std::string text) { log->write_here(level, std::move(text)); }});
+  const auto plan = std::make_shared<core::blueprint>(core::blueprint{
+      config.consumer["group.id"], config.tuning, [log](const core::log_line& line) { log->write_here(line); }});
   for (std::string& each : core::draw_up(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
   for (detail::route_command& each : state_->early_commands) {
     try {
@@ -82,16 +116,26 @@ void consumer::start() {
   for (std::string& each : kafka::unmet_needs(*plan)) config.problems.push_back(log->clean(std::move(each)));
   if (!config.problems.empty()) throw settings_error{config.problems};
   for (const std::string& note : config.notes) log->write({log_level::info, note});
+  for (const std::string& risk : config.warnings) log->write({log_level::warning, risk});
 
-  const auto audience = std::make_shared<actors::audience>(log, state_->observers, config.tuning.shutdown_timeout);
+  const auto board =
+      std::make_shared<observe::board>(plan->group, config.tuning.liveness_timeout, std::chrono::steady_clock::now());
+  const auto audience =
+      std::make_shared<actors::audience>(log, board, state_->observers, config.tuning.shutdown_timeout);
+  if (config.http) state_->server = state_->listen(config, board);
   std::unique_ptr<actors::assembly> running;
   try {
     running = std::make_unique<actors::assembly>(config, plan, log, audience);
   } catch (const std::runtime_error& error) {
+    state_->stop_listening(lock);
     throw settings_error{{log->clean(fmt::format("cannot start a Kafka client: {}", error.what()))}};
   }
   state_->plan = plan;
   state_->audience = audience;
+  if (state_->server) {
+    audience->watch_lag();
+    log->write({log_level::info, "the status page is at " + state_->server->url()});
+  }
 
   // Taking the assembly apart can block on the brokers, so `wait` must be able to leave this thread behind.
   std::thread{[audience, running = std::move(running)]() mutable {
@@ -113,16 +157,12 @@ void consumer::stop() {
   state_->plan->actors.send(core::cast::director, core::shut_down{});
 }
 
-void consumer::steer(detail::route_command order) {
-  const std::lock_guard lock{state_->mutex};
-  if (!state_->plan) return state_->early_commands.push_back(std::move(order));
-  state_->plan->actors.send(core::cast::director, state_->plan->address_command(std::move(order)));
-}
+void consumer::steer(detail::route_command order) { state_->steer(std::move(order)); }
 
 int consumer::wait() {
   const auto audience = state_->watchers();
   if (!audience) throw std::logic_error{"troupe: call start before wait"};
-  audience->await_end();
+  state_->await_end(*audience);
   return audience->failure() ? 1 : 0;
 }
 
@@ -134,6 +174,11 @@ std::optional<std::string> consumer::failure() const {
 snapshot consumer::snapshot() const {
   const auto audience = state_->watchers();
   return audience ? audience->snapshot() : troupe::snapshot{};
+}
+
+core::blueprint_ptr detail::consumer_access::plan(const consumer& running) {
+  const std::lock_guard lock{running.state_->mutex};
+  return running.state_->plan;
 }
 
 }  // namespace troupe

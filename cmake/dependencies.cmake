@@ -7,6 +7,11 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# prometheus-cpp's own package would also need what its HTTP server and its push client link.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(troupe_monitoring REQUIRED IMPORTED_TARGET prometheus-cpp-core libmicrohttpd>=0.9.74)
 
 # CAF 0.17 ships no CMake package, so every version is found by its files.
 find_path(TROUPE_CAF_INCLUDE_DIR caf/actor_system.hpp REQUIRED)

@@ -27,6 +27,11 @@ function(troupe_layer name directory)
   target_compile_options(troupe_${name} PRIVATE -fno-semantic-interposition)
   set_target_properties(troupe_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   troupe_warnings(troupe_${name})
+  list(LENGTH sources count)
+  if(count GREATER 8)
+    target_precompile_headers(troupe_${name} PRIVATE <absl/container/flat_hash_map.h> <fmt/format.h> <chrono> <deque>
+                              <filesystem> <functional> <list> <map> <set> <stop_token> <variant>)
+  endif()
 
   # The same headers without the objects, for programs that find those in the shared library.
   add_library(troupe_${name}_headers INTERFACE)
@@ -37,6 +42,16 @@ function(troupe_layer name directory)
     endif()
     target_link_libraries(troupe_${name}_headers INTERFACE ${used})
   endforeach()
+endfunction()
+
+# Compiles the status page's files, which are in `directory`, into `target`.
+function(troupe_embed target directory)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${directory}/*)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+  set(source ${PROJECT_BINARY_DIR}/page_files.cpp)
+  add_custom_command(OUTPUT ${source} DEPENDS ${files} ${script}
+                     COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${PROJECT_SOURCE_DIR}/${directory} -DOUTPUT=${source} -P ${script})
+  target_sources(${target} PRIVATE ${source})
 endfunction()
 
 # troupe_program(<name> SOURCES <files>... [LAYERS <names>...] [USES <targets>...])

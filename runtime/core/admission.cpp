@@ -82,16 +82,34 @@ bool admission::allow_dead_letter(turn& t) {
   return false;
 }
 
-void admission::publish(turn& t) {
+bool admission::tell_changes(turn& t) {
   while (const std::optional<breaker::news> change = breaker_.take_news()) {
     t.send(ports::audience, line_for(*change, route_));
   }
   const breaker_state state = breaker_.state(t.now);
-  if (!controls_ || std::exchange(published_, state) == state) return;
-  const std::set<topic_partition>& paused = controls_->paused_partitions;
-  t.send(
-      ports::audience,
-      route_snapshot{route_.name, state, controls_->paused, halted_, {paused.begin(), paused.end()}, controls_->rate});
+  return controls_ && std::exchange(published_, state) != state;
+}
+
+route_published admission::describe(time_point now) const {
+  const route_controls& controls = controls_ ? *controls_ : route_.first_controls;
+  const std::set<topic_partition>& paused = controls.paused_partitions;
+  const detail::subscription& topics = route_.spec->topics;
+  return {{route_.name,
+           breaker_.state(now),
+           controls.paused,
+           halted_,
+           {paused.begin(), paused.end()},
+           controls.rate,
+           topics.regex ? std::vector{*topics.regex} : topics.names},
+          obstacle(now)};
+}
+
+wait_cause admission::obstacle(time_point now) const {
+  if (halted_) return wait_cause::halted;
+  if (!lease_held_) return wait_cause::group;
+  if (!breaker_.closed() || now < breaker_.admits_at()) return wait_cause::breaker;
+  if (reserved_flights_ >= most_flights()) return wait_cause::handler;
+  return !shut() && now < opens_at() ? wait_cause::rate_limit : wait_cause::unknown;
 }
 
 }  // namespace troupe::core

@@ -39,11 +39,14 @@ class admission {
 
   [[nodiscard]] breaker& circuit() { return breaker_; }
   [[nodiscard]] const breaker& circuit() const { return breaker_; }
-  /// Tells the audience what has changed since the last call.
-  void publish(turn& t);
+  /// Logs what the breaker has done since the last call. Returns whether `describe` has something new.
+  [[nodiscard]] bool tell_changes(turn& t);
+  /// The controls and the breaker, and which part of the gate is shut, if any.
+  [[nodiscard]] route_published describe(time_point now) const;
 
  private:
   [[nodiscard]] bool shut() const { return !lease_held_ || !controls_ || controls_->paused || halted_; }
+  [[nodiscard]] wait_cause obstacle(time_point now) const;
   [[nodiscard]] bool counts_flights() const { return route_.kind() == detail::call_kind::async; }
   [[nodiscard]] std::size_t most_flights() const { return static_cast<std::size_t>(route_.options().in_flight); }
 

@@ -70,7 +70,7 @@ struct branch_plan {
 struct blueprint {
   std::string group;
   core::tuning tuning;
-  std::function<void(log_level, std::string)> log;  ///< For `context::log`. Any thread may call it.
+  std::function<void(const log_line&)> log;  ///< For `context::log`. Any thread may call it.
   std::vector<route_plan> routes{};
   std::vector<sink_plan> sinks{};
   std::vector<branch_plan> branches{};  ///< The first is `app`.

@@ -23,6 +23,7 @@ time_point committer::next_wake() const {
 
 void committer::on_start(turn& t) {
   proven_at_ = t.now;
+  t.send(ports::audience, commits_published{lease_held_, false});
   announce_ready(t);
 }
 
@@ -62,6 +63,7 @@ void committer::on(const commit_answered& answer, turn& t) {
   if (phase_ != phase::committing || answer.ticket != ticket_) return;
   if (answer.proves_membership) proven_at_ = std::max(proven_at_, sent_at_);
   last_error_ = answer.error;
+  if (!answer.error.empty()) t.send(ports::audience, commits_published{lease_held_, true});
   if (answer.metadata_too_large) shorten_metadata(t);
   confirm(answer, t);
   if (plan_->tuning.transactions) {
@@ -187,6 +189,7 @@ void committer::review_lease(turn& t) {
   const bool held = t.now < lease_end();
   if (held == std::exchange(lease_held_, held)) return;
   for (const route_plan& route : plan_->routes) t.send(route.dispatcher, lease_changed{held});
+  t.send(ports::audience, commits_published{held, false});
   if (partitions_.empty()) return;
   t.send(ports::audience,
          held ? log_line{log_level::info, "the group answers again, so handlers go on"}

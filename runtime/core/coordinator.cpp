@@ -29,7 +29,6 @@ void coordinator::on_letter(const letter& mail, turn& t) {
 }
 
 void coordinator::on_exit(const actor_exited& gone, turn& t) {
-  t.send(ports::audience, partition_published{{gone.who}, std::nullopt});
   for (const auto& [source, each] : members_) {
     if (each.actor.id != gone.who) continue;
     return exit({exit_kind::failed, fmt::format("lost the actor of {}: {}", to_string(source), gone.reason.why)}, t);
@@ -79,6 +78,16 @@ void coordinator::on(state_loaded loaded, turn& t) {
   const auto found = members_.find(loaded.given.source);
   if (found == members_.end() || found->second.actor.id != loaded.loader) return;
   start_partition(loaded.given, std::move(loaded.committed), std::move(loaded.found), t);
+}
+
+void coordinator::on(const discard_record& request, turn& t) {
+  const auto found = members_.find(request.source);
+  if (found != members_.end() && found->second.now == phase::consuming) {
+    return t.send(found->second.actor, request.order);
+  }
+  const std::string text = fmt::format("{}: is not sent to dead letters, since its partition is not running here",
+                                       to_string(request.source, request.order.offset));
+  t.send(ports::audience, log_line{log_level::warning, text});
 }
 
 void coordinator::on(commit_settled /*unused*/, turn& t) {

@@ -47,6 +47,7 @@ class coordinator final : public role {
   void on(partition_drained drained, turn& t);
   void on(commit_settled /*unused*/, turn& t);
   void on(state_loaded loaded, turn& t);
+  void on(const discard_record& request, turn& t);
 
   void admit(const assignment& given, carryover carried, turn& t);
   void start_partition(const assignment& given, std::optional<progress> committed, loaded_state loaded, turn& t);

@@ -27,9 +27,17 @@ void director::on_exit(const actor_exited& gone, turn& t) {
   exit({}, t);
 }
 
+void director::advance(turn& t) {
+  if (t.now < next_pulse_) return;
+  next_pulse_ = t.now + publication_interval;
+  std::erase_if(abandoned_, [](const auto& hold) { return hold.expired(); });
+  t.send(ports::audience, actors_pulse{abandoned_.size(), stopping_});
+}
+
 void director::on(shut_down request, turn& t) {
   if (!failure_) failure_ = std::move(request.failure);
   if (std::exchange(stopping_, true)) return;
+  next_pulse_ = t.now;
   t.send(ports::audience, log_line{log_level::info, failure_ ? "stopping: " + *failure_ : "stopping"});
   t.signal(root_, stop_order{t.now + plan_->tuning.time_for_actors_to_stop(), true});
 }
@@ -43,7 +51,11 @@ void director::on(thread_abandoned stuck, turn& t) {
 }
 
 void director::on(const steer_route& command, turn& t) {
-  controls_.at(command.route).apply(command.order);
+  const detail::route_command& order = command.order;
+  if (order.what == detail::route_command::kind::dead_letter) {
+    return t.send(cast::coordinator, discard_record{{order.topic, order.partition.value_or(0)}, {order.offset}});
+  }
+  controls_.at(command.route).apply(order);
   on(controls_wanted{command.route}, t);
 }
 

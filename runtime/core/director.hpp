@@ -16,10 +16,13 @@ class director final : public role {
  public:
   explicit director(blueprint_ptr plan);
 
+  [[nodiscard]] time_point next_wake() const override { return next_pulse_; }
+
  private:
   void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
+  void advance(turn& t) override;
 
   void on(shut_down request, turn& t);
   void on(thread_abandoned stuck, turn& t);
@@ -32,6 +35,7 @@ class director final : public role {
   std::optional<std::string> failure_;
   std::vector<std::weak_ptr<const void>> abandoned_;
   std::vector<route_controls> controls_;
+  time_point next_pulse_{};
 };
 
 }  // namespace troupe::core

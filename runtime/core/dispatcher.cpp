@@ -26,7 +26,7 @@ dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
 
 time_point dispatcher::next_wake() const {
   return std::min({closings_.empty() ? never : closings_.front().first, has_a_match() ? gate_.opens_at() : never,
-                   flights_.next_wake()});
+                   flights_.next_wake(), next_publication_});
 }
 
 void dispatcher::on_start(turn& t) {
@@ -37,6 +37,7 @@ void dispatcher::on_start(turn& t) {
 void dispatcher::on_end(turn& t) {
   flights_.interrupt([](const auto& /*any*/) { return true; });
   flights_.advance(t);
+  if (!meter_.empty()) publish(t);
 }
 
 void dispatcher::on_letter(const letter& mail, turn& t) {
@@ -75,6 +76,15 @@ void dispatcher::on(work_granted grant, turn& t) {
 
 void dispatcher::on(interrupt_partition order, turn& t) {
   interrupt([&](const auto& call) { return call.partition == order.partition; }, t);
+}
+
+void dispatcher::on(interrupt_record order, turn& t) {
+  if (route_.kind() == detail::call_kind::async) return flights_.interrupt(order.partition, order.which);
+  for (auto& [host, call] : calls_) {
+    if (call.from.partition != order.partition || !call.work->has(order.which)) continue;
+    close(call, t);
+    t.send(host, interrupt_call{});
+  }
 }
 
 void dispatcher::on(retire_handler order, turn& t) {
@@ -117,6 +127,8 @@ void dispatcher::on(call_ended ended, turn& t) {
   running_call& call = entry.mapped();
   close(call, t);
   sizer_.observe(call.work->started(), ended.took);
+  if (route_.kind() == detail::call_kind::single) meter_.time_records(call.work->started(), ended.took);
+  if (route_.kind() == detail::call_kind::batch && call.work->started() > 0) meter_.time_call(ended.took);
   report(call.from, {call.work->end(std::move(ended.result))}, t);
   report_if_left(call.from.partition, t);
   if (ended.takes_more) free_host(ended.host);
@@ -163,7 +175,22 @@ void dispatcher::advance(turn& t) {
   while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) report(std::move(*lost), t);
   flights_.advance(t);
   while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
-  gate_.publish(t);
+  if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
+}
+
+bool dispatcher::lacks_a_handler() const {
+  if (!per_partition()) return idle_.empty();
+  return std::ranges::any_of(partitions_, [](const auto& entry) { return entry.second.idle.empty(); });
+}
+
+void dispatcher::publish(turn& t) {
+  next_publication_ = t.now + publication_interval;
+  route_published report = gate_.describe(t.now);
+  if (report.obstacle == wait_cause::unknown && (lacks_a_handler() || !meter_.empty())) {
+    report.obstacle = wait_cause::handler;
+  }
+  report.state.handler_time = meter_.take();
+  t.send(ports::audience, std::move(report));
 }
 
 // One partition at a time is asked for a probe. Otherwise the first to answer would get every one.
@@ -252,6 +279,7 @@ void dispatcher::report(const flight_board::origin& from, handoff_report results
 
 void dispatcher::report(flight_board::arrival landed, turn& t) {
   gate_.land();
+  meter_.time_call(t.now - landed.began);
   const attempt& result = *landed.record.result;
   if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
   handoff_report only;

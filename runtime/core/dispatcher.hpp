@@ -11,6 +11,7 @@
 
 #include "core/admission.hpp"
 #include "core/blueprint.hpp"
+#include "core/call_meter.hpp"
 #include "core/flight_board.hpp"
 #include "core/handoff.hpp"
 #include "core/handoff_sizer.hpp"
@@ -57,6 +58,7 @@ class dispatcher final : public role {
   void on(work_offered offer, turn& t);
   void on(work_granted grant, turn& t);
   void on(interrupt_partition order, turn& t);
+  void on(interrupt_record order, turn& t);
   void on(retire_handler order, turn& t);
   void on(lease_changed lease, turn& t);
   void on(pool_started /*unused*/, turn& t);
@@ -82,6 +84,8 @@ class dispatcher final : public role {
   void report(flight_board::arrival landed, turn& t);
   void drop_partition(partition_address partition, turn& t);
   void report_if_left(partition_address partition, turn& t) const;
+  [[nodiscard]] bool lacks_a_handler() const;
+  void publish(turn& t);
 
   blueprint_ptr plan_;
   const route_plan& route_;
@@ -94,6 +98,8 @@ class dispatcher final : public role {
   std::vector<host_address> idle_;
   std::map<host_address, running_call> calls_;
   std::deque<std::pair<time_point, host_address>> closings_;
+  call_meter meter_;
+  time_point next_publication_ = never;
 };
 
 }  // namespace troupe::core

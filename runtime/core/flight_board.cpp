@@ -9,7 +9,7 @@ namespace troupe::core {
 void flight_board::add(std::shared_ptr<flight> own, const origin& from, const record_result& record, time_point now) {
   const flight* key = own.get();
   const time_point due = later(now + handoff_patience, deadline_);
-  places_[key] = on_time_.insert(on_time_.end(), {std::move(own), {from, record.with({})}, due});
+  places_[key] = on_time_.insert(on_time_.end(), {std::move(own), {from, record.with({}), now}, due});
   ++counts_[from.partition];
 }
 
@@ -34,6 +34,12 @@ std::optional<flight_board::arrival> flight_board::give_up_one(time_point now) {
 void flight_board::interrupt(const std::function<bool(const origin&)>& chosen) {
   for (entry& each : on_time_) {
     if (chosen(each.ticket.from)) ask_to_stop(each);
+  }
+}
+
+void flight_board::interrupt(partition_address partition, slot which) {
+  for (entry& each : on_time_) {
+    if (each.ticket.from.partition == partition && each.ticket.record.which == which) ask_to_stop(each);
   }
 }
 

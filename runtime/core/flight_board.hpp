@@ -29,6 +29,7 @@ class flight_board {
   struct arrival {
     origin from;
     record_result record;
+    time_point began;
   };
 
   explicit flight_board(std::chrono::milliseconds deadline) : deadline_{deadline} {}
@@ -43,6 +44,8 @@ class flight_board {
 
   /// Asks these to stop. From now on only `done` counts for them.
   void interrupt(const std::function<bool(const origin&)>& chosen);
+  /// Likewise, the flight of one record.
+  void interrupt(partition_address partition, slot which);
   /// Their partition is gone, so they get only a moment more, and no blame.
   void orphan(partition_address partition, time_point now);
   /// Asks those that are past their deadline to stop, and sends the stop requests made since the last call.

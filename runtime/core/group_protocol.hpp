@@ -143,9 +143,14 @@ struct partition_drained {
 };
 /// The answer to `commit_now`.
 struct commit_settled {};
+/// To be passed on to that partition, if it is running here.
+struct discard_record {
+  topic_partition source;
+  discard_order order;
+};
 
 struct coordinator_message : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained,
-                                          commit_settled, state_loaded> {
+                                          commit_settled, state_loaded, discard_record> {
   using variant::variant;
 };
 

@@ -43,6 +43,10 @@ void handoff::unwrap(std::size_t index) {
   results_[index].number += kept.attempt - 1;
 }
 
+bool handoff::has(slot which) const {
+  return std::ranges::find(results_, which, &record_result::which) != results_.end();
+}
+
 handoff_report handoff::close() {
   started_ = std::min(cursor_.exchange(size(), std::memory_order_acq_rel), size());
   handoff_report report;

@@ -32,6 +32,8 @@ class handoff : public call {
 
   [[nodiscard]] std::size_t size() const { return results_.size(); }
 
+  [[nodiscard]] bool has(slot which) const;
+
   /// Lets no further record start, and reports what is known by now. Call it once.
   [[nodiscard]] handoff_report close();
   /// After `close`: how many records had started.

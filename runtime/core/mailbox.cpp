@@ -52,6 +52,15 @@ std::vector<slot> mailbox::take_probe(offset_range within) {
   return taken;
 }
 
+void mailbox::take_oldest() {
+  const slot which = oldest();
+  if (std::vector<slot> reached; !unreached_.empty() && unreached_.front() == which) reach_next_record(reached);
+  ready_.erase(store_[which].offset);
+  absl::erase_if(waiting_, [which](const auto& entry) { return entry.second == which; });
+  std::erase(barred_and_due_, which);
+  states_[which].now = stage::running;
+}
+
 std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_stalled) const {
   std::optional<std::pair<int, std::int64_t>> least_tried;
   for (auto next = ready_.lower_bound(within.begin); next != ready_.end() && next->first < within.end; ++next) {

@@ -27,6 +27,9 @@ namespace troupe::core {
 /// ledger.
 class mailbox {
  public:
+  /// How far a record has come.
+  enum class stage : std::uint8_t { queued, barred, running, waiting, handled, finished };
+
   /// With `heads_only`, no two records of a lane are taken together.
   explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
       : ledger_{inherited}, heads_only_{heads_only} {}
@@ -52,6 +55,12 @@ class mailbox {
   [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
   /// Starts the newest of the records that were tried least, so that a run of bad ones cannot pass for an outage.
   [[nodiscard]] std::vector<slot> take_probe(offset_range within = all_offsets);
+
+  /// The oldest unfinished record, or none.
+  [[nodiscard]] slot oldest() const { return ledger_.unfinished().oldest(); }
+  [[nodiscard]] stage stage_of(slot which) const { return states_[which].now; }
+  /// Makes that record count as running, out of its turn. It must be neither running nor handled.
+  void take_oldest();
 
   /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
   /// that was tried least.
@@ -87,7 +96,8 @@ class mailbox {
     int waits = 0;                    ///< Times that it was `unavailable`.
     std::uint32_t largest_batch = 0;  ///< Half of one that failed as a whole; 0 for no limit.
     bool diverted = false;
-    bool held = false;  ///< It is out of attempts, and stays.
+    bool is_waiting = false;  ///< Its last call was `unavailable`.
+    bool held = false;        ///< It is out of attempts, and stays.
 
     /// Whether it may go on failing for ever.
     [[nodiscard]] bool stalled() const { return held || waits > 0; }
@@ -106,8 +116,6 @@ class mailbox {
   void compact(const load& limit) { store_.compact(limit); }
 
  private:
-  enum class stage : std::uint8_t { queued, barred, running, waiting, handled, finished };
-
   struct state {
     slot next_in_lane = slot::none;
     std::uint32_t outputs = 0;

@@ -183,6 +183,7 @@ void partition::advance(turn& t) {
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
     for (const slot each : due) sentence(each, t);
   }
+  if (discarding_) advance_discard(t);
   mailbox_.compact(share_);
   if (escrow_) advance_escrow(t);
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
@@ -263,25 +264,6 @@ void partition::advance_drain(turn& t) {
   phase_ = phase::drained;
   drain_deadline_ = never;
   t.send(cast::coordinator, partition_drained{{t.self}, bequest()});
-}
-
-void partition::publish(turn& t) {
-  next_publication_ = t.now + plan_->tuning.commit_interval;
-  if (trouble_ && !mailbox_.holds(trouble_->record, trouble_->offset)) trouble_.reset();
-  partition_snapshot state{.source = *source_,
-                           .next_offset = mailbox_.offsets().next(),
-                           .held_records = static_cast<std::size_t>(held().records),
-                           .held_bytes = static_cast<std::size_t>(held().bytes),
-                           .finished = mailbox_.finished_count(),
-                           .retries = retries_,
-                           .dead_letters = dead_letters_,
-                           .waiting_for = trouble_ ? trouble_->why : carried_.why,
-                           .offset_resets = offset_resets_,
-                           .offsets_skipped = offsets_skipped_,
-                           .quarantined = quarantine_.runs_in_windows(),
-                           .retry_copies = retry_copies_,
-                           .duplicates = duplicates_};
-  t.send(ports::audience, partition_published{{t.self}, std::move(state)});
 }
 
 }  // namespace troupe::core

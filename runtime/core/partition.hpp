@@ -102,6 +102,12 @@ class partition final : public role {
   void get_past(const progress& durable);
   [[nodiscard]] carryover bequest() const;
 
+  // In partition_watch.cpp.
+  void publish(turn& t);
+  [[nodiscard]] wait_cause cause_of_wait(time_point now);
+  void on(discard_order order, turn& t);
+  void advance_discard(turn& t);
+
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
 
@@ -113,7 +119,6 @@ class partition final : public role {
   void release_outputs(turn& t);
   void return_credit(turn& t);
   void advance_drain(turn& t);
-  void publish(turn& t);
 
   blueprint_ptr plan_;
   const route_plan& route_;
@@ -147,6 +152,8 @@ class partition final : public role {
 
   std::deque<condemned> awaiting_ruling_;
   std::vector<condemned> withheld_;  // Items that the dead-letter cap refused. They ask again now and then.
+
+  std::optional<std::int64_t> discarding_;  // An operator wants this record dead-lettered once its call has ended.
 
   std::optional<trouble> trouble_;
   std::uint64_t retry_copies_ = 0;

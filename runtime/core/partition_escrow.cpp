@@ -42,6 +42,8 @@ void partition::on(const state_written& written, turn& t) { escrow_->on(written,
 
 // Closing a store may block.
 void partition::on_end(turn& t) {
+  publish(t);
+  t.send(ports::audience, partition_published{{t.self}, std::nullopt});
   if (!scene_->state) return;
   t.send(ports::threads, job{[state = scene_->state] {
            state->close();

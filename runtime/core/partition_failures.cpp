@@ -26,7 +26,8 @@ void partition::fail(const record_result& record, turn& t) {
         {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
         t);
   };
-  if (result.what == verdict::unavailable) {
+  past.is_waiting = result.what == verdict::unavailable;
+  if (past.is_waiting) {
     const auto usual = backoff_after(++past.waits, options.retry.backoff, t.chance());
     return try_again(result.after.value_or(usual), log_level::warning, "waiting");
   }
@@ -63,7 +64,8 @@ void partition::postpone(const record_result& record, const ruling& fate, turn& 
   const std::string text =
       fmt::format("{}: attempt {} failed, next try in {} from {}: {}", to_string(ticket.source, ticket.offset),
                   record.number, readable(fate.wait), copy.topic, why.describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind});
+  t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind,
+                                   tag_of(original(record.which, ticket))});
   release_copy(record.which, std::move(copy), output_kind::retry_copy);
   mailbox_.handled(record.which);
 }
@@ -116,10 +118,14 @@ void partition::divert(const condemned& next, turn& t) {
     ++dead_letters_;
     const retry_ticket ticket = ticket_of(next.record);
     const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
-    output copy = make_dead_letter(original(next.record, ticket), topic, {plan_->group, next.why, next.attempts});
+    const record_data dead = original(next.record, ticket);
+    output copy = make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts});
     const std::string text =
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
-    t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
+    t.send(ports::audience,
+           log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind, tag_of(dead)});
+    t.send(ports::audience,
+           dead_letter_snapshot{{}, ticket.source, ticket.offset, key_to_show(dead), topic, next.why.describe()});
     release_copy(next.record, std::move(copy), output_kind::dead_letter);
   }
   next.item ? acknowledge(*next.item) : mailbox_.handled(next.record);
@@ -155,6 +161,7 @@ void partition::report_trouble(slot which, log_line line, turn& t) {
   line.kind =
       fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);
   line.burst = lines_of_one_kind;
+  line.about = tag_of(mailbox_.records()[which]);
   t.send(ports::audience, std::move(line));
 }
 

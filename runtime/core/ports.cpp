@@ -7,6 +7,11 @@
 
 namespace troupe::core {
 
+record_tag tag_of(const record_data& record) {
+  const std::string_view trace = troupe::record{record}.header("traceparent").value_or("");
+  return {*record.source, record.offset, std::string{trace.substr(0, 128)}};
+}
+
 std::string to_string(const topic_partition& source) { return fmt::format("{}[{}]", source.topic, source.partition); }
 
 std::string to_string(const topic_partition& source, std::int64_t offset) {

@@ -7,11 +7,11 @@
 #include <optional>
 #include <string>
 #include <troupe/context.hpp>
-#include <troupe/snapshot.hpp>
 #include <variant>
 #include <vector>
 
 #include "core/group_protocol.hpp"
+#include "core/news.hpp"
 
 namespace troupe::core {
 
@@ -91,12 +91,19 @@ struct job {
 
 // audience: whoever watches the consumer
 
+/// The record that a log line is about.
+struct record_tag {
+  topic_partition source;
+  std::int64_t offset;
+  std::string traceparent;  ///< The start of that header, unchecked; empty if there is none.
+};
 /// A line for the log.
 struct log_line {
   log_level level;
   std::string text;
   std::string kind{};  ///< Lines of one kind are rate-limited together. Empty for no limit.
   int burst = 1;       ///< How many of the kind pass in one period.
+  std::optional<record_tag> about{};
 };
 /// For the application's observers.
 struct ownership_changed {
@@ -104,21 +111,12 @@ struct ownership_changed {
   kind how;
   std::vector<topic_partition> partitions;
 };
-struct partition_published {
-  partition_address partition;
-  std::optional<partition_snapshot> state;  ///< Nothing once the actor is gone.
-};
-struct supervisor_published {
-  std::string name;
-  std::optional<std::string> child_failure;  ///< Nothing when it starts.
-};
 /// Every actor has exited.
 struct consumer_ended {
   std::optional<std::string> failure;
 };
 
-struct audience_message : std::variant<log_line, ownership_changed, partition_published, supervisor_published,
-                                       route_snapshot, consumer_ended> {
+struct audience_message : std::variant<log_line, ownership_changed, news, consumer_ended> {
   using variant::variant;
 };
 
@@ -149,6 +147,9 @@ class post_office {
  private:
   deliverer deliver_ = [](actor_id /*to*/, const event& /*what*/) {};
 };
+
+/// What the log is told of `record`.
+record_tag tag_of(const record_data& record);
 
 /// Such as `orders[3]`.
 std::string to_string(const topic_partition& source);

@@ -120,11 +120,15 @@ struct drain_order {
 };
 /// The partition's own handler actor, if it had one, has stopped.
 struct handler_retired {};
+/// From an operator: send this record to dead letters, if it is the oldest and is not handled.
+struct discard_order {
+  std::int64_t offset;
+};
 
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
-                   handler_retired, transaction_ended, state_written> {
+                   handler_retired, transaction_ended, state_written, discard_order> {
   using variant::variant;
 };
 
@@ -188,6 +192,11 @@ struct work_granted {
 struct interrupt_partition {
   partition_address partition;
 };
+/// Ask the call that has this record to stop.
+struct interrupt_record {
+  partition_address partition;
+  slot which;
+};
 /// Stop the partition's own handler actor, then answer `handler_retired`.
 struct retire_handler {
   partition_address partition;
@@ -214,9 +223,9 @@ struct dead_letter_wanted {
   partition_address partition;
 };
 
-struct dispatcher_message
-    : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
-                   pool_started, child_removed, host_news, flight_landed, dead_letter_wanted, route_controls> {
+struct dispatcher_message : std::variant<partition_opened, work_offered, work_granted, interrupt_partition,
+                                         retire_handler, lease_changed, pool_started, child_removed, host_news,
+                                         flight_landed, dead_letter_wanted, route_controls, interrupt_record> {
   using variant::variant;
 };
 

@@ -49,6 +49,8 @@ class quarantine {
 
   /// Adds the evidence to a commit, and returns the revision to pass to `committed` if one is awaited.
   [[nodiscard]] std::optional<std::uint64_t> testify(progress& state, bool closing, turn& t);
+  /// Whether nothing starts until a first commit has succeeded.
+  [[nodiscard]] bool is_opening() const { return phase_ == phase::opening; }
   [[nodiscard]] bool runs_in_windows() const { return evidence_.level >= suspicion::windowed; }
   [[nodiscard]] const evidence& known() const { return evidence_; }
 

@@ -50,9 +50,9 @@ struct errand {
     if (sent) unsent.clear();
     const bool outdated = given.went_back || (given.log && saved.log && given.log->replaces(*saved.log));
     if (!outdated && given.committed && *given.committed != saved.next) {
-      plan->log(log_level::info,
-                fmt::format("{}: goes on from offset {}, where its state is, and not from the group's {}",
-                            to_string(given.source), saved.next, *given.committed));
+      plan->log(
+          {log_level::info, fmt::format("{}: goes on from offset {}, where its state is, and not from the group's {}",
+                                        to_string(given.source), saved.next, *given.committed)});
     }
     return {.resume = outdated ? std::nullopt : std::optional{std::move(saved)}, .unsent = std::move(unsent)};
   }
@@ -88,17 +88,17 @@ struct errand {
     } catch (const std::runtime_error&) {
       why = "has a format that this Troupe does not know";
     }
-    plan->log(log_level::info, fmt::format("{}: the local state {}, so it is rebuilt", to_string(given.source), why));
+    plan->log({log_level::info, fmt::format("{}: the local state {}, so it is rebuilt", to_string(given.source), why)});
     store.clear();
     return 0;
   }
 
   void note_missing_state(std::string_view home) const {
     if (given.committed.value_or(0) == 0) return;
-    plan->log(log_level::warning,
-              fmt::format("{}: {} has no state for it, so its state starts empty here; if there was some, stop, and "
-                          "restore it or reset the group's offsets",
-                          to_string(given.source, given.committed.value_or(0)), home));
+    plan->log({log_level::warning,
+               fmt::format("{}: {} has no state for it, so its state starts empty here; if there was some, stop, and "
+                           "restore it or reset the group's offsets",
+                           to_string(given.source, given.committed.value_or(0)), home)});
   }
 };
 
@@ -123,7 +123,10 @@ void state_loader::on_letter(const letter& mail, turn& t) {
 }
 
 // Only Troupe's own code waits on this token, and none of it blocks in a callback.
-void state_loader::on_end(turn& /*t*/) { stop_.request_stop(); }
+void state_loader::on_end(turn& t) {
+  stop_.request_stop();
+  t.send(ports::audience, partition_published{{t.self}, std::nullopt});
+}
 
 void state_loader::advance(turn& t) {
   if (t.now < next_try_) return;
@@ -142,8 +145,12 @@ void state_loader::advance(turn& t) {
 }
 
 void state_loader::publish(std::string why, turn& t) const {
-  const partition_snapshot shown{
-      .source = given_.source, .next_offset = given_.committed, .waiting_for = std::move(why), .loading = true};
+  const partition_snapshot shown{.source = given_.source,
+                                 .next_offset = given_.committed,
+                                 .waiting_for = std::move(why),
+                                 .loading = true,
+                                 .route = plan_->routes[given_.route].name,
+                                 .waits_on = wait_cause::loading};
   t.send(ports::audience, partition_published{{t.self}, shown});
 }
 

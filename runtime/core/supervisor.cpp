@@ -13,7 +13,11 @@ supervisor::supervisor(supervisor_plan plan) : plan_{std::move(plan)} {
 }
 
 void supervisor::on_start(turn& t) {
-  t.send(ports::audience, supervisor_published{plan_.name, std::nullopt});
+  std::vector<std::string> names;
+  for (const child& each : children_) {
+    if (names.empty() || names.back() != each.plan.name) names.push_back(each.plan.name);
+  }
+  t.send(ports::audience, supervisor_published{plan_.name, std::nullopt, std::move(names)});
   if (plan_.owner) t.send(plan_.owner, pool_started{});
 }
 

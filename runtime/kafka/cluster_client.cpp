@@ -155,6 +155,7 @@ void cluster_client::create_topic(const std::string& topic, int partitions, cons
   std::size_t count = 0;
   check_result(**rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count), action);
   state_->await([&] { return has_leaders(find_topic(*state_->metadata(), topic)); }, action);
+  std::ignore = log_ends({topic});  // The metadata names a leader before that takes records.
 }
 
 int cluster_client::provide_topic(const std::string& topic, const std::string& model) {
@@ -171,6 +172,7 @@ int cluster_client::provide_topic(const std::string& topic, const std::string& m
     return partitions > 0;
   };
   state_->await(is_ready, action);
+  std::ignore = log_ends({topic});
   return partitions;
 }
 

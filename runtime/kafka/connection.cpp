@@ -16,8 +16,9 @@ void on_error(rd_kafka_t* /*client*/, int code, const char* reason, void* opaque
 
 void on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void* opaque) {
   auto& self = *static_cast<connection*>(opaque);
-  if (self.undelivered == RD_KAFKA_RESP_ERR_NO_ERROR) self.undelivered = message->err;
-  if (message->_private != nullptr) *static_cast<rd_kafka_resp_err_t*>(message->_private) = message->err;
+  const rd_kafka_resp_err_t error = delivery_error(*message);
+  if (self.undelivered == RD_KAFKA_RESP_ERR_NO_ERROR) self.undelivered = error;
+  if (message->_private != nullptr) *static_cast<rd_kafka_resp_err_t*>(message->_private) = error;
 }
 
 }  // namespace

@@ -64,4 +64,9 @@ rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* op
   return error;
 }
 
+rd_kafka_resp_err_t delivery_error(const rd_kafka_message_t& report) {
+  const bool only_inferred = report.offset < 0 && rd_kafka_message_status(&report) == RD_KAFKA_MSG_STATUS_PERSISTED;
+  return report.err == RD_KAFKA_RESP_ERR_NO_ERROR && only_inferred ? unconfirmed_write : report.err;
+}
+
 }  // namespace troupe::kafka

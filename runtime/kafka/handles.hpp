@@ -9,21 +9,11 @@
 #include <vector>
 
 #include "kafka/properties.hpp"
+#include "workers/owned.hpp"
 
 namespace troupe::kafka {
 
-/// Calls `Destroy` on a handle.
-template <auto Destroy>
-struct destroyer {
-  template <class Handle>
-  void operator()(Handle* handle) const noexcept {
-    Destroy(handle);
-  }
-};
-
-/// Owns a `Handle`.
-template <class Handle, auto Destroy>
-using owned = std::unique_ptr<Handle, destroyer<Destroy>>;
+using workers::owned;
 
 using client_ptr = owned<rd_kafka_t, rd_kafka_destroy>;
 using conf_ptr = owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
@@ -34,6 +24,7 @@ using message_ptr = owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 using headers_ptr = owned<rd_kafka_headers_t, rd_kafka_headers_destroy>;
 using topic_ptr = owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using metadata_ptr = owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
+using group_metadata_ptr = owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
 using list_ptr = owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 
 /// A configuration with these properties. Throws `std::runtime_error` if librdkafka refuses one.
@@ -55,5 +46,13 @@ std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t
 
 /// Queues a copy of `record`; its delivery report carries `opaque`. Never blocks.
 rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* opaque);
+
+/// What `delivery_error` gives for a record that may not have been written, though librdkafka says that it was.
+inline constexpr rd_kafka_resp_err_t unconfirmed_write = RD_KAFKA_RESP_ERR__INCONSISTENT;
+
+/// How a record's delivery ended. Use it in place of the report's own `err`: librdkafka takes a batch that failed for
+/// written once a later one succeeds. But a broker accepts any batch as a producer's first in a partition, so the
+/// earlier one is lost if it met a leader that was not ready, as in a new topic.
+rd_kafka_resp_err_t delivery_error(const rd_kafka_message_t& report);
 
 }  // namespace troupe::kafka

@@ -75,6 +75,11 @@ std::vector<topic_partition> intake::partitions() const {
   return all;
 }
 
+std::size_t intake::opening() const {
+  const auto waits = [](const auto& entry) { return entry.second.now < phase::open; };
+  return static_cast<std::size_t>(std::ranges::count_if(lines_, waits));
+}
+
 std::vector<core::assignment> intake::unread() const {
   std::vector<core::assignment> wanted;
   for (const auto& [source, each] : lines_) {

@@ -35,6 +35,8 @@ class intake {
   /// Their actors are gone: all start again from what is committed.
   void restart();
   [[nodiscard]] std::vector<topic_partition> partitions() const;
+  /// How many wait for their offsets or their state.
+  [[nodiscard]] std::size_t opening() const;
 
   /// The partitions whose committed offsets must be read, to be passed to `announce`.
   [[nodiscard]] std::vector<core::assignment> unread() const;

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <set>
 #include <stdexcept>
 #include <thread>
 
 #include "kafka/intake.hpp"
-#include "kafka/last_rebalance.hpp"
 #include "kafka/offsets.hpp"
-#include "kafka/retry_scout.hpp"
+#include "kafka/rebalance.hpp"
+#include "kafka/standing.hpp"
+#include "kafka/subscriber.hpp"
 #include "kafka/subscription.hpp"
 #include "kafka/transactor.hpp"
 #include "workers/inbox.hpp"
@@ -27,7 +27,6 @@ constexpr auto offset_read_timeout = 5s;
 constexpr auto offset_read_pause = 500ms;
 constexpr auto survey_timeout = 2s;
 constexpr auto survey_interval = 2s;
-constexpr auto scouting_interval = 3s;
 constexpr auto rejoin_pause = 1s;
 
 // From the control thread.
@@ -40,22 +39,18 @@ struct retry_topics_found {
   std::set<std::string> topics;
 };
 
-queue_ptr single_queue_of(rd_kafka_t& client) {
-  rd_kafka_poll_set_consumer(&client);
-  return queue_ptr{rd_kafka_queue_get_consumer(&client)};
-}
-
 }  // namespace
 
 class poller::loop {
  public:
   loop(properties settings, const properties& producer_settings, core::blueprint_ptr plan, core::post_office actors,
-       reporter reports)
+       reporter reports, pulse_listener listener)
       : settings_{std::move(settings)},
         plan_{std::move(plan)},
         actors_{std::move(actors)},
         reports_{std::move(reports)},
-        scout_{plan_, producer_settings, reports_} {
+        listener_{std::move(listener)},
+        subscriber_{plan_, settings_, producer_settings, reports_} {
     if (plan_->tuning.transactions)
       transactor_.emplace(with_transactional_id(producer_settings, settings_), actors_, reports_);
     connect();
@@ -67,7 +62,7 @@ class poller::loop {
   loop& operator=(loop&&) = delete;
 
   ~loop() {
-    scout_.give_up();
+    subscriber_.give_up();
     post(core::leave_group{});
     thread_.join();
     control_.drain();
@@ -82,7 +77,8 @@ class poller::loop {
   void connect() {
     client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
     intake_.reset();
-    events_ = single_queue_of(*fresh);
+    rd_kafka_poll_set_consumer(fresh.get());
+    events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
     client_ = std::move(fresh);
     intake_.emplace(*client_, plan_, actors_, reports_, [this] { inbox_.ring(); });
     ring_on_events(*events_, inbox_);
@@ -101,8 +97,16 @@ class poller::loop {
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member) read_offsets();
       if (phase_ == phase::member) look_for_retry_topics();
-      busy = phase_ == phase::member && intake_->serve(clock::now());
+      const core::time_point now = clock::now();
+      busy = phase_ == phase::member && intake_->serve(now);
+      if (standing_.is_due(now)) pulse(now);
     }
+  }
+
+  void pulse(core::time_point now) {
+    const bool may_join_silently = phase_ == phase::member && speaks_kip_848(settings_);
+    if (may_join_silently && !standing_.joined()) standing_.note_epoch(has_member_epoch(*client_));
+    listener_(standing_.pulse(intake_->opening(), now));
   }
 
   void on(core::poller_message& mail) {
@@ -116,32 +120,21 @@ class poller::loop {
     if (phase_ == phase::outside) join();
   }
 
-  // The subscription waits for the retry topics, since changing it later would cost a rebalance.
   void join() {
     phase_ = phase::member;
-    subscribed_with_.reset();
-    was_assigned_ = false;
-    next_scouting_ = {};
+    subscriber_.restart();
   }
 
-  // A classic group gives a static member its old partitions back, whatever it subscribes to. So a topic that is new to
-  // the group is added only afterwards, as a change.
   void look_for_retry_topics() {
-    if (clock::now() < next_scouting_) return;
-    next_scouting_ = core::never;
-    const bool known_only = is_static_and_classic(settings_) && !was_assigned_;
-    control_.post([this, known_only, assigned = intake_->partitions()] {
-      std::set<std::string> found = scout_.look(*client_, assigned);
-      if (known_only) retry_scout::keep_committed(*client_, found);
-      inbox_.post(retry_topics_found{std::move(found)});
+    if (!subscriber_.should_search(clock::now())) return;
+    control_.post([this, search = subscriber_.begin_search(*client_, intake_->partitions())] {
+      inbox_.post(retry_topics_found{search()});
     });
   }
 
   void on(retry_topics_found& found) {
-    next_scouting_ = clock::now() + scouting_interval;
-    if (phase_ != phase::member || revoking_ || subscribed_with_ == found.topics) return;
-    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_, found.topics).get());
-    subscribed_with_ = std::move(found.topics);
+    if (phase_ != phase::member || revoking_) return subscriber_.put_off(clock::now());
+    const rd_kafka_resp_err_t error = subscriber_.subscribe(*client_, std::move(found.topics), clock::now());
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
     fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
   }
@@ -164,7 +157,7 @@ class poller::loop {
 
   void disown(std::vector<topic_partition> partitions) {
     intake_->disown(partitions);
-    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+    tell_lost(std::move(partitions));
   }
 
   void on(core::commit_order& order) {
@@ -200,7 +193,7 @@ class poller::loop {
     renew_at_ = std::min(renew_at_, clock::now() + rejoin_pause + (outdated_ ? time_to_be_forgotten(settings_) : 0ms));
     if (clock::now() < renew_at_) return;
     renew_at_ = core::never;
-    actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
+    tell_lost(intake_->partitions());
     tell_committer(commits_.give_up());
     revoking_.reset();
     outdated_ = false;
@@ -285,10 +278,11 @@ class poller::loop {
 
   // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
-    was_assigned_ = true;
+    subscriber_.note_assignment();
     if (transactor_ && intake_->partitions().empty()) transactor_->note_member(*client_);
     intake_->add(partitions_in(list));
-    answer_rebalance(rd_kafka_incremental_assign, list, &list);
+    check_answer(answer_assignment(*client_, list));
+    standing_.assigned(elements(list).size(), clock::now());
     actors_.send(core::cast::committer, core::membership_proven{clock::now()});
     intake_->after_rebalance();
   }
@@ -297,33 +291,30 @@ class poller::loop {
     intake_->hold(partitions);
     revoking_ = partitions;
     if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
+    standing_.revoked(partitions.size(), clock::now());
     actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
   }
 
   void lose(std::vector<topic_partition> partitions) {
-    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+    tell_lost(std::move(partitions));
     release();
+  }
+
+  void tell_lost(std::vector<topic_partition> partitions) {
+    if (phase_ < phase::leaving) standing_.lost(partitions.size(), clock::now());
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
   }
 
   // Answers the revoke that the group is waiting on, if there is one.
   void release() {
     const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
     if (!partitions) return;
-    answer_rebalance(rd_kafka_incremental_unassign, *make_list(*partitions), nullptr);
+    check_answer(answer_revoke(*client_, *partitions));
     intake_->remove(*partitions);
     if (phase_ == phase::member) intake_->after_rebalance();
   }
 
-  void answer_rebalance(decltype(&rd_kafka_incremental_assign) cooperatively,
-                        const rd_kafka_topic_partition_list_t& change, const rd_kafka_topic_partition_list_t* whole) {
-    const char* protocol = rd_kafka_rebalance_protocol(client_.get());
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (protocol != nullptr && std::strcmp(protocol, "COOPERATIVE") == 0) {
-      const error_ptr error{cooperatively(client_.get(), &change)};
-      code = rd_kafka_error_code(error.get());
-    } else {
-      code = rd_kafka_assign(client_.get(), whole);
-    }
+  void check_answer(rd_kafka_resp_err_t code) {
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR__FATAL && phase_ == phase::member) {
       fail(fmt::format("librdkafka refused the answer to a rebalance: {}", rd_kafka_err2str(code)));
     }
@@ -351,7 +342,7 @@ class poller::loop {
   // This member can do no more. librdkafka sends no revoke for that.
   void fail(std::string why) {
     failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
-    actors_.send(core::cast::coordinator, core::partitions_lost{intake_->partitions()});
+    tell_lost(intake_->partitions());
     actors_.send(core::cast::director, core::shut_down{std::move(why)});
     intake_->hold(intake_->partitions());
   }
@@ -360,18 +351,19 @@ class poller::loop {
   core::blueprint_ptr plan_;
   core::post_office actors_;
   reporter reports_;
-  retry_scout scout_;
+  pulse_listener listener_;
+  subscriber subscriber_;
   std::optional<transactor> transactor_;
   workers::inbox<std::variant<core::poller_message, offsets_read, retry_topics_found>> inbox_;
   client_ptr client_;
   queue_ptr events_;
   std::optional<intake> intake_;
   log_register logs_;
+  standing standing_;
   workers::serial_queue control_{"troupe-control"};
 
   phase phase_ = phase::outside;
   bool failed_ = false;
-  bool was_assigned_ = false;
   bool outdated_ = false;  // The client knows a topic that has been made anew.
   std::optional<std::vector<topic_partition>> revoking_;
   std::uint64_t revokes_ = 0;
@@ -379,15 +371,13 @@ class poller::loop {
   core::time_point renew_at_ = core::never;
   core::time_point next_read_{};
   core::time_point next_survey_{};
-  core::time_point next_scouting_{};
-  std::optional<std::set<std::string>> subscribed_with_;  // These retry topics.
   std::thread thread_;
 };
 
 poller::poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
-               core::post_office actors, std::function<void(const core::log_line&)> log)
+               core::post_office actors, std::function<void(const core::log_line&)> log, pulse_listener listener)
     : loop_{std::make_unique<loop>(settings, producer_settings, std::move(plan), std::move(actors),
-                                   reporter{std::move(log)})} {}
+                                   reporter{std::move(log)}, std::move(listener))} {}
 
 poller::~poller() = default;
 

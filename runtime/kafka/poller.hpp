@@ -13,10 +13,13 @@ namespace troupe::kafka {
 /// Serves `ports::poller`: turns librdkafka's events into messages, and messages into calls that do not block.
 class poller {
  public:
+  /// Is called on the poller's thread, twice a second or more. It must not block.
+  using pulse_listener = std::function<void(const core::poller_pulse&)>;
+
   /// Joins no group until it is told to. Throws `std::runtime_error` if librdkafka refuses the settings. Retry
   /// topics are created, and transactions written, with `producer_settings`.
   poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
-         core::post_office actors, std::function<void(const core::log_line&)> log);
+         core::post_office actors, std::function<void(const core::log_line&)> log, pulse_listener listener);
   poller(const poller&) = delete;
   poller& operator=(const poller&) = delete;
   poller(poller&&) = delete;

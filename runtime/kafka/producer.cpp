@@ -82,7 +82,8 @@ class producer::loop {
     while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) {
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
         while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
-          reports_due_.reports.push_back(report_of(std::bit_cast<std::uint64_t>(message->_private), message->err));
+          reports_due_.reports.push_back(
+              report_of(std::bit_cast<std::uint64_t>(message->_private), delivery_error(*message)));
         }
       } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR &&
                  rd_kafka_event_error_is_fatal(event.get()) == 0) {

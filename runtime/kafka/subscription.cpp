@@ -17,8 +17,10 @@ list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string
   return make_list(topics);
 }
 
+bool speaks_kip_848(const properties& settings) { return !settings.contains("session.timeout.ms"); }
+
 bool is_static_and_classic(const properties& settings) {
-  return settings.contains("group.instance.id") && settings.contains("session.timeout.ms");
+  return settings.contains("group.instance.id") && !speaks_kip_848(settings);
 }
 
 std::chrono::milliseconds time_to_be_forgotten(const properties& settings) {

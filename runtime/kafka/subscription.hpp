@@ -12,6 +12,9 @@ namespace troupe::kafka {
 /// The routes' topics and patterns, and these retry topics.
 list_ptr subscription_of(const core::blueprint& plan, const std::set<std::string>& retry_topics);
 
+/// Whether it uses `group.protocol=consumer`, under which the brokers set the session timeout.
+bool speaks_kip_848(const properties& settings);
+
 /// Whether the group gives this member its old partitions back when it joins again, whatever it subscribes to.
 bool is_static_and_classic(const properties& settings);
 

@@ -212,8 +212,8 @@ void transactional_producer::serve_events(int timeout_ms) {
     while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
       const parcel& reported = *static_cast<const parcel*>(message->_private);
       --unreported_;
-      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        refuse(reported, message->err);
+      if (const rd_kafka_resp_err_t error = delivery_error(*message); error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        refuse(reported, error);
       } else if (reported.output->kind == core::output_kind::changelog) {
         reported.end->changelog_end = std::max(reported.end->changelog_end, message->offset + 1);
       }

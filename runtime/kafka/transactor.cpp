@@ -61,8 +61,7 @@ std::optional<core::commit_answered> transactor::send(core::commit_order order, 
   const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
   if (order.entries.empty()) return at_once("");
   const std::shared_ptr<rd_kafka_consumer_group_metadata_t> group{
-      owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>{
-          rd_kafka_consumer_group_metadata(&member)}};
+      group_metadata_ptr{rd_kafka_consumer_group_metadata(&member)}};
   // An id never comes back, so if it is right now, it was in the snapshot.
   if (!group || !has_generation(*group) || was_evicted(member) || rd_kafka_assignment_lost(&member) != 0) {
     return at_once("the partitions are lost");

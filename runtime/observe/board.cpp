@@ -1,41 +1,103 @@
 #include "observe/board.hpp"
 
-namespace troupe::observe {
+#include <utility>
 
-void board::pin(core::partition_published news) {
+#include "core/histogram.hpp"
+
+namespace troupe::observe {
+namespace {
+
+constexpr std::size_t most_recent = 50;
+constexpr std::size_t longest_history = std::chrono::minutes{10} / core::publication_interval;
+
+template <class Event>
+void add_recent(std::vector<Event>& newest_first, Event event) {
+  if (newest_first.size() == most_recent) newest_first.pop_back();
+  newest_first.insert(newest_first.begin(), std::move(event));
+}
+
+}  // namespace
+
+board::board(std::string group, std::chrono::milliseconds liveness_timeout, core::time_point now)
+    : member_{.group = std::move(group), .rebalance_time = core::empty_histogram()},
+      vitals_{liveness_timeout, now, now} {}
+
+void board::pin(core::news item, moment now) {
   const std::lock_guard lock{mutex_};
-  if (!news.state) {
-    std::erase_if(partitions_, [&](const auto& entry) { return entry.second.first == news.partition; });
+  std::visit([&](auto& each) { on(std::move(each), now); }, static_cast<core::news::variant&>(item));
+}
+
+void board::begin_shutdown() {
+  const std::lock_guard lock{mutex_};
+  vitals_.stopping = true;
+}
+
+void board::on(core::partition_published item, moment now) { partitions_.note(std::move(item), now.steady); }
+
+void board::on(core::route_published item, moment /*now*/) { partitions_.note(std::move(item)); }
+
+void board::on(core::supervisor_published item, moment now) {
+  supervisor_snapshot& state = supervisors_[item.name];
+  state.name = std::move(item.name);
+  if (!item.child_failure) {
+    state.children = std::move(item.children);
     return;
   }
-  auto& [publisher, state] = partitions_[news.state->source];
-  if (news.partition < publisher) return;  // From the last assignment's actor, which is about to exit.
-  publisher = news.partition;
-  state = std::move(*news.state);
-}
-
-void board::pin(const core::supervisor_published& news) {
-  const std::lock_guard lock{mutex_};
-  supervisor_snapshot& state = supervisors_[news.name];
-  state.name = news.name;
-  if (!news.child_failure) return;
   ++state.restarts;
-  state.last_error = *news.child_failure;
+  state.last_error = std::move(*item.child_failure);
+  state.last_error_at = now.wall;
 }
 
-void board::pin(route_snapshot news) {
-  const std::lock_guard lock{mutex_};
-  route_snapshot& state = routes_[news.name];
-  state = std::move(news);
+void board::on(core::commits_published item, moment /*now*/) {
+  vitals_.lease_held = item.lease_held;
+  member_.commit_failures += item.failed ? 1 : 0;
 }
 
-snapshot board::read() const {
+void board::on(core::actors_pulse item, moment now) {
+  member_.abandoned_threads = item.abandoned_threads;
+  vitals_.actors_heard_at = now.steady;
+  vitals_.stopping = vitals_.stopping || item.stopping;
+  vitals_.stall = partitions_.longest_stall();
+  if (history_.size() == longest_history) history_.pop_front();
+  history_.push_back({now.wall, partitions_.total_finished(), partitions_.total_lag(now.steady)});
+}
+
+void board::on(core::poller_pulse item, moment now) {
+  vitals_.poller_heard_at = now.steady;
+  vitals_.joined = item.joined;
+  vitals_.opening = item.opening;
+  member_.lost_sessions = item.lost_sessions;
+  if (!item.rebalance) return;
+  item.rebalance->ended_at = now.wall;
+  core::count_into(member_.rebalance_time, item.rebalance->took);
+  add_recent(member_.recent_rebalances, *item.rebalance);
+}
+
+void board::on(dead_letter_snapshot item, moment now) {
+  item.at = now.wall;
+  add_recent(member_.recent_dead_letters, std::move(item));
+}
+
+snapshot board::read(moment now) const {
   const std::lock_guard lock{mutex_};
-  snapshot all;
-  for (const auto& [source, entry] : partitions_) all.partitions.push_back(entry.second);
+  snapshot all = member_;
+  partitions_.fill_in(all, now);
   for (const auto& [name, state] : supervisors_) all.supervisors.push_back(state);
-  for (const auto& [name, state] : routes_) all.routes.push_back(state);
+  all.live = vitals_.liveness(now.steady);
+  all.ready = vitals_.readiness();
   return all;
+}
+
+health board::liveness(core::time_point now) const {
+  return locked([&] { return vitals_.liveness(now); });
+}
+
+health board::readiness() const {
+  return locked([&] { return vitals_.readiness(); });
+}
+
+std::vector<history_point> board::history() const {
+  return locked([&] { return std::vector<history_point>{history_.begin(), history_.end()}; });
 }
 
 }  // namespace troupe::observe

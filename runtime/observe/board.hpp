@@ -1,30 +1,70 @@
-// Where actors pin their snapshots.
+// Where actors pin what they publish.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <troupe/snapshot.hpp>
-#include <utility>
+#include <vector>
 
-#include "core/ports.hpp"
+#include "core/news.hpp"
+#include "observe/partition_board.hpp"
+#include "observe/vitals.hpp"
 
 namespace troupe::observe {
 
-/// The latest that each actor published. Any thread may use it.
+/// One point of the status page's charts.
+struct history_point {
+  timestamp at;
+  std::uint64_t finished;           ///< By all routes, since the start.
+  std::optional<std::int64_t> lag;  ///< Of all partitions, if each is known.
+};
+
+/// Puts the news together into snapshots. It reads no clock, and any thread may use it.
 class board {
  public:
-  void pin(core::partition_published news);
-  void pin(const core::supervisor_published& news);
-  void pin(route_snapshot news);
+  board(std::string group, std::chrono::milliseconds liveness_timeout, core::time_point now);
 
-  [[nodiscard]] snapshot read() const;
+  void pin(core::news item, moment now);
+  /// The consumer has been told to stop, whether or not its actors have heard.
+  void begin_shutdown();
+
+  [[nodiscard]] snapshot read(moment now) const;
+  /// As in a snapshot, but cheap however many partitions there are.
+  [[nodiscard]] health liveness(core::time_point now) const;
+  [[nodiscard]] health readiness() const;
+  /// The last ten minutes, oldest first.
+  [[nodiscard]] std::vector<history_point> history() const;
+  [[nodiscard]] std::vector<topic_partition> partitions() const {
+    return locked([&] { return partitions_.names(); });
+  }
 
  private:
+  template <class Reader>
+  auto locked(Reader read) const -> decltype(read()) {
+    const std::lock_guard lock{mutex_};
+    return read();
+  }
+
+  void on(core::partition_published item, moment now);
+  void on(core::route_published item, moment now);
+  void on(core::supervisor_published item, moment now);
+  void on(core::commits_published item, moment now);
+  void on(core::actors_pulse item, moment now);
+  void on(core::poller_pulse item, moment now);
+  void on(const core::ends_read& item, moment now) { partitions_.note_ends(item, now.steady); }
+  void on(dead_letter_snapshot item, moment now);
+
   mutable std::mutex mutex_;
-  std::map<topic_partition, std::pair<core::partition_address, partition_snapshot>> partitions_;
+  snapshot member_;  // All but the lists that are kept below, and health.
+  vitals vitals_;
+  partition_board partitions_;
   std::map<std::string, supervisor_snapshot> supervisors_;
-  std::map<std::string, route_snapshot> routes_;
+  std::deque<history_point> history_;
 };
 
 }  // namespace troupe::observe

@@ -33,9 +33,7 @@ world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
 memory_poller& world::poller() {
   if (!plan_) {
     // A completion may log after this world has ended.
-    const auto log = [actors = actors_](log_level level, std::string text) {
-      actors.send(core::ports::audience, core::log_line{level, std::move(text)});
-    };
+    const auto log = [actors = actors_](const core::log_line& line) { actors.send(core::ports::audience, line); };
     const auto plan = std::make_shared<core::blueprint>(core::blueprint{"test", tuning, log});
     if (auto mistakes = core::draw_up(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
     plan->actors = actors_;
@@ -93,7 +91,7 @@ void world::steer(detail::route_command order) {
 
 void world::start() {
   ended.reset();
-  board_.emplace();
+  board_ = std::make_unique<observe::board>(plan_->group, tuning.liveness_timeout, stage.now());
   poller_.emplace(broker, refused_topics, plan_, stage);
   stage.start(core::cast::director.id, std::make_unique<core::director>(plan_));
 }
@@ -142,8 +140,23 @@ void world::observe(core::audience_message message) {
   std::visit(core::overloaded{[&](core::log_line& line) { log(line); },
                               [this](core::ownership_changed& change) { ownership.push_back(std::move(change)); },
                               [this](core::consumer_ended& how) { ended = std::move(how); },
-                              [this](auto& published) { board_->pin(std::move(published)); }},
+                              [this](core::news& item) { board_->pin(std::move(item), now()); }},
              static_cast<core::audience_message::variant&>(message));
+}
+
+observe::moment world::now() const {
+  return {stage.now(), std::chrono::floor<std::chrono::milliseconds>(stage.wall_time())};
+}
+
+// The poller in memory has no thread that could fall silent, and the logs' ends are at hand.
+snapshot world::read_board() const {
+  if (!board_) return {};
+  core::ends_read read;
+  for (const auto& [source, log] : broker.partitions) read.ends[source] = log.end;
+  board_->pin(std::move(read), now());
+  const auto loading = std::ranges::count(board_->read(now()).partitions, true, &partition_snapshot::loading);
+  board_->pin(core::poller_pulse{.joined = true, .opening = static_cast<std::size_t>(loading)}, now());
+  return board_->read(now());
 }
 
 bool world::all_committed() const {

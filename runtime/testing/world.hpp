@@ -39,7 +39,7 @@ class world {
   void stop();
   void steer(detail::route_command order);
 
-  [[nodiscard]] snapshot read_board() const { return board_->read(); }
+  [[nodiscard]] snapshot read_board() const;
 
   core::tuning tuning;
   memory_broker broker;
@@ -61,13 +61,14 @@ class world {
   void prepare(const core::prepare_topic& request);
   void run(const core::job& work);
   void observe(core::audience_message message);
+  [[nodiscard]] observe::moment now() const;
   [[nodiscard]] bool all_committed() const;
 
   supervision_tree& tree_;
   core::post_office actors_;
   core::blueprint_ptr plan_;
   std::optional<memory_poller> poller_;
-  std::optional<observe::board> board_{std::in_place};
+  std::unique_ptr<observe::board> board_;
   observe::log_filter log_filter_;
 };
 

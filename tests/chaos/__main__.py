@@ -84,11 +84,13 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
         await stage.admin.prepare(each.group, each.topics)
         await each.start(cleanup)
     await Run(stage, subjects, kinds, options.seed).play(options.minutes)
+    symptoms = [*cluster.symptoms()] if any(each.history.stalls for each in subjects) else []
     verdicts = await asyncio.gather(*(each.judge() for each in subjects))
     for each, verdict in zip(subjects, verdicts, strict=True):
         print("", f"== {each.venue.name}", "", *report(each.history, verdict), "", sep="\n")
         found = [f"{check}: {breach}\n" for check, breaches in verdict.breaches.items() for breach in breaches]
         (each.venue.directory / "breaches.log").write_text("".join(found))
+    print(*symptoms, sep="\n")
     return all(each.is_sound for each in verdicts)
 
 

@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from confluent_kafka import Consumer, ElectionType, KafkaException
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, OffsetSpec, ResourceType
 from confluent_kafka.cimpl import NewTopic, TopicPartition
 
 from chaos.children import until
@@ -72,6 +73,8 @@ class Admin:
         config = {"min.insync.replicas": str(nodes // 2 + 1), "message.timestamp.type": "LogAppendTime"}
         topics = [NewTopic(name, size, nodes, config=config) for name, size in sizes.items()]
         await asyncio.gather(*map(asyncio.wrap_future, self._client.create_topics(topics).values()))
+        for name, size in sizes.items():
+            await until(partial(self._unready, name, size))
         timing = {"session.timeout": SESSION_SECONDS * 1000, "heartbeat.interval": SESSION_SECONDS * 1000 // 3}
         entries = [
             ConfigEntry(f"consumer.{name}.ms", str(value), incremental_operation=AlterConfigOpType.SET)
@@ -104,6 +107,15 @@ class Admin:
             return f"{left} have not changed leader"
 
         await until(unmoved)
+
+    async def _unready(self, topic: str, size: int) -> str | None:
+        """A leader that refuses a producer's first batch and takes its second makes librdkafka lose the first."""
+        wanted = {TopicPartition(topic, number): OffsetSpec.latest() for number in range(size)}
+        try:
+            await asyncio.gather(*map(asyncio.wrap_future, self._client.list_offsets(wanted).values()))
+        except KafkaException as error:
+            return f"{topic} is not served yet: {error}"
+        return None
 
     async def _partitions(self) -> dict[tuple[str, int], Any]:
         found: dict[tuple[str, int], Any] = {}

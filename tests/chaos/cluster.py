@@ -3,9 +3,12 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import signal
 from asyncio.subprocess import Process
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from chaos.children import PATIENCE_SECONDS, HarnessError, end, output_of, spawn, until
@@ -14,6 +17,7 @@ from chaos.plan import NODES
 KAFKA = Path(__file__).resolve().parents[1] / "kafka" / "kafka"
 DIRECT, RELAYED, RELAY = 0, 4, 5
 """A node's ports, as distances from its first: for the harness, for the relay to reach, and for it to listen on."""
+_COMPLAINT = re.compile(r" (?:WARN|ERROR) \S+ - (.{,160})")
 
 
 class Cluster:
@@ -50,6 +54,16 @@ class Cluster:
         await self._script(
             "run", tool, "--bootstrap-server", self.bootstrap(), "--execute", "--reassignment-json-file", file
         )
+
+    def symptoms(self) -> Iterator[str]:
+        """What may show that a stall was the fault of the cluster or the machine."""
+        for node, broker in self._brokers.items():
+            lines = (self._directory / f"broker-{node}.log").read_text(errors="replace").splitlines()
+            complaints = Counter(re.sub(r"\d+", "N", found[1]) for line in lines if (found := _COMPLAINT.search(line)))
+            yield f"broker {node} {'runs' if broker.returncode is None else 'has ended'}, and logged most often:"
+            yield from (f"  {count} times: {text}" for text, count in complaints.most_common(3))
+        for resource in sorted(Path("/proc/pressure").glob("*")):
+            yield f"waits for {resource.name}: {resource.read_text().splitlines()[0]}"
 
     async def close(self) -> None:
         await asyncio.gather(*map(end, self._brokers.values()))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka import Message as Delivery
 
 from chaos.admin import PARTITIONS, client_settings
 from chaos.children import PATIENCE_SECONDS, HarnessError, output_of
@@ -28,7 +29,13 @@ class Feeder:
         self.ends = [0] * PARTITIONS
         """Where each partition will end once all that was sent is written."""
         self._topic = topic
-        self._producer = Producer({**client_settings(brokers), "enable.idempotence": True, "message.timeout.ms": 0})
+        lossless = {"enable.idempotence": True, "message.timeout.ms": 0, "on_delivery": self._check}
+        self._producer = Producer({**client_settings(brokers), **lossless})
+
+    def _check(self, error: KafkaError | None, report: Delivery) -> None:
+        """A record with no offset may be lost, and the members must not be blamed for that."""
+        if error or report.offset() is None:
+            raise HarnessError(f"a record for {self._topic} may not have been written: {error or 'it has no offset'}")
 
     def send(self, messages: Iterable[Message]) -> None:
         for each in messages:

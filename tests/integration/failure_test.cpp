@@ -157,4 +157,22 @@ TEST_CASE("outputs are written after the broker has refused them, even with an e
   CHECK(std::ranges::is_sorted(last_copies));
 }
 
+// A broker takes any batch as a producer's first, and librdkafka then reports the one before as written.
+TEST_CASE("an output is not lost when a leader refuses a producer's first batch and takes its second") {
+  faulty_cluster test;
+  test.broker.create_topic("out");
+  test.produce(1);
+  test.broker.push_errors(request::produce, broker_error::not_leader);
+  consumer app{test.member().set("batch.num.messages", "1")};
+  app.route("in", [&](const record&, context& ctx) {
+    test.broker.set_latency(100ms);  // Both are on their way before either is answered.
+    for (const char* value : {"first", "second"}) ctx.emit("out", "key", value);
+  });
+  app.start();
+  REQUIRE(test.commits(1));
+  std::vector<std::string> written;
+  test.cluster.for_each_record("out", [&](kafka::stored_record each) { written.push_back(each.value.value()); });
+  CHECK(written == std::vector<std::string>{"second", "first", "second"});
+}
+
 }  // namespace troupe::test

@@ -55,6 +55,7 @@ TEST_CASE("a record that does not decode is dead-lettered with the parser's mess
   const strings why = errors_in(app);
   REQUIRE(why.size() == 4);
   CHECK_THAT(why[0], ContainsSubstring("parse error at line 1"));
+  CHECK_THAT(why[0], !ContainsSubstring("{o"));
   CHECK_THAT(why[1], ContainsSubstring("key 'cents' not found"));
   CHECK_THAT(why[2], ContainsSubstring("tombstone"));
   CHECK(app.read_board().supervisors.back().restarts == 0);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "observe/metrics.hpp"
 #include "support/catch.hpp"
 #include "support/paths.hpp"
 
@@ -37,4 +38,12 @@ TEST_CASE("every C++ block in the manual is part of an example") {
     INFO(block);
     CHECK(examples.find(block) != std::string::npos);
   }
+}
+
+TEST_CASE("the manual's table of metrics is the declared one") {
+  std::ifstream file{troupe::test::source_dir() / "docs/monitoring.md"};
+  const std::string page{std::istreambuf_iterator<char>{file}, {}};
+  const std::string table = troupe::observe::metrics_as_markdown();
+  INFO(table);
+  CHECK(page.find(table + "\n") != std::string::npos);
 }

@@ -15,6 +15,10 @@
 
 namespace troupe {
 
+namespace detail {
+struct consumer_access;
+}
+
 /// Is told which partitions came or went.
 using partition_observer = std::function<void(std::span<const topic_partition>)>;
 
@@ -52,10 +56,13 @@ class consumer : public supervision_tree, public route_control {
 
   /// The chain of causes, once the consumer has stopped with a failure.
   [[nodiscard]] std::optional<std::string> failure() const;
-  /// What the consumer is doing. Any thread may call it.
+  /// What the consumer is doing. Any thread may call it. Without `--http`, the first call makes the consumer start
+  /// asking the brokers for the logs' ends, so lag is known only from a moment later.
   [[nodiscard]] troupe::snapshot snapshot() const;
 
  private:
+  friend struct detail::consumer_access;
+
   void steer(detail::route_command order) override;
 
   struct state;

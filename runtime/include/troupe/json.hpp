@@ -1,6 +1,7 @@
 // A decoder for JSON. Only a program that includes this needs nlohmann/json.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
@@ -31,15 +32,24 @@ inline void check_json_depth(std::string_view text) {
   }
 }
 
+// The parser's messages end with a quote from the value, which must not reach the log or the status page.
+inline nlohmann::json parse_json(std::string_view text) {
+  check_json_depth(text);
+  try {
+    return nlohmann::json::parse(text);
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view message = error.what();
+    throw std::invalid_argument{
+        std::string{message.substr(0, std::min(message.find("; last read"), message.find(" parsing '")))}};
+  }
+}
+
 }  // namespace detail
 
 /// Decodes a value as JSON, into any type that has a `from_json`: `app.route("orders", troupe::json<order>(), ship)`.
 template <class Value = nlohmann::json>
 [[nodiscard]] auto json() {
-  return [](std::string_view text) -> Value {
-    detail::check_json_depth(text);
-    return nlohmann::json::parse(text).get<Value>();
-  };
+  return [](std::string_view text) -> Value { return detail::parse_json(text).get<Value>(); };
 }
 
 }  // namespace troupe

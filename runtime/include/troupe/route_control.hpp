@@ -1,4 +1,4 @@
-// Pauses and rate limits, set from code.
+// Pauses, rate limits and the way past a stuck record, from code.
 #pragma once
 
 #include <cstdint>
@@ -15,12 +15,13 @@ namespace detail {
 
 /// One call of a `route_control`.
 struct route_command {
-  enum class kind : std::uint8_t { pause, resume, limit };
+  enum class kind : std::uint8_t { pause, resume, limit, dead_letter };
 
   kind what;
   std::string topic;
   std::optional<std::int32_t> partition{};
   rate_limit rate{};
+  std::int64_t offset = 0;
 };
 
 }  // namespace detail
@@ -42,6 +43,13 @@ class route_control : private detail::pinned {
 
   /// Replaces the route's rate limit. `{}` lifts it.
   void set_rate_limit(std::string topic, rate_limit rate) { steer({command_kind::limit, std::move(topic), {}, rate}); }
+
+  /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be its partition's oldest
+  /// unfinished record, here and now, and not be handled yet; otherwise nothing happens, and the log says so. A call
+  /// that is running is asked to stop first, and still counts if it succeeds.
+  void send_to_dead_letters(std::string topic, std::int32_t partition, std::int64_t offset) {
+    steer({command_kind::dead_letter, std::move(topic), partition, {}, offset});
+  }
 
  private:
   using command_kind = detail::route_command::kind;

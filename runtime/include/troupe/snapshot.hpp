@@ -1,6 +1,7 @@
 // What a consumer is doing, as plain data. New fields are only ever added at the end.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -10,6 +11,36 @@
 #include <vector>
 
 namespace troupe {
+
+/// What a partition waits for: if it holds records, what its oldest does.
+enum class wait_cause : std::uint8_t {
+  none,         ///< It has nothing to do.
+  loading,      ///< Its state is being loaded.
+  fetch,        ///< The log has records that have not arrived.
+  not_due,      ///< It belongs to a retry topic, and its next record's time has not come.
+  handler,      ///< No handler is free.
+  running,      ///< The record's call has not ended.
+  retry,        ///< An attempt failed, and the next is not due.
+  unavailable,  ///< The handler answered `unavailable`, and the next try is not due.
+  held,         ///< The record is out of attempts, and holds its lane.
+  outputs,      ///< Outputs, items or a dead letter are not written yet.
+  batch,        ///< Its batch is filling.
+  paused,       ///< The partition or its route is paused.
+  halted,       ///< The route is at its dead-letter cap.
+  breaker,      ///< The route's circuit breaker is not closed.
+  rate_limit,   ///< The route is at its rate limit.
+  group,        ///< The group has not answered a commit.
+  quarantine,   ///< A record that kills the process is being looked for.
+  draining,     ///< The partition is being given up.
+  unknown,      ///< Nothing explains it. If that lasts, the consumer is not live.
+};
+
+/// A record that is not finished. It has no value, so that it is safe to show.
+struct unfinished_record {
+  std::int64_t offset = 0;           ///< Its place in the partition.
+  std::optional<std::string> key{};  ///< The first 256 bytes of its key, or null.
+  int failures = 0;                  ///< The attempts that it has used here.
+};
 
 /// One assigned partition. Counts start at its assignment.
 struct partition_snapshot {
@@ -27,6 +58,17 @@ struct partition_snapshot {
   std::uint64_t retry_copies = 0;             ///< Records sent to a retry topic.
   std::uint64_t duplicates = 0;               ///< Records that the inbox had seen before.
   bool loading = false;                       ///< Its state is being loaded, so it gets no records yet.
+  std::string route{};                        ///< The name of the route that reads it.
+  std::uint64_t consumed = 0;                 ///< Records that entered its mailbox.
+  std::size_t in_flight = 0;                  ///< Records that are with a handler.
+  double mailbox_fill = 0;                    ///< How much of its share of the budget it holds; 1 is all.
+  bool paused = false;                        ///< By `pause`, of it or of its route.
+  std::optional<std::int64_t> end_offset{};   ///< The log's end, if the brokers have told it within 30 s.
+  std::optional<std::int64_t> lag{};          ///< From `next_offset` to `end_offset`, if both are known.
+  std::chrono::milliseconds lag_time{};       ///< The age of `oldest` by its timestamp; 0 if there is none.
+  std::optional<unfinished_record> oldest{};  ///< The record that holds its commit back.
+  wait_cause waits_on = wait_cause::none;     ///< What that record, or the partition, waits for.
+  std::chrono::milliseconds blocked_for{};    ///< How long `next_offset` has stood still with work before it.
 };
 
 /// Whether a route's circuit breaker lets calls through.
@@ -36,7 +78,20 @@ enum class breaker_state : std::uint8_t {
   half_open,  ///< Single probes.
 };
 
-/// What holds one route back.
+/// How long things took.
+struct duration_histogram {
+  /// Those that took longer than the bucket before, and at most `limit`.
+  struct bucket {
+    std::chrono::nanoseconds limit{};  ///< The last bucket's is the largest duration there is.
+    std::uint64_t count = 0;           ///< How many.
+  };
+
+  std::vector<bucket> buckets{};        ///< By limit.
+  std::uint64_t count = 0;              ///< Of all buckets.
+  std::chrono::duration<double> sum{};  ///< Of all durations.
+};
+
+/// One route. Counts are those of its partitions, and last through rebalances.
 struct route_snapshot {
   std::string name{};                                ///< Its path, such as `app/payments/orders`.
   breaker_state breaker = breaker_state::closed;     ///< Its circuit breaker.
@@ -44,20 +99,66 @@ struct route_snapshot {
   bool halted = false;                               ///< At its dead-letter cap.
   std::vector<topic_partition> paused_partitions{};  ///< Assigned or not.
   troupe::rate_limit rate_limit{};                   ///< The one in force.
+  std::vector<std::string> topics{};                 ///< Its topics, or its pattern. Each names it for `pause`.
+  std::uint64_t consumed = 0;                        ///< Records that entered a mailbox.
+  std::uint64_t finished = 0;                        ///< Records finished, dead letters included.
+  std::uint64_t retries = 0;                         ///< Failed calls whose record was kept for another try.
+  std::uint64_t retry_copies = 0;                    ///< Records sent to a retry topic.
+  std::uint64_t dead_letters = 0;                    ///< Records sent to the dead-letter topic.
+  std::uint64_t duplicates = 0;                      ///< Records that the inbox had seen before.
+  std::uint64_t offsets_skipped = 0;                 ///< Offsets that were deleted before they were read.
+  std::size_t in_flight = 0;                         ///< Records that are with a handler.
+  duration_histogram handler_time{};                 ///< Of each attempt; for a batch handler, of each call.
 };
 
 /// One supervisor. Counts last through its restarts.
 struct supervisor_snapshot {
-  std::string name{};          ///< Its path, such as `app/payments/orders`.
-  std::uint64_t restarts = 0;  ///< Failures of its children, those charged to a record included.
-  std::string last_error{};    ///< The latest of them.
+  std::string name{};                        ///< Its path, such as `app/payments/orders`.
+  std::uint64_t restarts = 0;                ///< Failures of its children, those charged to a record included.
+  std::string last_error{};                  ///< The latest of them.
+  std::optional<timestamp> last_error_at{};  ///< When that was.
+  std::vector<std::string> children{};       ///< Their names, each once. A supervisor's is its path.
 };
 
-/// A consumer's state, at most one commit interval old.
+/// One rebalance, as this member saw it.
+struct rebalance_snapshot {
+  timestamp ended_at{};              ///< When the member could work on its new partitions.
+  std::chrono::milliseconds took{};  ///< Since it first heard of the rebalance.
+  std::size_t assigned = 0;          ///< How many partitions it got.
+  std::size_t revoked = 0;           ///< How many it gave up.
+  std::size_t lost = 0;              ///< How many were taken away with no chance to commit.
+};
+
+/// A record that was sent to a dead-letter topic.
+struct dead_letter_snapshot {
+  timestamp at{};                    ///< When.
+  topic_partition source{};          ///< Where it was first read.
+  std::int64_t offset = 0;           ///< Its place there.
+  std::optional<std::string> key{};  ///< The first 256 bytes of its key, or null.
+  std::string topic{};               ///< Where it went.
+  std::string error{};               ///< Why.
+};
+
+/// The answer to a probe.
+struct health {
+  bool ok = false;       ///< Whether it passes.
+  std::string reason{};  ///< Why, in either case.
+};
+
+/// A consumer's state, about a second old at most.
 struct snapshot {
-  std::vector<partition_snapshot> partitions{};    ///< By topic and number.
-  std::vector<supervisor_snapshot> supervisors{};  ///< By name.
-  std::vector<route_snapshot> routes{};            ///< By name.
+  std::vector<partition_snapshot> partitions{};             ///< By topic and number.
+  std::vector<supervisor_snapshot> supervisors{};           ///< By name.
+  std::vector<route_snapshot> routes{};                     ///< By name.
+  std::string group{};                                      ///< Its `group.id`.
+  health live{};                                            ///< Fails only when a restart would help.
+  health ready{};                                           ///< Whether it is in its group with its state loaded.
+  std::size_t abandoned_threads = 0;                        ///< Still stuck in calls that ignored a stop request.
+  std::uint64_t lost_sessions = 0;                          ///< Times that partitions were taken away.
+  std::uint64_t commit_failures = 0;                        ///< Commits or transactions that did not wholly succeed.
+  duration_histogram rebalance_time{};                      ///< Of every rebalance, which it thereby counts.
+  std::vector<rebalance_snapshot> recent_rebalances{};      ///< The last 50, newest first.
+  std::vector<dead_letter_snapshot> recent_dead_letters{};  ///< Likewise.
 };
 
 }  // namespace troupe

@@ -106,10 +106,12 @@ bool process::has_own_actors(const core::blueprint& plan) const {
 void process::observe(const core::audience_message& message) {
   if (const auto* line = std::get_if<core::log_line>(&message)) {
     world_.trace("{}: logs: {}", history_.name, line->text);
-  } else if (const auto* news = std::get_if<core::supervisor_published>(&message)) {
-    if (news->child_failure) observe_failure(news->name, *news->child_failure);
-  } else if (const auto* route = std::get_if<route_snapshot>(&message)) {
-    if (route->breaker == breaker_state::open) world_.saw(sight::open_breaker);
+  } else if (const auto* news = std::get_if<core::news>(&message)) {
+    const auto* supervisor = std::get_if<core::supervisor_published>(news);
+    if (supervisor != nullptr && supervisor->child_failure)
+      observe_failure(supervisor->name, *supervisor->child_failure);
+    const auto* route = std::get_if<core::route_published>(news);
+    if (route != nullptr && route->state.breaker == breaker_state::open) world_.saw(sight::open_breaker);
   } else if (const auto* end = std::get_if<core::consumer_ended>(&message)) {
     ended_ = true;
     if ((end->failure || !history_.must_end_by) && !history_.had_broken_actor && !sink_escalated_) {

@@ -1,4 +1,4 @@
-// How a consumer that is closing picks the one rebalance to answer.
+// Answering librdkafka's rebalance events.
 #pragma once
 
 #include <functional>
@@ -12,6 +12,14 @@ namespace troupe::kafka {
 /// librdkafka never replies to a call that meets that end. So only one of them may be answered.
 event_ptr last_rebalance(rd_kafka_t& client, rd_kafka_queue_t& events, event_ptr first,
                          const std::function<void(rd_kafka_event_t&)>& passed);
+
+/// Takes these partitions on, in the way of the group's protocol.
+rd_kafka_resp_err_t answer_assignment(rd_kafka_t& client, const rd_kafka_topic_partition_list_t& added);
+/// Likewise, gives these up.
+rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client, std::span<const topic_partition> removed);
+
+/// Whether a KIP-848 group has taken the client in. A member that gets no partitions is told by no event.
+bool has_member_epoch(rd_kafka_t& client);
 
 /// Whether it is an assignment or a revoke.
 inline bool is_rebalance(const rd_kafka_event_t& event) {

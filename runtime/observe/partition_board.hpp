@@ -1,0 +1,62 @@
+// What is known of the partitions and their routes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <troupe/snapshot.hpp>
+#include <vector>
+
+#include "core/news.hpp"
+#include "observe/moment.hpp"
+#include "observe/vitals.hpp"
+
+namespace troupe::observe {
+
+/// Joins each partition's own view with its route's and its log's end, and sums its counts into its route's.
+class partition_board {
+ public:
+  void note(core::partition_published item, core::time_point now);
+  void note(core::route_published item);
+  void note_ends(const core::ends_read& item, core::time_point now);
+
+  /// Sets the partitions and the routes.
+  void fill_in(snapshot& all, moment now) const;
+  [[nodiscard]] std::vector<topic_partition> names() const;
+  [[nodiscard]] std::optional<stall> longest_stall() const;
+  [[nodiscard]] std::uint64_t total_finished() const;
+  [[nodiscard]] std::optional<std::int64_t> total_lag(core::time_point now) const;
+
+ private:
+  struct route {
+    route_snapshot state;
+    wait_cause obstacle = wait_cause::handler;
+  };
+  // What outlasts a partition's actor: one that rewinds again and again is blocked all the while.
+  struct log {
+    std::int64_t end = 0;
+    std::optional<core::time_point> end_read_at{};
+    std::optional<std::int64_t> stands_at{};
+    core::time_point blocked_since = core::never;
+  };
+  struct view {
+    partition_snapshot state;
+    std::optional<timestamp> oldest_written;
+    core::time_point stalled_since = core::never;
+  };
+
+  route& route_named(const std::string& name);
+  void retire(core::partition_address actor);
+  [[nodiscard]] std::optional<std::int64_t> end_of(const topic_partition& source, core::time_point now) const;
+  [[nodiscard]] std::optional<std::int64_t> lag_of(const partition_snapshot& own, core::time_point now) const;
+  [[nodiscard]] bool is_paused(const partition_snapshot& own) const;
+  [[nodiscard]] wait_cause cause_of(const partition_snapshot& own, core::time_point now) const;
+
+  std::map<std::string, route> routes_;
+  std::map<core::partition_address, view> actors_;
+  std::map<topic_partition, core::partition_address> owners_;  // An earlier assignment's actor may not have left yet.
+  std::map<topic_partition, log> logs_;
+};
+
+}  // namespace troupe::observe
