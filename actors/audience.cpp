@@ -27,7 +27,7 @@ void audience::take(core::audience_message message) {
 
 snapshot audience::snapshot() {
   watch_lag();
-  return board_->read(observe::moment::now());
+  return board_->read(clock::now());
 }
 
 // Once the consumer stops, a request that is still out could only delay its end.
@@ -51,6 +51,7 @@ void audience::notify(core::ownership_changed change) {
 void audience::end(const core::consumer_ended& how) {
   log_->write(how.failure ? core::log_line{log_level::error, "stopped with a failure: " + *how.failure}
                           : core::log_line{log_level::info, "stopped"});
+  board_->end(how.failure.has_value());
   const std::lock_guard lock{mutex_};
   if (how.failure) failure_ = log_->clean(*how.failure);
   actors_ended_ = true;
@@ -65,7 +66,7 @@ std::optional<std::string> audience::failure() const {
 
 // The last fiftieth is for the log, and for the process to end.
 void audience::begin_shutdown() {
-  board_->begin_shutdown();
+  board_->begin_shutdown(clock::now());
   const std::lock_guard lock{mutex_};
   deadline_ = std::min(deadline_, clock::now() + shutdown_timeout_ * 49 / 50);
   changed_.notify_all();

@@ -118,8 +118,7 @@ void consumer::start() {
   for (const std::string& note : config.notes) log->write({log_level::info, note});
   for (const std::string& risk : config.warnings) log->write({log_level::warning, risk});
 
-  const auto board =
-      std::make_shared<observe::board>(plan->group, config.tuning.liveness_timeout, std::chrono::steady_clock::now());
+  const auto board = std::make_shared<observe::board>(plan->group, config.tuning, std::chrono::steady_clock::now());
   const auto audience =
       std::make_shared<actors::audience>(log, board, state_->observers, config.tuning.shutdown_timeout);
   if (config.http) state_->server = state_->listen(config, board);

@@ -76,7 +76,7 @@ bool admission::allow_dead_letter(turn& t) {
   published_.reset();
   const std::string text = fmt::format(
       "{} is halted, since it would write more than {} dead letters within {}. Its records stay uncommitted; mend the "
-      "cause, then call resume() or restart",
+      "cause, then resume it, in code or by its control, or restart",
       route_.name, cap.records, readable(cap.within));
   t.send(ports::audience, log_line{log_level::error, text});
   return false;

@@ -14,7 +14,7 @@ attempt_end describe(const attempt& result) {
   const auto failed = [&](kind what) { return attempt_end{what, result.why.type, result.why.text}; };
   switch (result.what) {
     case verdict::done:
-      return {kind::done, "", ""};
+      return {kind::handled, "", ""};
     case verdict::retry:
     case verdict::split:
       return failed(kind::retry);
@@ -26,7 +26,7 @@ attempt_end describe(const attempt& result) {
       break;
   }
   if (!result.why.type.empty()) return failed(kind::interrupted);
-  return {kind::interrupted, "troupe::interrupted", "it was asked to stop, or its state could not be read"};
+  return {kind::interrupted, "troupe::interrupted", "it ended with no answer, and uses no attempt"};
 }
 
 }  // namespace

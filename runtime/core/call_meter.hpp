@@ -5,6 +5,7 @@
 #include <troupe/snapshot.hpp>
 #include <utility>
 
+#include "core/blueprint.hpp"
 #include "core/histogram.hpp"
 
 namespace troupe::core {
@@ -12,11 +13,10 @@ namespace troupe::core {
 /// Times whole hand-offs, since a clock read for each record would cost more than a fast handler does.
 class call_meter {
  public:
-  /// `started` records ran one after another, and took this long together. A hand-off is closed soon after its time is
-  /// up, so only the last of them can have been slow.
-  void time_records(std::size_t started, duration took);
-  /// One batch, or one async attempt.
-  void time_call(duration took) { count_into(times_, took); }
+  /// `started` records of one hand-off took this long together.
+  void time_handoff(const route_plan& route, std::size_t started, duration took);
+  /// One async attempt, from its launch until it landed.
+  void time_flight(duration took) { count_into(times_, took); }
 
   [[nodiscard]] bool empty() const { return times_.count == 0; }
   /// What it has counted since the last call.

@@ -83,7 +83,7 @@ void dispatcher::on(interrupt_record order, turn& t) {
   for (auto& [host, call] : calls_) {
     if (call.from.partition != order.partition || !call.work->has(order.which)) continue;
     close(call, t);
-    t.send(host, interrupt_call{});
+    if (call.work->has(order.which)) t.send(host, interrupt_call{});  // It may have ended, or not begun.
   }
 }
 
@@ -127,8 +127,7 @@ void dispatcher::on(call_ended ended, turn& t) {
   running_call& call = entry.mapped();
   close(call, t);
   sizer_.observe(call.work->started(), ended.took);
-  if (route_.kind() == detail::call_kind::single) meter_.time_records(call.work->started(), ended.took);
-  if (route_.kind() == detail::call_kind::batch && call.work->started() > 0) meter_.time_call(ended.took);
+  meter_.time_handoff(route_, call.work->started(), ended.took);
   report(call.from, {call.work->end(std::move(ended.result))}, t);
   report_if_left(call.from.partition, t);
   if (ended.takes_more) free_host(ended.host);
@@ -186,9 +185,7 @@ bool dispatcher::lacks_a_handler() const {
 void dispatcher::publish(turn& t) {
   next_publication_ = t.now + publication_interval;
   route_published report = gate_.describe(t.now);
-  if (report.obstacle == wait_cause::unknown && (lacks_a_handler() || !meter_.empty())) {
-    report.obstacle = wait_cause::handler;
-  }
+  if (report.obstacle == wait_cause::unknown && lacks_a_handler()) report.obstacle = wait_cause::handler;
   report.state.handler_time = meter_.take();
   t.send(ports::audience, std::move(report));
 }
@@ -279,7 +276,7 @@ void dispatcher::report(const flight_board::origin& from, handoff_report results
 
 void dispatcher::report(flight_board::arrival landed, turn& t) {
   gate_.land();
-  meter_.time_call(t.now - landed.began);
+  meter_.time_flight(t.now - landed.began);
   const attempt& result = *landed.record.result;
   if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
   handoff_report only;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 
 #include "core/async_handoff.hpp"
 #include "core/batch_handoff.hpp"
@@ -44,7 +45,9 @@ void handoff::unwrap(std::size_t index) {
 }
 
 bool handoff::has(slot which) const {
-  return std::ranges::find(results_, which, &record_result::which) != results_.end();
+  const std::size_t first = ended_at_close_.value_or(0);
+  const auto unreported = std::span{results_}.subspan(first, (ended_at_close_ ? started_ : size()) - first);
+  return std::ranges::find(unreported, which, &record_result::which) != unreported.end();
 }
 
 handoff_report handoff::close() {
@@ -52,6 +55,7 @@ handoff_report handoff::close() {
   handoff_report report;
   for (std::size_t index = started_; index < size(); ++index) report.unrun.push_back(results_[index].which);
   if (started_ > 0) report.ended = results_at_close();
+  ended_at_close_ = report.ended.size();
   return report;
 }
 

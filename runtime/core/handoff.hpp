@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/backdrop.hpp"
@@ -32,6 +33,7 @@ class handoff : public call {
 
   [[nodiscard]] std::size_t size() const { return results_.size(); }
 
+  /// Whether the record is one of its own that has not been reported.
   [[nodiscard]] bool has(slot which) const;
 
   /// Lets no further record start, and reports what is known by now. Call it once.
@@ -74,6 +76,7 @@ class handoff : public call {
   std::list<std::pair<retry_ticket, record_data>> originals_;
   std::atomic<std::size_t> cursor_{0};
   std::size_t started_ = 0;
+  std::optional<std::size_t> ended_at_close_;
 };
 
 }  // namespace troupe::core

@@ -18,11 +18,10 @@ namespace troupe::core {
 /// Whoever publishes regularly does so at least this often.
 inline constexpr std::chrono::milliseconds publication_interval{1'000};
 
-/// A partition's own view. What depends on its route, on the log's end or on the time is filled in later.
+/// A partition's own view. What depends on its route, its log's end or its past is filled in later.
 struct partition_published {
   partition_address partition;
   std::optional<partition_snapshot> state;  ///< Nothing once the actor is gone.
-  std::optional<timestamp> oldest_written{};
 };
 /// From a dispatcher.
 struct route_published {
@@ -50,6 +49,7 @@ struct poller_pulse {
   bool joined = false;
   std::size_t opening = 0;  ///< Assigned partitions whose offsets or state are being loaded.
   std::uint64_t lost_sessions = 0;
+  std::string last_error{};  ///< librdkafka's latest since the last assignment, unless that is long past.
   std::optional<rebalance_snapshot> rebalance{};  ///< One that has just ended, without the time of day.
 };
 /// The brokers' answer for some partitions.

@@ -18,6 +18,7 @@
 #include "core/quarantine.hpp"
 #include "core/retry_copy.hpp"
 #include "core/route_policy.hpp"
+#include "core/troubles.hpp"
 #include "core/waiting_room.hpp"
 
 namespace troupe::core {
@@ -39,19 +40,18 @@ class partition final : public role {
     drained,
   };
 
-  // The oldest record known to be in trouble.
-  struct trouble {
-    slot record;
-    std::int64_t offset;
-    std::string why;
-  };
-
   // A record that is out of attempts, and its dead letter's facts.
   struct condemned {
     slot record;
     failure why;
     int attempts;
     std::optional<receipt> item{};  // The one that a sink refused, if it was not the handler that failed.
+  };
+
+  // A record that an operator wants dead-lettered, once its call has ended.
+  struct discard {
+    std::int64_t offset;
+    bool was_running;
   };
 
   // One kind of line passes the log's filter this often in a period.
@@ -89,6 +89,7 @@ class partition final : public role {
   [[nodiscard]] retry_ticket ticket_of(slot which) const;
   [[nodiscard]] record_data original(slot which, const retry_ticket& ticket) const;
   void report_trouble(slot which, log_line line, turn& t);
+  void log_trouble(slot which, log_line line, turn& t) const;
   void release_copy(slot which, output copy, output_kind kind);
 
   // In partition_escrow.cpp.
@@ -104,9 +105,12 @@ class partition final : public role {
 
   // In partition_watch.cpp.
   void publish(turn& t);
+  [[nodiscard]] std::string problem();
   [[nodiscard]] wait_cause cause_of_wait(time_point now);
   void on(discard_order order, turn& t);
+  [[nodiscard]] bool can_discard(std::int64_t offset);
   void advance_discard(turn& t);
+  void refuse_discard(std::int64_t offset, turn& t) const;
 
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
@@ -153,9 +157,9 @@ class partition final : public role {
   std::deque<condemned> awaiting_ruling_;
   std::vector<condemned> withheld_;  // Items that the dead-letter cap refused. They ask again now and then.
 
-  std::optional<std::int64_t> discarding_;  // An operator wants this record dead-lettered once its call has ended.
+  std::optional<discard> discarding_;
 
-  std::optional<trouble> trouble_;
+  troubles troubles_;
   std::uint64_t retry_copies_ = 0;
   std::uint64_t duplicates_ = 0;
   std::uint64_t retries_ = 0;

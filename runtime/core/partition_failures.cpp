@@ -21,19 +21,27 @@ void partition::fail(const record_result& record, turn& t) {
     ++retries_;
     remember(later(t.now, wait));
     mailbox_.put_back(which, later(t.now, wait));
-    report_trouble(
+    troubles_.note(which, fmt::format("{}: {}", what, result.why.describe()), mailbox_);
+    log_trouble(
         which,
         {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
         t);
   };
   past.is_waiting = result.what == verdict::unavailable;
   if (past.is_waiting) {
-    const auto usual = backoff_after(++past.waits, options.retry.backoff, t.chance());
+    auto usual = backoff_after(++past.waits, options.retry.backoff, t.chance());
+    // The breaker paces the route, and must find a record to probe with however few are waiting.
+    if (options.on_unavailable == on_unavailable::back_off_route)
+      usual = std::min(usual, options.breaker.probe_interval);
     return try_again(result.after.value_or(usual), log_level::warning, "waiting");
   }
 
   const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
   remember(std::nullopt);
+  if (discarding_ && discarding_->offset == mailbox_.records()[which].offset) {
+    report_trouble(which, {log_level::warning, "its last call failed: " + result.why.describe(), result.why.type}, t);
+    return mailbox_.put_back(which);
+  }
   switch (fate.what) {
     case ruling::kind::retry:
       return try_again(fate.wait, log_level::warning,
@@ -152,11 +160,12 @@ record_data partition::original(slot which, const retry_ticket& ticket) const {
 }
 
 void partition::report_trouble(slot which, log_line line, turn& t) {
-  const std::int64_t offset = mailbox_.records()[which].offset;
-  line.text = fmt::format("{}: {}", to_string(*source_, offset), line.text);
-  if (!trouble_ || offset <= trouble_->offset || !mailbox_.holds(trouble_->record, trouble_->offset)) {
-    trouble_ = {which, offset, line.text};
-  }
+  troubles_.note(which, line.text, mailbox_);
+  log_trouble(which, std::move(line), t);
+}
+
+void partition::log_trouble(slot which, log_line line, turn& t) const {
+  line.text = fmt::format("{}: {}", to_string(*source_, mailbox_.records()[which].offset), line.text);
   // Each cause has its own allowance, so that a common one does not hide a rare one.
   line.kind =
       fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);

@@ -18,7 +18,6 @@ double fill_of(const load& held, const load& share) {
 
 void partition::publish(turn& t) {
   next_publication_ = t.now + std::min(plan_->tuning.commit_interval, publication_interval);
-  if (trouble_ && !mailbox_.holds(trouble_->record, trouble_->offset)) trouble_.reset();
   partition_published report{{t.self}, {}};
   report.state = {.source = *source_,
                   .next_offset = mailbox_.offsets().next(),
@@ -27,7 +26,7 @@ void partition::publish(turn& t) {
                   .finished = mailbox_.finished_count(),
                   .retries = retries_,
                   .dead_letters = dead_letters_,
-                  .waiting_for = trouble_ ? trouble_->why : carried_.why,
+                  .waiting_for = problem(),
                   .offset_resets = offset_resets_,
                   .offsets_skipped = offsets_skipped_,
                   .quarantined = quarantine_.runs_in_windows(),
@@ -40,10 +39,22 @@ void partition::publish(turn& t) {
                   .waits_on = cause_of_wait(t.now)};
   if (const slot oldest = mailbox_.oldest(); oldest != slot::none) {
     const record_data& data = mailbox_.records()[oldest];
-    report.state->oldest = {data.offset, key_to_show(data), mailbox_.history_of(oldest).failures};
-    if (data.timestamp_ms >= 0) report.oldest_written = record{data}.timestamp();
+    report.state->oldest = {data.offset, key_to_show(data), mailbox_.history_of(oldest).failures,
+                            can_discard(data.offset)};
+    const auto now = std::chrono::floor<std::chrono::milliseconds>(t.wall);
+    if (data.timestamp_ms >= 0) report.state->lag_time = now - std::min(now, record{data}.timestamp());
   }
   t.send(ports::audience, std::move(report));
+}
+
+std::string partition::problem() {
+  if (discarding_) {
+    return fmt::format(
+        "{}: goes to dead letters once its call has stopped, which is by the route's deadline at the latest",
+        to_string(*source_, discarding_->offset));
+  }
+  const auto oldest = troubles_.oldest(mailbox_);
+  return oldest ? fmt::format("{}: {}", to_string(*source_, oldest->first), oldest->second) : carried_.why;
 }
 
 // `handler` means that the record is on offer. Only its dispatcher knows why it does not start.
@@ -64,31 +75,42 @@ wait_cause partition::cause_of_wait(time_point now) {
   return batcher_ && !batcher_->due() ? wait_cause::batch : wait_cause::handler;
 }
 
-void partition::on(discard_order order, turn& t) {
+// Until a call of it has failed, an inbox may hold the record's effects and outputs, which a dead letter would strand.
+bool partition::can_discard(std::int64_t offset) {
   const slot oldest = mailbox_.oldest();
-  const bool is_oldest = oldest != slot::none && mailbox_.records()[oldest].offset == order.offset;
-  if (!is_oldest || phase_ != phase::running || mailbox_.stage_of(oldest) == mailbox::stage::handled) {
-    const std::string text = fmt::format("{}: is not sent to dead letters, since it no longer waits for a handler here",
-                                         to_string(*source_, order.offset));
-    return t.send(ports::audience, log_line{log_level::warning, text});
-  }
-  discarding_ = order.offset;
-  if (mailbox_.stage_of(oldest) == mailbox::stage::running)
-    t.send(route_.dispatcher, interrupt_record{{t.self}, oldest});
+  if (oldest == slot::none || mailbox_.records()[oldest].offset != offset || phase_ != phase::running) return false;
+  const mailbox::history& past = mailbox_.history_of(oldest);
+  const bool may_be_in_inbox = route_.has_inbox() && (past.failures == 0 || past.is_waiting);
+  return mailbox_.stage_of(oldest) != mailbox::stage::handled && !may_be_in_inbox;
+}
+
+void partition::on(discard_order order, turn& t) {
+  if (!can_discard(order.offset)) return refuse_discard(order.offset, t);
+  const bool is_running = mailbox_.stage_of(mailbox_.oldest()) == mailbox::stage::running;
+  discarding_ = {order.offset, is_running};
+  if (is_running) t.send(route_.dispatcher, interrupt_record{{t.self}, mailbox_.oldest()});
 }
 
 // A running record is waited for, since its call may yet succeed. No cap applies: someone has looked at this one.
 void partition::advance_discard(turn& t) {
+  const auto [offset, was_running] = *discarding_;
   const slot oldest = mailbox_.oldest();
-  const bool is_there = oldest != slot::none && mailbox_.records()[oldest].offset == discarding_;
-  if (is_there && mailbox_.stage_of(oldest) == mailbox::stage::running) return;
+  if (can_discard(offset) && mailbox_.stage_of(oldest) == mailbox::stage::running) return;
   discarding_.reset();
-  if (!is_there || mailbox_.stage_of(oldest) == mailbox::stage::handled || phase_ != phase::running) return;
+  if (!can_discard(offset)) return refuse_discard(offset, t);
   mailbox_.take_oldest();
   failure why{"troupe::operator", "an operator sent it to dead letters"};
-  if (trouble_ && trouble_->offset == mailbox_.records()[oldest].offset) why.text += "; " + trouble_->why;
+  if (was_running) why.text += " during a call, which may have taken effect";
+  if (const auto last = troubles_.oldest(mailbox_); last && last->first == offset) why.text += "; " + last->second;
   why.text.resize(std::min(why.text.size(), longest_error_text));
   divert({oldest, why, mailbox_.history_of(oldest).failures}, t);
+}
+
+void partition::refuse_discard(std::int64_t offset, turn& t) const {
+  const std::string text = fmt::format(
+      "{}: is not sent to dead letters: it is not the oldest record, it may be handled, or its partition is leaving",
+      to_string(*source_, offset));
+  t.send(ports::audience, log_line{log_level::warning, text});
 }
 
 }  // namespace troupe::core

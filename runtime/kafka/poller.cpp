@@ -263,6 +263,9 @@ class poller::loop {
       on_fatal_error();
     } else if (type == RD_KAFKA_EVENT_ERROR) {
       reports_.report(code, rd_kafka_event_error_string(&event));
+      // "All brokers are down" follows the error that says why.
+      if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+        standing_.note_error(rd_kafka_event_error_string(&event), clock::now());
     }
   }
 

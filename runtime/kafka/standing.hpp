@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include "core/news.hpp"
@@ -18,6 +19,8 @@ class standing {
   /// The member is out of its group, and these went with no chance to commit.
   void lost(std::size_t partitions, core::time_point now);
 
+  /// librdkafka has reported this, and goes on.
+  void note_error(std::string text, core::time_point now);
   /// Call it before each pulse until the member has joined, with what `has_member_epoch` says. It counts the second
   /// time in a row, by when any assignment has come.
   void note_epoch(bool has_one) { state_.joined = std::exchange(had_epoch_, has_one) && has_one; }
@@ -35,6 +38,7 @@ class standing {
   std::optional<rebalance_snapshot> rebalance_;
   core::time_point began_{};
   bool has_assignment_ = false;  // In this rebalance.
+  core::time_point error_at_{};
   bool had_epoch_ = false;
   core::time_point next_pulse_{};
 };

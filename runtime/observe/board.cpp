@@ -1,5 +1,6 @@
 #include "observe/board.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/histogram.hpp"
@@ -18,18 +19,24 @@ void add_recent(std::vector<Event>& newest_first, Event event) {
 
 }  // namespace
 
-board::board(std::string group, std::chrono::milliseconds liveness_timeout, core::time_point now)
+board::board(std::string group, const core::tuning& limits, core::time_point now)
     : member_{.group = std::move(group), .rebalance_time = core::empty_histogram()},
-      vitals_{liveness_timeout, now, now} {}
+      vitals_{limits.liveness_timeout, limits.shutdown_timeout, now, now} {}
 
 void board::pin(core::news item, moment now) {
   const std::lock_guard lock{mutex_};
   std::visit([&](auto& each) { on(std::move(each), now); }, static_cast<core::news::variant&>(item));
 }
 
-void board::begin_shutdown() {
+void board::begin_shutdown(core::time_point now) {
   const std::lock_guard lock{mutex_};
-  vitals_.stopping = true;
+  vitals_.stopping_since = std::min(vitals_.stopping_since, now);
+}
+
+void board::end(bool failed) {
+  const std::lock_guard lock{mutex_};
+  vitals_.ended = true;
+  vitals_.failed = failed;
 }
 
 void board::on(core::partition_published item, moment now) { partitions_.note(std::move(item), now.steady); }
@@ -56,16 +63,18 @@ void board::on(core::commits_published item, moment /*now*/) {
 void board::on(core::actors_pulse item, moment now) {
   member_.abandoned_threads = item.abandoned_threads;
   vitals_.actors_heard_at = now.steady;
-  vitals_.stopping = vitals_.stopping || item.stopping;
+  if (item.stopping) vitals_.stopping_since = std::min(vitals_.stopping_since, now.steady);
   vitals_.stall = partitions_.longest_stall();
   if (history_.size() == longest_history) history_.pop_front();
-  history_.push_back({now.wall, partitions_.total_finished(), partitions_.total_lag(now.steady)});
+  history_.push_back(
+      {now.wall, partitions_.total_finished(), vitals_.joined ? partitions_.total_lag(now.steady) : std::nullopt});
 }
 
 void board::on(core::poller_pulse item, moment now) {
   vitals_.poller_heard_at = now.steady;
   vitals_.joined = item.joined;
   vitals_.opening = item.opening;
+  vitals_.last_error = std::move(item.last_error);
   member_.lost_sessions = item.lost_sessions;
   if (!item.rebalance) return;
   item.rebalance->ended_at = now.wall;
@@ -78,12 +87,12 @@ void board::on(dead_letter_snapshot item, moment now) {
   add_recent(member_.recent_dead_letters, std::move(item));
 }
 
-snapshot board::read(moment now) const {
+snapshot board::read(core::time_point now) const {
   const std::lock_guard lock{mutex_};
   snapshot all = member_;
   partitions_.fill_in(all, now);
   for (const auto& [name, state] : supervisors_) all.supervisors.push_back(state);
-  all.live = vitals_.liveness(now.steady);
+  all.live = vitals_.liveness(now);
   all.ready = vitals_.readiness();
   return all;
 }

@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "core/news.hpp"
+#include "core/tuning.hpp"
+#include "observe/moment.hpp"
 #include "observe/partition_board.hpp"
 #include "observe/vitals.hpp"
 
@@ -27,13 +29,15 @@ struct history_point {
 /// Puts the news together into snapshots. It reads no clock, and any thread may use it.
 class board {
  public:
-  board(std::string group, std::chrono::milliseconds liveness_timeout, core::time_point now);
+  board(std::string group, const core::tuning& limits, core::time_point now);
 
   void pin(core::news item, moment now);
   /// The consumer has been told to stop, whether or not its actors have heard.
-  void begin_shutdown();
+  void begin_shutdown(core::time_point now);
+  /// Every actor has exited.
+  void end(bool failed);
 
-  [[nodiscard]] snapshot read(moment now) const;
+  [[nodiscard]] snapshot read(core::time_point now) const;
   /// As in a snapshot, but cheap however many partitions there are.
   [[nodiscard]] health liveness(core::time_point now) const;
   [[nodiscard]] health readiness() const;

@@ -92,7 +92,25 @@ std::optional<std::string> objection_to(const route_command& order, const snapsh
   if (found->oldest->offset != order.offset) {
     return fmt::format("only the oldest unfinished record can go, which is at offset {}", found->oldest->offset);
   }
-  return can_dead_letter(*found) ? std::nullopt : std::optional<std::string>{explanation_of(found->waits_on)};
+  if (found->oldest->can_dead_letter) return std::nullopt;
+  if (found->waits_on == wait_cause::outputs || found->waits_on == wait_cause::draining) {
+    return std::string{explanation_of(found->waits_on)};
+  }
+  return "its route's inbox may hold its effects already, until a call of it has failed";
+}
+
+// What an operator might not expect of a command that is accepted.
+std::string caveat_to(const route_command& order, const snapshot& all) {
+  const auto is_meant = [&](const partition_snapshot& each) {
+    return each.source.topic == order.topic && each.source.partition == order.partition;
+  };
+  if (order.partition && std::ranges::none_of(all.partitions, is_meant)) return "; this member does not have it now";
+  const auto stays_paused = [&](const route_snapshot& each) {
+    return std::ranges::count(each.paused_partitions, order.topic, &topic_partition::topic) > 0;
+  };
+  const bool leaves_some =
+      order.what == kind::resume && !order.partition && std::ranges::any_of(all.routes, stays_paused);
+  return leaves_some ? "; partitions that were paused by number stay paused" : "";
 }
 
 }  // namespace
@@ -102,7 +120,8 @@ http_response control_desk::answer(std::string_view verb, const http_request& re
   if (!has_token(request)) {
     const std::string text = fmt::format("a control from {} was refused for its token", request.client);
     log_->write({log_level::warning, text, "refused controls", 10});
-    http_response refusal = http_response::line(401, "send troupe.http.token as 'Authorization: Bearer TOKEN'");
+    http_response refusal = http_response::line(
+        401, "the token is wrong or missing; send troupe.http.token as 'Authorization: Bearer TOKEN'");
     refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
     return refusal;
   }
@@ -110,12 +129,13 @@ http_response control_desk::answer(std::string_view verb, const http_request& re
   if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit and dead-letter");
   try {
     const route_command order = read_command(*what, parameters{request});
-    const auto objection = *what == kind::dead_letter ? objection_to(order, board_->read(moment::now())) : std::nullopt;
+    const snapshot all = board_->read(moment::now().steady);
+    const auto objection = *what == kind::dead_letter ? objection_to(order, all) : std::nullopt;
     if (objection)
       return http_response::line(409, log_->clean(fmt::format("cannot {}: {}", describe(order), *objection)));
     steer_(order);
     log_->write({log_level::warning, fmt::format("a control from {}: {}", request.client, describe(order))});
-    return http_response::line(202, log_->clean("accepted: " + describe(order)));
+    return http_response::line(202, log_->clean("accepted: " + describe(order) + caveat_to(order, all)));
   } catch (const std::invalid_argument& mistake) {
     return http_response::line(400, log_->clean(std::string{absl::StripPrefix(mistake.what(), "troupe: ")}));
   }

@@ -18,8 +18,6 @@ constexpr const char* content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
     "frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
 
-http_response answer_probe(const health& found) { return http_response::line(found.ok ? 200 : 503, found.reason); }
-
 http_response allow_only(const std::string& methods) {
   http_response refusal = http_response::line(405, "use " + methods);
   refusal.headers.emplace_back("Allow", methods);
@@ -53,6 +51,9 @@ http_response endpoints::route(const http_request& request) {
 }
 
 http_response endpoints::get(const std::string& path) {
+  const auto answer_probe = [this](const health& found) {
+    return http_response::line(found.ok ? 200 : 503, log_->clean(found.reason));
+  };
   if (path == "/livez") return answer_probe(board_->liveness(clock::now()));
   if (path == "/readyz") return answer_probe(board_->readiness());
   if (path == "/metrics") return {200, render(metrics_, metrics_as_text), "text/plain; version=0.0.4; charset=utf-8"};
@@ -65,11 +66,11 @@ http_response endpoints::get(const std::string& path) {
 
 std::shared_ptr<const std::string> endpoints::render(cached& last,
                                                      const std::function<std::string(const snapshot&)>& write) {
-  const moment began = moment::now();
-  if (began.steady < last.fresh_until) return last.text;
+  const core::time_point began = clock::now();
+  if (began < last.fresh_until) return last.text;
   const auto clean = [this](std::string text) { return log_->clean(std::move(text)); };
   last.text = std::make_shared<const std::string>(write(cleaned(board_->read(began), clean)));
-  last.fresh_until = began.steady + 10 * (clock::now() - began.steady);
+  last.fresh_until = began + 10 * (clock::now() - began);
   return last.text;
 }
 

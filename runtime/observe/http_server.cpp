@@ -62,7 +62,8 @@ MHD_Result send(MHD_Connection* connection, const http_response& answer) {
   using hold = std::shared_ptr<const std::string>;
   auto kept = std::make_unique<hold>(answer.body);
   const owned<MHD_Response, MHD_destroy_response> response{MHD_create_response_from_buffer_with_free_callback_cls(
-      answer.body->size(), const_cast<char*>(answer.body->data()), [](void* done) { delete static_cast<hold*>(done); }, kept.get())};
+      answer.body->size(), const_cast<char*>(answer.body->data()), [](void* done) { delete static_cast<hold*>(done); },
+      kept.get())};
   if (!response) return MHD_NO;
   std::ignore = kept.release();
   MHD_add_response_header(response.get(), "Content-Type", answer.type.c_str());

@@ -38,9 +38,8 @@ void partition_board::note(core::partition_published item, core::time_point now)
   if (!item.state) return retire(item.partition);
   view& known = actors_[item.partition];
   add_progress(route_named(item.state->route).state, known.state, *item.state);
-  const bool moved = known.state.finished != item.state->finished;
+  const bool moved = known.state.finished != item.state->finished || known.state.retries != item.state->retries;
   known.state = std::move(*item.state);
-  known.oldest_written = item.oldest_written;
 
   core::partition_address& owner = owners_[known.state.source];
   owner = std::max(owner, item.partition);
@@ -54,7 +53,8 @@ void partition_board::note(core::partition_published item, core::time_point now)
   if (!is_tentative && std::exchange(own.stands_at, known.state.next_offset) != known.state.next_offset) {
     own.blocked_since = core::never;
   }
-  if (has_work(cause) && cause != wait_cause::draining) own.blocked_since = std::min(own.blocked_since, now);
+  if (cause != wait_cause::draining)
+    own.blocked_since = has_work(cause) ? std::min(own.blocked_since, now) : core::never;
 }
 
 void partition_board::retire(core::partition_address actor) {
@@ -111,25 +111,23 @@ wait_cause partition_board::cause_of(const partition_snapshot& own, core::time_p
   return is_paused(own) ? wait_cause::paused : routes_.at(own.route).obstacle;
 }
 
-void partition_board::fill_in(snapshot& all, moment now) const {
+void partition_board::fill_in(snapshot& all, core::time_point now) const {
   for (const auto& [name, known] : routes_) all.routes.push_back(known.state);
   for (const auto& [source, actor] : owners_) {
     const view& known = actors_.at(actor);
     partition_snapshot& shown = all.partitions.emplace_back(known.state);
     shown.paused = is_paused(shown);
-    shown.lag = lag_of(shown, now.steady);
-    shown.end_offset = shown.lag ? *shown.next_offset + *shown.lag : end_of(source, now.steady);
-    shown.waits_on = cause_of(shown, now.steady);
+    shown.lag = lag_of(shown, now);
+    shown.end_offset = shown.lag ? *shown.next_offset + *shown.lag : end_of(source, now);
+    shown.waits_on = cause_of(shown, now);
     // The route and the partition publish apart, so each may be a moment ahead of the other.
-    if (shown.waits_on == wait_cause::unknown && known.stalled_since > now.steady - core::publication_interval) {
+    if (shown.waits_on == wait_cause::unknown && known.stalled_since > now - core::publication_interval) {
       shown.waits_on = wait_cause::handler;
     }
     const auto own = logs_.find(source);
-    if (own != logs_.end() && own->second.blocked_since < now.steady && has_work(shown.waits_on)) {
-      shown.blocked_for = std::chrono::floor<milliseconds>(now.steady - own->second.blocked_since);
+    if (own != logs_.end() && own->second.blocked_since < now && has_work(shown.waits_on)) {
+      shown.blocked_for = std::chrono::floor<milliseconds>(now - own->second.blocked_since);
     }
-    if (known.oldest_written) shown.lag_time = now.wall - std::min(now.wall, *known.oldest_written);
-    if (shown.oldest && !known.oldest_written) shown.lag_time = shown.blocked_for;
   }
 }
 

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "core/news.hpp"
-#include "observe/moment.hpp"
 #include "observe/vitals.hpp"
 
 namespace troupe::observe {
@@ -22,7 +21,7 @@ class partition_board {
   void note_ends(const core::ends_read& item, core::time_point now);
 
   /// Sets the partitions and the routes.
-  void fill_in(snapshot& all, moment now) const;
+  void fill_in(snapshot& all, core::time_point now) const;
   [[nodiscard]] std::vector<topic_partition> names() const;
   [[nodiscard]] std::optional<stall> longest_stall() const;
   [[nodiscard]] std::uint64_t total_finished() const;
@@ -42,7 +41,6 @@ class partition_board {
   };
   struct view {
     partition_snapshot state;
-    std::optional<timestamp> oldest_written;
     core::time_point stalled_since = core::never;
   };
 

@@ -56,7 +56,7 @@ json oldest_of(const partition_snapshot& each) {
           {"key", shown(each.oldest->key)},
           {"failures", each.oldest->failures},
           {"blocked_ms", each.blocked_for.count()},
-          {"can_dead_letter", can_dead_letter(each)}};
+          {"can_dead_letter", each.oldest->can_dead_letter}};
 }
 
 json shown(const partition_snapshot& each) {

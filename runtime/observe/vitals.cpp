@@ -2,16 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/ports.hpp"
 
 namespace troupe::observe {
 
 health vitals::liveness(core::time_point now) const {
   const auto since = [now](core::time_point then) {
-    return core::readable(std::chrono::floor<std::chrono::seconds>(now - then));
+    return core::readable(std::chrono::floor<std::chrono::seconds>(std::max(now, then) - then));
   };
-  // A kill would only cut the drain short: the shutdown has a timeout of its own.
-  if (stopping) return {true, "shutting down"};
+  if (ended) return {!failed, failed ? "stopped with a failure, which is in the log" : "stopped"};
+  // Until its own timeout, a kill would only cut the drain short.
+  if (stopping_since != core::never) {
+    return {now - stopping_since <= shutdown_timeout, fmt::format("shutting down for {}", since(stopping_since))};
+  }
   if (now - actors_heard_at > timeout) {
     return {false, fmt::format("the actors have not responded for {}", since(actors_heard_at))};
   }
@@ -26,10 +31,12 @@ health vitals::liveness(core::time_point now) const {
 }
 
 health vitals::readiness() const {
-  if (stopping) return {false, "draining, in order to stop"};
-  if (!joined) return {false, "waiting to join the group"};
+  if (ended) return {false, "stopped"};
+  if (stopping_since != core::never) return {false, "draining, in order to stop"};
+  const std::string cause = last_error.empty() ? "" : "; the last error: " + last_error;
+  if (!joined) return {false, "waiting to join the group" + cause};
   if (opening > 0) return {false, fmt::format("loading the offsets or the state of {} partition(s)", opening)};
-  if (!lease_held) return {false, "no commit succeeds, so the group may have dropped this member"};
+  if (!lease_held) return {false, "no commit succeeds, so the group may have dropped this member" + cause};
   return {true, "in the group, with its state loaded"};
 }
 

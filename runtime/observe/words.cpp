@@ -75,15 +75,12 @@ std::string_view state_of(const partition_snapshot& partition) {
   return needs_someone || partition.blocked_for >= time_until_blocked ? "blocked" : "running";
 }
 
-bool can_dead_letter(const partition_snapshot& partition) {
-  return partition.oldest && partition.waits_on != wait_cause::outputs && partition.waits_on != wait_cause::draining;
-}
-
 snapshot cleaned(snapshot all, const text_cleaner& clean) {
   const auto wash = [&](std::string& text) {
     if (!text.empty()) text = clean(std::move(text));
   };
   wash(all.group);
+  wash(all.ready.reason);
   for (partition_snapshot& each : all.partitions) {
     wash(each.route);
     wash(each.waiting_for);

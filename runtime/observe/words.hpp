@@ -15,8 +15,6 @@ namespace troupe::observe {
 [[nodiscard]] std::string_view explanation_of(wait_cause cause);
 /// One of idle, running, blocked, paused, loading and draining.
 [[nodiscard]] std::string_view state_of(const partition_snapshot& partition);
-/// Whether `send_to_dead_letters` would take its oldest record.
-[[nodiscard]] bool can_dead_letter(const partition_snapshot& partition);
 
 /// Makes text fit to be shown: valid UTF-8, with no secret and no control character.
 using text_cleaner = std::function<std::string(std::string)>;

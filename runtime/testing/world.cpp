@@ -91,7 +91,7 @@ void world::steer(detail::route_command order) {
 
 void world::start() {
   ended.reset();
-  board_ = std::make_unique<observe::board>(plan_->group, tuning.liveness_timeout, stage.now());
+  board_ = std::make_unique<observe::board>(plan_->group, tuning, stage.now());
   poller_.emplace(broker, refused_topics, plan_, stage);
   stage.start(core::cast::director.id, std::make_unique<core::director>(plan_));
 }
@@ -139,7 +139,10 @@ void world::observe(core::audience_message message) {
   };
   std::visit(core::overloaded{[&](core::log_line& line) { log(line); },
                               [this](core::ownership_changed& change) { ownership.push_back(std::move(change)); },
-                              [this](core::consumer_ended& how) { ended = std::move(how); },
+                              [this](core::consumer_ended& how) {
+                                board_->end(how.failure.has_value());
+                                ended = std::move(how);
+                              },
                               [this](core::news& item) { board_->pin(std::move(item), now()); }},
              static_cast<core::audience_message::variant&>(message));
 }
@@ -154,9 +157,9 @@ snapshot world::read_board() const {
   core::ends_read read;
   for (const auto& [source, log] : broker.partitions) read.ends[source] = log.end;
   board_->pin(std::move(read), now());
-  const auto loading = std::ranges::count(board_->read(now()).partitions, true, &partition_snapshot::loading);
+  const auto loading = std::ranges::count(board_->read(stage.now()).partitions, true, &partition_snapshot::loading);
   board_->pin(core::poller_pulse{.joined = true, .opening = static_cast<std::size_t>(loading)}, now());
-  return board_->read(now());
+  return board_->read(stage.now());
 }
 
 bool world::all_committed() const {

@@ -110,7 +110,9 @@ class Admin:
 
     async def _unready(self, topic: str, size: int) -> str | None:
         """A leader that refuses a producer's first batch and takes its second makes librdkafka lose the first."""
-        wanted = {TopicPartition(topic, number): OffsetSpec.latest() for number in range(size)}
+        await self._partitions()  # The client would remember that a broker did not know the topic yet.
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+        wanted = {TopicPartition(topic, number): latest for number in range(size)}
         try:
             await asyncio.gather(*map(asyncio.wrap_future, self._client.list_offsets(wanted).values()))
         except KafkaException as error:

@@ -93,7 +93,7 @@ TEST_CASE("through a broker outage a member is alive but not ready") {
   app.route("in", [](const record&) { return retry("not yet"); }, {.retry = {1'000'000, {10ms, 10ms}}});
   app.start();
   const monitor watch{test.log};
-  CHECK(watch.answers("readyz", 503, "waiting to join the group"));
+  CHECK(watch.answers("readyz", 503, "waiting to join the group; the last error: "));
 
   test.broker.up();
   test.produce(1);
@@ -159,6 +159,17 @@ TEST_CASE("a record that waits beside idle handlers for no reason is not alive")
   app.resume(test.name, 0);
   CHECK(watch.answers("livez", 503, test.name + "[0]@0 has waited for"));
   CHECK(watch.status()["partitions"][0]["waits_on"] == "unknown");
+}
+
+TEST_CASE("a consumer that has failed inside a program that goes on is neither alive nor ready") {
+  scene test;
+  test.produce(1, 1, numbered);
+  consumer app{observable(test.member())};
+  app.route(test.name, [](const record&) { return reject("no"); }, {.on_exhausted = on_exhausted::stop});
+  app.start();
+  const monitor watch{test.log};
+  CHECK(watch.answers("livez", 503, "stopped with a failure"));
+  CHECK(watch.get("readyz").status == 503);
 }
 
 TEST_CASE("a member is ready once its state is loaded, and not while it drains") {

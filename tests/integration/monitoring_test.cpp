@@ -1,5 +1,6 @@
 // Metrics, controls and the server behind them, on a real consumer.
 #include <arpa/inet.h>
+#include <fmt/core.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

@@ -244,4 +244,15 @@ TEST_CASE("the cap holds back a sink's refused items too") {
   CHECK(app.values("in-dlt").size() == 5);
 }
 
+TEST_CASE("a long outage with one waiting record is still probed at the probe interval") {
+  rig app;
+  int calls = 0;
+  app.route("in", [&](const record&) { return ++calls, unavailable("down"); });
+  app.produce({"a"});
+  app.advance(10min);
+  const int before = calls;
+  app.advance(1min);
+  CHECK(calls - before >= 11);
+}
+
 }  // namespace troupe::test

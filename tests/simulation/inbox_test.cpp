@@ -55,6 +55,26 @@ TEST_CASE("an inbox skips a producer's repeats, also within one transaction") {
   CHECK(app.read_board().partitions.at(0).duplicates == 3);
 }
 
+TEST_CASE("an operator cannot give up a record whose effects the inbox may hold") {
+  ledger_rig app{{.on_exhausted = on_exhausted::hold_lane}};
+  const auto discard = [&] {
+    app.advance(2s);
+    app.steer({detail::route_command::kind::dead_letter, "in", 0, {}, 0});
+    app.advance(2s);
+  };
+  outcome answer = unavailable("the commit got no answer");
+  app.also = [&](const record&, context&) { return answer; };
+  app.send({"a"});
+  discard();
+  CHECK(app.values("in-dlt").empty());
+  CHECK(app.logged("is not sent to dead letters") == 1);
+
+  answer = reject("bad");
+  app.advance(1min);
+  discard();
+  CHECK(app.values("in-dlt") == strings{"a"});
+}
+
 TEST_CASE("a record with no usable id is dead-lettered, and its handler is not called") {
   ledger_rig app;
   app.produce({"none"});

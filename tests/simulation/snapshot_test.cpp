@@ -1,4 +1,6 @@
 // What a snapshot says of each way to wait, and the operator's way past a stuck record.
+#include <troupe/testing.hpp>
+
 #include "simulation/rig.hpp"
 
 namespace troupe::test {
@@ -53,6 +55,17 @@ TEST_CASE("a snapshot names the oldest record, how long it has stood there, and 
   CHECK(app.read_board().live.ok);
 }
 
+TEST_CASE("the next stuck record has its error as soon as it is the oldest") {
+  rig app;
+  app.route("in", [](const record& given) { return reject(std::string{given.value()}); },
+            {.retry = {1, {1h, 1h}}, .on_exhausted = on_exhausted::hold_lane});
+  app.produce({"a", "b"});
+  app.advance(2s);
+  app.steer({detail::route_command::kind::dead_letter, "in", 0, {}, 0});
+  app.advance(2s);
+  CHECK(app.waiting_for() == "in[0]@1: out of attempts and holding its lane: troupe::reject: b1");
+}
+
 TEST_CASE("a partition that rewinds again and again counts as blocked all the while") {
   rig app;
   app.use_transactions();
@@ -62,6 +75,21 @@ TEST_CASE("a partition that rewinds again and again counts as blocked all the wh
   app.advance(5min);
   CHECK(first_partition(app).blocked_for > 290s);
   CHECK(app.read_board().live.ok);
+}
+
+TEST_CASE("the time that a partition was idle does not count as blocked") {
+  rig app;
+  app.use_transactions();
+  app.route("in", [](const record& given) { return given.key() == "b" ? retry("later", 1h) : done; },
+            {.state = testing::state_in_memory()});
+  app.produce({"a"});
+  REQUIRE(app.settle());
+  app.rebalance();
+  app.advance(10min);
+  app.produce({"b"});
+  app.advance(3s);
+  CHECK(first_partition(app).oldest.has_value());
+  CHECK(first_partition(app).blocked_for <= 3s);
 }
 
 TEST_CASE("a handler that cannot start and a batch that fills are reasons to wait") {
@@ -169,6 +197,7 @@ TEST_CASE("a running call that an operator gives up is asked to stop, and counts
   REQUIRE(app.settle());
   CHECK(calls == 1);
   CHECK(app.values("in-dlt") == (succeeds ? strings{} : strings{"a0"}));
+  CHECK(app.logged(succeeds ? "is not sent to dead letters" : "may have taken effect") == 1);
 }
 
 }  // namespace troupe::test

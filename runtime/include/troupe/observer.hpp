@@ -29,10 +29,10 @@ struct attempt_start {
 struct attempt_end {
   /// The answers of `outcome`, whether returned or thrown. An attempt is `interrupted` if it ends with none: it was
   /// asked to stop, or it escalated.
-  enum class kind : std::uint8_t { done, retry, reject, unavailable, interrupted };
+  enum class kind : std::uint8_t { handled, retry, reject, unavailable, interrupted };
 
   kind what;                    ///< Which end it is.
-  std::string_view error_type;  ///< The exception's class, or such as `troupe::reject`. Empty only for `done`.
+  std::string_view error_type;  ///< The exception's class, or such as `troupe::reject`. Empty only for `handled`.
   std::string_view error_text;  ///< The exception's text, or the outcome's reason.
 };
 

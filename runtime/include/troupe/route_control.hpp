@@ -44,9 +44,9 @@ class route_control : private detail::pinned {
   /// Replaces the route's rate limit. `{}` lifts it.
   void set_rate_limit(std::string topic, rate_limit rate) { steer({command_kind::limit, std::move(topic), {}, rate}); }
 
-  /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be its partition's oldest
-  /// unfinished record, here and now, and not be handled yet; otherwise nothing happens, and the log says so. A call
-  /// that is running is asked to stop first, and still counts if it succeeds.
+  /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be the `oldest` of a partition
+  /// in the snapshot, with `can_dead_letter`; otherwise it stays. A call that is running is asked to stop first, and
+  /// then counts only if it returns `done`. The log and the snapshot show the result.
   void send_to_dead_letters(std::string topic, std::int32_t partition, std::int64_t offset) {
     steer({command_kind::dead_letter, std::move(topic), partition, {}, offset});
   }

@@ -40,6 +40,7 @@ struct unfinished_record {
   std::int64_t offset = 0;           ///< Its place in the partition.
   std::optional<std::string> key{};  ///< The first 256 bytes of its key, or null.
   int failures = 0;                  ///< The attempts that it has used here.
+  bool can_dead_letter = false;      ///< Whether `send_to_dead_letters` would take it.
 };
 
 /// One assigned partition. Counts start at its assignment.
@@ -60,7 +61,7 @@ struct partition_snapshot {
   bool loading = false;                       ///< Its state is being loaded, so it gets no records yet.
   std::string route{};                        ///< The name of the route that reads it.
   std::uint64_t consumed = 0;                 ///< Records that entered its mailbox.
-  std::size_t in_flight = 0;                  ///< Records that are with a handler.
+  std::size_t in_flight = 0;                  ///< Records that handlers hold, started or not.
   double mailbox_fill = 0;                    ///< How much of its share of the budget it holds; 1 is all.
   bool paused = false;                        ///< By `pause`, of it or of its route.
   std::optional<std::int64_t> end_offset{};   ///< The log's end, if the brokers have told it within 30 s.
@@ -107,7 +108,7 @@ struct route_snapshot {
   std::uint64_t dead_letters = 0;                    ///< Records sent to the dead-letter topic.
   std::uint64_t duplicates = 0;                      ///< Records that the inbox had seen before.
   std::uint64_t offsets_skipped = 0;                 ///< Offsets that were deleted before they were read.
-  std::size_t in_flight = 0;                         ///< Records that are with a handler.
+  std::size_t in_flight = 0;                         ///< Records that handlers hold, started or not.
   duration_histogram handler_time{};                 ///< Of each attempt; for a batch handler, of each call.
 };
 

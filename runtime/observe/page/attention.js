@@ -21,6 +21,8 @@ function* notices({ live, ready, routes, partitions, abandoned_threads }) {
     if (halted) yield ["bad", `${name} is halted`, "It reached its dead-letter cap. Resume it once the cause is gone."];
     if (breaker !== "closed") yield ["bad", `The breaker of ${name} is open`, "Records wait until a probe succeeds."];
   }
+  const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each));
+  if (unfed.length > 0) yield ["bad", `Blocked: ${names(unfed)}`, sentence(unfed[0].problem || unfed[0].why)];
   if (!ready.ok) yield ["warn", "Not ready", sentence(ready.reason)];
 
   const pausedRoutes = routes.filter((route) => route.paused).map((route) => route.name);
@@ -54,7 +56,7 @@ function updateCard(card, partition) {
     blocked: duration(oldest.blocked_ms),
     failures: count(oldest.failures),
     lag: count(partition.lag),
-    why: sentence(partition.why),
+    why: sentence(`${partition.why} (${partition.waits_on})`),
     problem: problemText(partition),
   });
   offerDeadLetter(slot(card, "deadLetter"), partition, "Send to dead letters");

@@ -94,6 +94,7 @@ export function showCharts({ history, partitions, time_ms }) {
   throughput.show(rates(history), time_ms);
   const lags = history.map((point) => ({ time: point.time_ms, value: point.lag }));
   // The history may be a second behind the table, and the two should add up.
-  if (partitions.every((each) => each.lag !== null)) lags.push({ time: time_ms, value: total(partitions, "lag") });
+  const isKnown = partitions.length > 0 && partitions.every((each) => each.lag !== null);
+  if (isKnown) lags.push({ time: time_ms, value: total(partitions, "lag") });
   lag.show(lags, time_ms);
 }

@@ -31,7 +31,7 @@ async function send({ control, target, limit }) {
   if (limit) query.set("per_second", perSecond.valueAsNumber);
   if (limit && burst.value) query.set("burst", burst.valueAsNumber);
   // A header is a string of bytes.
-  const secret = String.fromCharCode(...new TextEncoder().encode(token.value));
+  const secret = String.fromCharCode(...new TextEncoder().encode(token.value.trim()));
   try {
     const answer = await fetch(`controls/${control}?${query}`, {
       method: "POST",

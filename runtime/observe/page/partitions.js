@@ -12,8 +12,8 @@ let latest = { partitions: [], routes: [] };
 let showsAll = false;
 
 function matches(partition, words) {
-  const { route, state, why, problem, oldest } = partition;
-  const text = [partitionName(partition), route, state, why, problem, oldest?.key].join(" ").toLowerCase();
+  const { route, state, waits_on, why, problem, oldest } = partition;
+  const text = [partitionName(partition), route, state, waits_on, why, problem, oldest?.key].join(" ").toLowerCase();
   return words.every((word) => text.includes(word));
 }
 

@@ -1,13 +1,9 @@
 // Decides what is worst.
 
-/** A record that fails once blocks its partition for a moment, which should alarm nobody. */
-const stuckAfterMs = 5000;
-
 const states = ["blocked", "loading", "paused", "draining", "running", "idle"];
 
 /** Whether the partition's oldest record needs an operator's eye. */
-export const isStuck = ({ state, oldest, waits_on }) =>
-  state === "blocked" && oldest !== null && (waits_on === "held" || oldest.blocked_ms >= stuckAfterMs);
+export const isStuck = ({ state, oldest }) => state === "blocked" && oldest !== null;
 
 /** Lower is worse. Lag counts by its digits, and busy and idle are alike, so that rows do not jump each second. */
 function rank(partition) {
