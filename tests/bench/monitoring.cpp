@@ -57,7 +57,7 @@ double measure(const scene& test, std::int64_t records, int port) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  int records = 2'000'000;
+  int records = 500'000;
   int rounds = 3;
   int port = 19464;
   std::string topic;
