@@ -87,6 +87,10 @@ class Admin:
         partitions = await self._partitions()
         return None if all(len(each.isrs) == NODES for each in partitions.values()) else "replicas are out of sync"
 
+    async def led_by(self, node: int) -> str | None:
+        partitions = await self._partitions()
+        return f"broker {node} is still a leader" if any(each.leader == node for each in partitions.values()) else None
+
     async def move_leaders(self, internal: bool) -> None:
         """Returns once each partition of Kafka's own topics, or of all the others, has another leader."""
         orders = {

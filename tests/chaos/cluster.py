@@ -8,7 +8,7 @@ import shutil
 import signal
 from asyncio.subprocess import Process
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 
 from chaos.children import PATIENCE_SECONDS, HarnessError, end, output_of, spawn, until
@@ -39,10 +39,11 @@ class Cluster:
         await self._script("format", "--nodes", str(len(self.nodes)))
         await asyncio.gather(*map(self._serve, self.nodes))
 
-    async def restart(self, node: int, how: signal.Signals) -> None:
-        """Returns once the node serves again."""
+    async def restart(self, node: int, how: signal.Signals, obstacle: Callable[[], Awaitable[str | None]]) -> None:
+        """Starts the node again once `obstacle` names none, and returns once it serves."""
         self._brokers[node].send_signal(how)
         await asyncio.wait_for(self._brokers[node].wait(), PATIENCE_SECONDS)
+        await until(obstacle)
         await self._serve(node)
 
     async def reorder_replicas(self, orders: dict[tuple[str, int], list[int]]) -> None:

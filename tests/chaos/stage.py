@@ -52,10 +52,10 @@ class Stage:
             case Kind.MUTE_LINK:
                 with self.relay.links[target].requests.cut():
                     await asyncio.sleep(fault.length)
-            case Kind.BROKER_RESTART:
-                await self.cluster.restart(target, signal.SIGTERM)
-            case Kind.BROKER_KILL:
-                await self.cluster.restart(target, signal.SIGKILL)
+            case Kind.BROKER_RESTART | Kind.BROKER_KILL:
+                how = signal.SIGKILL if fault.kind == Kind.BROKER_KILL else signal.SIGTERM
+                # A broker that comes back as the leader that it was can tear a transaction: see docs/transactions.md.
+                await self.cluster.restart(target, how, lambda: self.admin.led_by(target))
             case Kind.LEADER_MOVE:
                 await self.admin.move_leaders(internal=False)
             case Kind.COORDINATOR_MOVE:
