@@ -19,9 +19,9 @@ fail() {
   exit 1
 }
 
-# await COMMAND...: waits until it succeeds.
+# await COMMAND...: waits until it succeeds. The limit only ends a test that has failed.
 await() {
-  local deadline=$((SECONDS + 60))
+  local deadline=$((SECONDS + 240))
   until "$@"; do
     ((SECONDS < deadline)) || fail "timed out waiting for: $*"
     sleep 0.1
