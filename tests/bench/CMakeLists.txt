@@ -1,0 +1,24 @@
+# The benchmark beside the peers: see docs/performance.md. tests/CMakeLists.txt builds the single programs here.
+add_library(race_parts STATIC EXCLUDE_FROM_ALL contenders/clients.cpp contenders/job.cpp contenders/meter.cpp
+                                               contenders/scenes.cpp)
+target_link_libraries(race_parts PUBLIC troupe_rdkafka fmt::fmt CLI11::CLI11 Threads::Threads
+                                 PRIVATE nlohmann_json::nlohmann_json)
+target_compile_features(race_parts PUBLIC cxx_std_20)
+troupe_warnings(race_parts)
+
+troupe_program(race_troupe SOURCES contenders/troupe.cpp LAYERS kafka USES race_parts)
+
+# These do not load Troupe, whose libraries would count in their memory.
+foreach(name IN ITEMS limit fill)
+  add_executable(race_${name} contenders/${name}.cpp)
+  target_link_libraries(race_${name} PRIVATE race_parts)
+  set_target_properties(race_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  troupe_warnings(race_${name})
+endforeach()
+
+add_custom_target(race DEPENDS race_troupe race_limit race_fill)
+add_dependencies(benchmarks race)
+
+set(name "bench/the driver catches a lost record, and judges each target")
+add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/.deps/python/bin/python -B -m unittest bench.race.test_verdict)
+set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)

@@ -1,0 +1,1 @@
+"""Races Troupe against a bare librdkafka loop and its peers: see docs/performance.md."""
