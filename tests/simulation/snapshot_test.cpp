@@ -144,6 +144,7 @@ TEST_CASE("a route's counts last through rebalances, and one slow call is not av
 TEST_CASE("an operator sends the oldest record to dead letters, wherever it waits, and its lane goes on") {
   rig app;
   offsets handled;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop;
   const auto refuse_first = [&](outcome answer) {
     return [&handled, answer](const record& given) {
       if (given.offset() > 0) handled.push_back(given.offset());
@@ -160,11 +161,10 @@ TEST_CASE("an operator sends the oldest record to dead letters, wherever it wait
     app.steer({detail::route_command::kind::pause, "in"});
   }
   SECTION("in flight") {
-    app.route("in", [&, kept = std::make_shared<std::optional<std::stop_callback<std::function<void()>>>>()](
-                        const record& given, completion pending) {
+    app.route("in", [&](const record& given, completion pending) {
       if (given.offset() > 0) return handled.push_back(given.offset()), pending.finish();
       const auto own = std::make_shared<completion>(std::move(pending));
-      kept->emplace(own->context().stop_token(), [own] { own->finish(retry("stopped")); });
+      on_stop.emplace(own->context().stop_token(), [own] { own->finish(retry("stopped")); });
     });
   }
   app.produce({"a", "a"});
