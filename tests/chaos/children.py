@@ -21,7 +21,11 @@ class StallError(Exception):
 
 
 async def spawn(command: Sequence[str | Path], log: Path, environment: Mapping[str, str] | None = None) -> Process:
-    """The kernel kills the child when the calling thread ends. Its own session keeps a Ctrl-C from reaching it."""
+    """The kernel kills the child when the calling thread ends. Its own process group keeps a Ctrl-C from reaching it.
+
+    It gets no session of its own, since Linux shares the processors equally among sessions: three brokers would starve
+    beside eighteen members.
+    """
     with log.open("ab") as output:
         return await asyncio.create_subprocess_exec(
             *(*_MORTAL, *command),
@@ -29,7 +33,7 @@ async def spawn(command: Sequence[str | Path], log: Path, environment: Mapping[s
             stdout=output,
             stderr=STDOUT,
             env=environment,
-            start_new_session=True,
+            process_group=0,
         )
 
 
@@ -43,7 +47,7 @@ async def output_of(command: Sequence[str | Path], log: Path, environment: Mappi
     """Runs a tool to its end. Its errors go to `log`."""
     with log.open("ab") as errors:
         tool = await asyncio.create_subprocess_exec(
-            *_MORTAL, *command, stdin=DEVNULL, stdout=PIPE, stderr=errors, env=environment, start_new_session=True
+            *_MORTAL, *command, stdin=DEVNULL, stdout=PIPE, stderr=errors, env=environment, process_group=0
         )
     try:
         output, _ = await tool.communicate()

@@ -45,10 +45,16 @@ class Feeder:
         self._producer.poll(0)
 
     async def feed(self, messages: Iterator[Message], burst: int, seconds: float) -> None:
-        """Sends so many every so often, without end."""
+        """Sends so many every so often, without end, but only one burst a second to brokers that do not keep up.
+
+        librdkafka spins while records queue behind unanswered ones, which would starve slow brokers further.
+        """
         while True:
             self.send(islice(messages, burst))
             await asyncio.sleep(seconds)
+            patience = time.monotonic() + 1
+            while self._producer.flush(0) and time.monotonic() < patience:  # noqa: ASYNC110
+                await asyncio.sleep(0.02)
 
 
 def read_all(brokers: str, topic: str) -> list[Stored]:
