@@ -1,10 +1,12 @@
 #include "kafka/producer.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <stdexcept>
 #include <thread>
 
+#include "core/pacer.hpp"
 #include "kafka/topic_maker.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
@@ -57,10 +59,12 @@ class producer::loop {
   void run() {
     workers::name_this_thread("troupe-producer");
     while (!closing_) {
-      for (const core::produce_order& order : inbox_.take(1s)) {
-        for (const auto& [ticket, record] : order.records) send(ticket, *record);
-      }
-      if (dropping_.exchange(false) && client_) disconnect();
+      const core::time_point now = clock::now();
+      const auto wait = std::clamp(pacer_.next_release(), now, now + 1s) - now;
+      for (auto& order : inbox_.take(std::chrono::ceil<std::chrono::milliseconds>(wait))) pacer_.add(std::move(order));
+      const bool dropping = dropping_.exchange(false);
+      send(dropping ? pacer_.release_all(clock::now()) : pacer_.release(clock::now()));
+      if (dropping && client_) disconnect();
       if (client_) serve_events();
       if (client_ && rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR) {
         pause_for(fatal_error_of(*client_));
@@ -71,19 +75,28 @@ class producer::loop {
     if (client_) disconnect();
   }
 
-  void send(std::uint64_t ticket, const output& record) {
-    if (!client_ && clock::now() >= reconnect_at_) connect();
-    if (!client_) return reports_due_.reports.push_back({ticket, trouble_});
-    const rd_kafka_resp_err_t error = produce(*client_, record, std::bit_cast<void*>(ticket));
-    if (error != RD_KAFKA_RESP_ERR_NO_ERROR) reports_due_.reports.push_back(report_of(ticket, error));
+  void send(const core::produce_order& wave) {
+    if (!client_ && !wave.records.empty() && clock::now() >= reconnect_at_) connect();
+    for (const auto& [ticket, record] : wave.records) {
+      if (!client_) {
+        report(record->topic, {ticket, trouble_});
+      } else if (const auto error = produce(*client_, *record, std::bit_cast<void*>(ticket))) {
+        report(record->topic, report_of(ticket, error));
+      }
+    }
+  }
+
+  void report(std::string_view topic, core::delivery_report result) {
+    pacer_.answered(topic, result.ticket);
+    reports_due_.reports.push_back(std::move(result));
   }
 
   void serve_events() {
     while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) {
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
         while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
-          reports_due_.reports.push_back(
-              report_of(std::bit_cast<std::uint64_t>(message->_private), delivery_error(*message)));
+          report(rd_kafka_topic_name(message->rkt),
+                 report_of(std::bit_cast<std::uint64_t>(message->_private), delivery_error(*message)));
         }
       } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR &&
                  rd_kafka_event_error_is_fatal(event.get()) == 0) {
@@ -128,6 +141,7 @@ class producer::loop {
   workers::serial_queue admin_{"troupe-admin"};
   client_ptr client_;
   queue_ptr events_;
+  core::pacer pacer_;
   core::deliveries reports_due_;
   std::string trouble_;
   core::time_point reconnect_at_{};
