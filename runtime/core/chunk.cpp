@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace troupe {
 namespace {
@@ -79,6 +80,7 @@ std::uint32_t size_of_headers_before(const record_data& record, std::string_view
 
 void chunk_builder::add(std::int64_t offset, std::int64_t timestamp_ms, detail::timestamp_type stamped_by,
                         nullable_bytes key, nullable_bytes value) {
+  if (records_.empty()) bytes_.reserve(last_size_ + last_size_ / 16);
   records_.push_back({.source = nullptr,
                       .bytes = nullptr,
                       .offset = offset,
@@ -106,12 +108,22 @@ void chunk_builder::add_copy(const record_data& record) {
   bytes_.append(record.bytes, record.size());
 }
 
+// A backlog's chunks are alike in size, so the buffer mostly fits and needs no second copy. The budget would not count
+// the spare room of one that does not.
+std::string chunk_builder::take_bytes() {
+  last_size_ = bytes_.size();
+  const std::size_t spare = bytes_.capacity() - last_size_;
+  if (spare <= last_size_ / 8) return std::exchange(bytes_, {});
+  std::string taken = bytes_;
+  bytes_.clear();
+  if (spare > last_size_ / 4) bytes_.shrink_to_fit();
+  return taken;
+}
+
 std::shared_ptr<const chunk> chunk_builder::finish(std::shared_ptr<const topic_partition> source,
                                                    const route_options* route) {
-  bytes_.push_back('\0');  // So that even an empty key or value points somewhere.
-  auto built = std::make_shared<chunk>(chunk{std::move(source), records_, {bytes_.begin(), bytes_.end()}, {}});
+  auto built = std::make_shared<chunk>(chunk{std::move(source), records_, take_bytes(), {}});
   records_.clear();
-  bytes_.clear();
 
   const char* next = built->bytes.data();
   for (record_data& each : built->records) {

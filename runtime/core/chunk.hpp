@@ -24,7 +24,7 @@ using nullable_bytes = std::optional<std::string_view>;
 struct chunk {
   std::shared_ptr<const topic_partition> source;
   std::vector<record_data> records;
-  std::vector<char> bytes;
+  std::string bytes;
   load cost;
 };
 
@@ -63,8 +63,11 @@ class chunk_builder {
                                                     const route_options* route);
 
  private:
+  [[nodiscard]] std::string take_bytes();
+
   std::vector<record_data> records_;
   std::string bytes_;
+  std::size_t last_size_ = 0;
 };
 
 }  // namespace troupe::core

@@ -137,6 +137,10 @@ bool intake::serve(core::time_point now) {
   under_pressure_ = false;
   for (auto& [source, each] : lines_) {
     if (each.now != phase::open) continue;
+    if (!each.records.paused() && !each.records.may_have_records()) {
+      each.last_credit = now;  // With nothing prefetched, it does not wait for any.
+      continue;
+    }
     const core::load credit = budget_.credit(each.actor.id);
     if (credit == core::load{}) {
       each.last_full = now;
