@@ -19,7 +19,7 @@ const char* name_of(output_kind kind) {
 
 template <class Key>
 partition_address source_of(const Key& stream) {
-  return std::get<partition_address>(stream);
+  return {std::get<actor_id>(stream)};
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ void kafka_sink::on_exit(const actor_exited& gone, turn& t) {
     orphaned_bytes_ += orphans_[sent.first] = sent.second.second->origin.cost;
     return true;
   });
-  std::erase_if(streams_, [&](const auto& lane) { return source_of(lane.first) == source; });
+  absl::erase_if(streams_, [&](const auto& lane) { return source_of(lane.first) == source; });
   if (orphaned_bytes_ <= most_orphaned_bytes) return;
   for (const auto producer : {ports::producer, ports::unbatched_producer}) t.send(producer, drop_unsent{});
 }
@@ -45,7 +45,7 @@ void kafka_sink::on_exit(const actor_exited& gone, turn& t) {
 void kafka_sink::on(outputs_emitted emitted, turn& t) {
   if (sources_.emplace(emitted.source, emitted.name).second) t.watch(emitted.source.id);
   for (pending_output& each : emitted.outputs) {
-    const auto lane = streams_.try_emplace({emitted.source, each.origin.lane, each.record.topic}).first;
+    keyed_stream* lane = &*streams_.try_emplace({emitted.source.id, each.origin.lane, each.record.topic}).first;
     stream& own = lane->second;
     own.entries.push_back({each.origin, std::make_shared<const output>(std::move(each.record)), each.kind});
     if (own.failures == 0) send(lane, own.entries.back(), t);
@@ -69,8 +69,8 @@ void kafka_sink::on(const topic_prepared& prepared, turn& t) {
   destination& topic = own_topics_[prepared.topic];
   if (prepared.error.empty()) topic.partitions = prepared.partitions;
   for (const stream_key& key : std::exchange(topic.waiting, {})) {
-    const auto lane = streams_.find(key);
-    if (lane == streams_.end()) continue;
+    keyed_stream* lane = find(key);
+    if (lane == nullptr) continue;
     if (prepared.error.empty()) {
       resume(lane, t);
     } else {
@@ -84,14 +84,18 @@ void kafka_sink::on(const topic_prepared& prepared, turn& t) {
 
 void kafka_sink::advance(turn& t) {
   while (next_wake() <= t.now) {
-    const auto lane = streams_.find(due_.extract(due_.begin()).value().second);
-    if (lane != streams_.end()) resume(lane, t);
+    if (keyed_stream* lane = find(due_.extract(due_.begin()).value().second)) resume(lane, t);
   }
   for (auto& [producer, order] : std::exchange(unsent_, {})) t.send(producer, std::move(order));
   for (auto& [source, written] : std::exchange(unacknowledged_, {})) t.send(source, std::move(written));
 }
 
-void kafka_sink::send(stream_iterator lane, entry& next, turn& t) {
+kafka_sink::keyed_stream* kafka_sink::find(const stream_key& key) {
+  const auto found = streams_.find(key);
+  return found == streams_.end() ? nullptr : &*found;
+}
+
+void kafka_sink::send(keyed_stream* lane, entry& next, turn& t) {
   stream& own = lane->second;
   if (own.halted) return;
   std::shared_ptr<const output> record = next.record;
@@ -119,7 +123,7 @@ void kafka_sink::send(stream_iterator lane, entry& next, turn& t) {
 }
 
 // Entries that were written after the failed one are sent again too, so that the last copy of each is in order.
-void kafka_sink::resume(stream_iterator lane, turn& t) {
+void kafka_sink::resume(keyed_stream* lane, turn& t) {
   stream& own = lane->second;
   own.halted = false;
   own.unbatched = own.outgrew_batch;
@@ -130,7 +134,7 @@ void kafka_sink::resume(stream_iterator lane, turn& t) {
   }
 }
 
-void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_report& report, turn& t) {
+void kafka_sink::refuse(keyed_stream* lane, entry& refused, const delivery_report& report, turn& t) {
   stream& own = lane->second;
   const bool first_refusal = !std::exchange(own.halted, true);
   const std::string topic = refused.record->topic;
@@ -153,14 +157,14 @@ void kafka_sink::refuse(stream_iterator lane, entry& refused, const delivery_rep
   t.send(source_of(lane->first), output_delayed{refused.origin, why});
 }
 
-void kafka_sink::settle(stream_iterator lane, turn& t) {
+void kafka_sink::settle(keyed_stream* lane, turn& t) {
   stream& own = lane->second;
   for (; !own.entries.empty() && own.entries.front().written; own.entries.pop_front()) {
     unacknowledged_[source_of(lane->first)].receipts.push_back(own.entries.front().origin);
   }
   if (own.in_flight > 0) return;
   if (own.entries.empty()) {
-    streams_.erase(lane);
+    streams_.erase(streams_.find(lane->first));
   } else if (own.halted) {
     retry_later(lane, t);
   } else {  // The one that was tried alone went through.
@@ -169,7 +173,7 @@ void kafka_sink::settle(stream_iterator lane, turn& t) {
   }
 }
 
-void kafka_sink::retry_later(stream_iterator lane, turn& t) {
+void kafka_sink::retry_later(keyed_stream* lane, turn& t) {
   due_.emplace(later(t.now, backoff_after(++lane->second.failures, resend_backoff, t.chance())), lane->first);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -41,8 +42,9 @@ class kafka_sink final : public role {
     bool outgrew_batch = false;
     bool unbatched = false;  // Follows `outgrew_batch` once nothing is in flight.
   };
-  using stream_key = std::tuple<partition_address, std::uint64_t, std::string>;
-  using stream_iterator = std::map<stream_key, stream>::iterator;
+  using stream_key = std::tuple<actor_id, std::uint64_t, std::string>;  // The partition, the lane and the topic.
+  using stream_map = absl::node_hash_map<stream_key, stream>;
+  using keyed_stream = stream_map::value_type;
 
   // What is known of a dead-letter or retry topic.
   struct destination {
@@ -58,15 +60,16 @@ class kafka_sink final : public role {
   void on(const deliveries& batch, turn& t);
   void on(const topic_prepared& prepared, turn& t);
 
-  void send(stream_iterator lane, entry& next, turn& t);
-  void resume(stream_iterator lane, turn& t);
-  void refuse(stream_iterator lane, entry& refused, const delivery_report& report, turn& t);
-  void settle(stream_iterator lane, turn& t);
-  void retry_later(stream_iterator lane, turn& t);
+  [[nodiscard]] keyed_stream* find(const stream_key& key);
+  void send(keyed_stream* lane, entry& next, turn& t);
+  void resume(keyed_stream* lane, turn& t);
+  void refuse(keyed_stream* lane, entry& refused, const delivery_report& report, turn& t);
+  void settle(keyed_stream* lane, turn& t);
+  void retry_later(keyed_stream* lane, turn& t);
 
   std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
-  std::map<stream_key, stream> streams_;
-  absl::flat_hash_map<std::uint64_t, std::pair<stream_iterator, entry*>> in_flight_;
+  stream_map streams_;
+  absl::flat_hash_map<std::uint64_t, std::pair<keyed_stream*, entry*>> in_flight_;
   absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by ticket.
   std::int64_t orphaned_bytes_ = 0;
   std::set<std::pair<time_point, stream_key>> due_;
