@@ -139,7 +139,11 @@ void dispatcher::on(host_leaving leaving, turn& /*t*/) {
 }
 
 void dispatcher::on(flight_landed landed, turn& t) {
-  if (std::optional<flight_board::arrival> known = flights_.land(std::move(landed))) report(std::move(*known), t);
+  if (std::optional<flight_board::arrival> known = flights_.land(std::move(landed))) receive(std::move(*known), t);
+}
+
+void dispatcher::on(strip_occupied /*unused*/, turn& t) {
+  for (flight_landed& each : flights_.next_run()) on(std::move(each), t);
 }
 
 void dispatcher::on(dead_letter_wanted plea, turn& t) {
@@ -171,7 +175,8 @@ void dispatcher::advance(turn& t) {
     close(found->second, t);
     sizer_.observe(found->second.work->started(), handoff_patience);
   }
-  while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) report(std::move(*lost), t);
+  while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) receive(std::move(*lost), t);
+  report_flights(t);
   flights_.advance(t);
   while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
   if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
@@ -274,15 +279,20 @@ void dispatcher::report(const flight_board::origin& from, handoff_report results
   if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
 }
 
-void dispatcher::report(flight_board::arrival landed, turn& t) {
+void dispatcher::receive(flight_board::arrival landed, turn& t) {
   gate_.land();
   meter_.time_flight(t.now - landed.began);
   const attempt& result = *landed.record.result;
   if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
-  handoff_report only;
-  only.ended.push_back(std::move(landed.record));
-  report(landed.from, std::move(only), t);
-  report_if_left(landed.from.partition, t);
+  gate_.circuit().hear(landed.from.began, landed.record, t);
+  landed_[landed.from.partition].ended.push_back(std::move(landed.record));
+}
+
+void dispatcher::report_flights(turn& t) {
+  for (auto& [partition, results] : std::exchange(landed_, {})) {
+    t.send(partition, std::move(results));
+    report_if_left(partition, t);
+  }
 }
 
 void dispatcher::drop_partition(partition_address partition, turn& t) {

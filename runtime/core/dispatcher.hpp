@@ -68,6 +68,7 @@ class dispatcher final : public role {
   void on(call_ended ended, turn& t);
   void on(host_leaving leaving, turn& t);
   void on(flight_landed landed, turn& t);
+  void on(strip_occupied /*unused*/, turn& t);
   void on(dead_letter_wanted plea, turn& t);
   void on(route_controls controls, turn& t);
 
@@ -81,7 +82,8 @@ class dispatcher final : public role {
   void interrupt(const call_filter& chosen, turn& t);
   void close(running_call& call, turn& t);
   void report(const flight_board::origin& from, handoff_report results, turn& t);
-  void report(flight_board::arrival landed, turn& t);
+  void receive(flight_board::arrival landed, turn& t);
+  void report_flights(turn& t);
   void drop_partition(partition_address partition, turn& t);
   void report_if_left(partition_address partition, turn& t) const;
   [[nodiscard]] bool lacks_a_handler() const;
@@ -92,6 +94,7 @@ class dispatcher final : public role {
   admission gate_;
   handoff_sizer sizer_;
   flight_board flights_;
+  std::map<partition_address, handoff_report> landed_;  // In this turn.
   std::map<partition_address, source> partitions_;
   std::deque<partition_address> line_;
   std::map<host_address, partition_address> hosts_;  // Each with the partition that it belongs to, if any.

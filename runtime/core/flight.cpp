@@ -6,10 +6,10 @@ flight::flight(backdrop_ptr scene)
     : scene_{std::move(scene)}, route_{scene_->route}, context_{*scene_, stop_.get_token()} {}
 
 attempt flight::launch(detail::async_instance& handler, const record_data& original, int number) {
-  chunk_builder builder;
-  builder.add_copy(original);
-  copy_ = builder.finish(std::make_shared<const topic_partition>(*original.source), nullptr);
-  context_.begin(copy_->records.front(), number);
+  copy_ = original;
+  copy_.source = &(source_ = *original.source);
+  copy_.bytes = bytes_.assign(original.bytes, original.size()).data();
+  context_.begin(copy_, number);
   watch_ = context_.watch();
 
   std::optional<attempt> thrown;
@@ -53,7 +53,14 @@ void flight::land_if_due(std::unique_lock<std::mutex> lock) {
     const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
     watch_.end(gave_up ? attempt{verdict::not_run} : news.result);
   }
-  scene_->plan->actors.send(route_.dispatcher, std::move(news));
+  const std::shared_ptr<landing_strip> strip = strip_.lock();
+  if (!strip) return;
+  if (news.result.what != verdict::done) {
+    strip->end_run();
+    scene_->plan->actors.send(route_.dispatcher, std::move(news));
+  } else if (strip->put(std::move(news))) {
+    scene_->plan->actors.send(route_.dispatcher, strip_occupied{});
+  }
 }
 
 }  // namespace troupe::core

@@ -7,16 +7,19 @@
 #include <stop_token>
 #include <troupe/completion.hpp>
 
+#include "core/landing_strip.hpp"
 #include "core/record_context.hpp"
 
 namespace troupe::core {
 
-/// What a `completion` refers to. It lands, by one message to the dispatcher, once the handler's call has returned and
-/// the completion is finished or dropped. So nothing runs again while the handler may still be at work on it.
+/// What a `completion` refers to. It lands, and the dispatcher is told, once the handler's call has returned and the
+/// completion is finished or dropped. So nothing runs again while the handler may still be at work on it.
 class flight final : public detail::pending_attempt, public std::enable_shared_from_this<flight> {
  public:
   explicit flight(backdrop_ptr scene);
 
+  /// Where it lands if it succeeds. Call it before `launch`.
+  void head_for(std::weak_ptr<landing_strip> strip) { strip_ = std::move(strip); }
   /// Calls the handler with a copy of `original`, which would otherwise keep its whole chunk in memory. Returns what
   /// the call means for the actor, and whether it threw.
   attempt launch(detail::async_instance& handler, const record_data& original, int number);
@@ -35,7 +38,10 @@ class flight final : public detail::pending_attempt, public std::enable_shared_f
   backdrop_ptr scene_;
   const route_plan& route_;
   std::stop_source stop_;
-  std::shared_ptr<const chunk> copy_;
+  std::weak_ptr<landing_strip> strip_;
+  topic_partition source_;
+  std::string bytes_;
+  record_data copy_{};
   record_context context_;
   attempt_watch watch_;
 

@@ -7,6 +7,7 @@
 namespace troupe::core {
 
 void flight_board::add(std::shared_ptr<flight> own, const origin& from, const record_result& record, time_point now) {
+  own->head_for(strip_);
   const flight* key = own.get();
   const time_point due = later(now + handoff_patience, deadline_);
   places_[key] = on_time_.insert(on_time_.end(), {std::move(own), {from, record.with({}), now}, due});

@@ -37,6 +37,8 @@ class flight_board {
   void add(std::shared_ptr<flight> own, const origin& from, const record_result& record, time_point now);
   /// For one that was never launched.
   void cancel(const flight& own);
+  /// The successes that one `strip_occupied` stands for, each for `land`.
+  [[nodiscard]] std::vector<flight_landed> next_run() { return strip_->take_run(); }
   /// Nothing if it was given up before.
   [[nodiscard]] std::optional<arrival> land(flight_landed news);
   /// Gives up the next flight that has ignored its deadline for too long, if there is one.
@@ -70,6 +72,7 @@ class flight_board {
   arrival remove(place gone, attempt result);
 
   std::chrono::milliseconds deadline_;
+  std::shared_ptr<landing_strip> strip_ = std::make_shared<landing_strip>();
   std::list<entry> on_time_;  // Both are in the order of `due`.
   std::list<entry> overdue_;
   absl::flat_hash_map<const flight*, place> places_;

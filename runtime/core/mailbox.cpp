@@ -123,6 +123,7 @@ void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, 
 void mailbox::reach_next_record(std::vector<slot>& taken) {
   const slot which = unreached_.front();
   unreached_.pop_front();
+  if (unreached_.size() > look_ahead) warm_up(unreached_[look_ahead]);
   const record_data& record = store_[which];
   unreached_bytes_ -= record.size();
   room_.enter(which, record.offset, record.lane);

@@ -83,6 +83,11 @@ class mailbox {
   void wake(time_point now);
   [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.begin()->first; }
 
+  /// How many records ahead `warm_up` is worth calling.
+  static constexpr std::size_t look_ahead = 8;
+  /// Starts to load a record's lane into the cache. Waiting for that is the largest cost of a fast record.
+  void warm_up(slot which) const { lanes_.prefetch(store_[which].lane); }
+
   /// A running record needs no further call.
   void handled(slot which);
   /// A running or handled record has one more output to wait for.

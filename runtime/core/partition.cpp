@@ -81,11 +81,16 @@ void partition::on(offset_was_reset reset, turn& /*t*/) {
 void partition::on(work_wanted request, turn& t) {
   std::shared_ptr<handoff> work;
   std::vector<slot> taken;
+  const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
+  // What a hand-off has beyond its allowance would only come back unrun. With fewer than three records, no report of it
+  // would have two, and so correct the cost.
+  if (effect_cost_ > 0 && !batcher_) {
+    request.most = std::min(request.most, static_cast<std::size_t>(allowance / effect_cost_ + 3));
+  }
   if (can_offer(t.now)) taken = quarantine_.take(request, t);
   if (batcher_) batcher_->trim(taken, mailbox_);
   if (!taken.empty()) {
     running_ += taken.size();
-    const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
     work = handoff::make({scene_, mailbox_, std::move(taken), allowance});
   }
   offered_ = can_offer(t.now);
@@ -95,18 +100,24 @@ void partition::on(work_wanted request, turn& t) {
 void partition::on(handoff_report report, turn& t) {
   running_ -= report.ended.size() + report.unrun.size();
   if (batcher_) batcher::review(report.ended, mailbox_);
-  for (record_result& each : report.ended) {
-    if (each.result) {
-      settle(each, t);
-    } else {
-      mailbox_.handled(each.which);
+  const std::int64_t bytes_before = effect_bytes();
+  for (std::size_t index = 0; record_result & each : report.ended) {
+    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < report.ended.size()) {
+      mailbox_.warm_up(report.ended[soon].which);
     }
+    each.result ? settle(each, t) : mailbox_.handled(each.which);
   }
+  if (report.ended.size() > 1) effect_cost_ = (effect_bytes() - bytes_before) / std::ssize(report.ended);
   for (const slot each : report.unrun) mailbox_.put_back(each);
 }
 
 void partition::on(const outputs_written& written, turn& t) {
-  for (const receipt& each : written.receipts) each.record == slot::none ? escrow_->acknowledge(t) : acknowledge(each);
+  for (std::size_t index = 0; const receipt& each : written.receipts) {
+    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < written.receipts.size() && !escrow_) {
+      mailbox_.warm_up(written.receipts[soon].record);
+    }
+    each.record == slot::none ? escrow_->acknowledge(t) : acknowledge(each);
+  }
 }
 
 void partition::on(const output_delayed& delayed, turn& t) {
@@ -225,12 +236,17 @@ void partition::release_outputs(turn& t) {
   if (!delivered_outboxes_.empty()) t.send(route_.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
   for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
     t.send(queue, items_sent{{t.self}, &route_.options(), std::move(unsent.items)});
-    lingering_sinks_.insert(queue);
+    lingering_sinks_[queue] = false;
   }
   // A batch cannot fill up with items that this partition has no credit to make.
   const bool starved = running_ == 0 && !mailbox_.may_have_work() && !held().below(share_);
-  if (phase_ == phase::running && !overdrawn() && !starved && !quarantine_.wants_quiet()) return;
-  for (const auto queue : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
+  if (phase_ != phase::running || quarantine_.wants_quiet()) {
+    for (const auto& [queue, told] : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
+  } else if (overdrawn() || starved) {
+    for (auto& [queue, told] : lingering_sinks_) {
+      if (!std::exchange(told, true)) t.send(queue, out_of_credit{{t.self}});
+    }
+  }
 }
 
 // Each report wakes the poller, so small ones wait while there is a backlog to work on.

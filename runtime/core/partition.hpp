@@ -145,12 +145,13 @@ class partition final : public role {
   load share_;
   load charged_;  // What the poller believes that this partition holds.
   std::int64_t output_bytes_ = 0;
+  std::int64_t effect_cost_ = 0;     // Of one record, of late.
   std::uint32_t item_round_ = 1;     // Items of earlier rounds are overdue.
   std::size_t unwritten_items_ = 0;  // Of this round.
   time_point items_deadline_ = never;
   std::vector<pending_output> unsent_outputs_;
   std::map<address<sink_queue_message>, items_sent> unsent_items_;
-  std::set<address<sink_queue_message>> lingering_sinks_;
+  std::map<address<sink_queue_message>, bool> lingering_sinks_;  // Whether each was told `out_of_credit`.
   absl::flat_hash_map<slot, std::string> outboxes_;  // The ids of unfinished records whose outputs the inbox keeps.
   std::vector<std::string> delivered_outboxes_;
 

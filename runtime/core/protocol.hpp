@@ -218,14 +218,17 @@ struct flight_landed {
   attempt result;
   bool call_threw;
 };
+/// From any thread: the `landing_strip` has one more run.
+struct strip_occupied {};
 /// Under a dead-letter cap, a partition asks before each.
 struct dead_letter_wanted {
   partition_address partition;
 };
 
-struct dispatcher_message : std::variant<partition_opened, work_offered, work_granted, interrupt_partition,
-                                         retire_handler, lease_changed, pool_started, child_removed, host_news,
-                                         flight_landed, dead_letter_wanted, route_controls, interrupt_record> {
+struct dispatcher_message
+    : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
+                   pool_started, child_removed, host_news, flight_landed, strip_occupied, dead_letter_wanted,
+                   route_controls, interrupt_record> {
   using variant::variant;
 };
 
@@ -278,8 +281,12 @@ struct items_sent {
 };
 /// Write what is queued without lingering: someone is waiting for it.
 struct flush_items {};
+/// This partition makes no more items until some are written.
+struct out_of_credit {
+  partition_address source;
+};
 
-struct sink_queue_message : std::variant<items_sent, flush_items, host_news> {
+struct sink_queue_message : std::variant<items_sent, flush_items, out_of_credit, host_news> {
   using variant::variant;
 };
 

@@ -68,7 +68,8 @@ void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<con
         "inbox's transaction, or emit"};
   }
   if (scene_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
-  size += static_cast<std::size_t>(cost_of(*data_).bytes);
+  constexpr std::size_t bookkeeping = 128;
+  size += bookkeeping;
   cost_ += static_cast<std::int64_t>(size);
   made_.items.push_back({&sink, std::move(item), size});
 }

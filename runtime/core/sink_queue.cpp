@@ -47,6 +47,7 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
     on(call_ended{host_, {verdict::not_run}, {}, false}, t);
     host_ = {};
   } else if (sources_.erase({gone.who}) > 0) {
+    filling_.forget({gone.who});
     // The next owner of the partition makes these items again.
     const auto orphaned = [&](const item& each) { return each.source.id == gone.who; };
     std::erase_if(queued_, orphaned);
@@ -60,10 +61,13 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
 
 void sink_queue::on(items_sent sent, turn& t) {
   if (sources_.emplace(sent.source, sent.route).second) t.watch(sent.source.id);
+  filling_.note_items(sent.source, sent.items.size(), t.now);
   for (auto& [origin, value] : sent.items) queued_.push_back({sent.source, origin, std::move(value), t.now});
 }
 
 void sink_queue::on(flush_items /*unused*/, turn& /*t*/) { flushing_ = true; }
+
+void sink_queue::on(out_of_credit halted, turn& /*t*/) { filling_.note_halt(halted.source); }
 
 void sink_queue::on(host_news news, turn& t) {
   std::visit(overloaded{[](host_leaving /*unused*/) {}, [&](const auto& message) { on(message, t); }}, news);
@@ -93,7 +97,10 @@ void sink_queue::on(const call_ended& ended, turn& t) {
   if (result.what == verdict::done) {
     std::map<partition_address, outputs_written> written;
     for (const item& each : items) written[each.source].receipts.push_back(each.origin);
-    for (auto& [source, receipts] : written) t.send(source, std::move(receipts));
+    for (auto& [source, receipts] : written) {
+      filling_.note_credit(source, t.now);
+      t.send(source, std::move(receipts));
+    }
   } else if (result.what == verdict::unavailable) {
     paused_until_ =
         later(t.now, result.after.value_or(backoff_after(outages_, sink_.spec->options.backoff, t.chance())));
@@ -128,7 +135,10 @@ void sink_queue::charge(item guilty, const attempt& result, turn& t) {
 }
 
 void sink_queue::advance(turn& t) {
-  if (queued_.empty()) flushing_ = false;
+  if (queued_.empty()) {
+    flushing_ = false;
+    filling_.clear();
+  }
   if (!host_idle_ || t.now < paused_until_) return;
   resume_due_lanes(t.now);
   writing_ = next_batch(t.now);
@@ -161,7 +171,7 @@ void sink_queue::resume_due_lanes(time_point now) {
 time_point sink_queue::batch_due() const {
   if (queued_.empty()) return never;
   if (flushing_ || queued_.size() >= batch_size()) return {};
-  return later(queued_.front().queued_at, sink_.spec->options.linger);
+  return std::min(filling_.due(), later(queued_.front().queued_at, sink_.spec->options.linger));
 }
 
 sink_queue::batch sink_queue::next_batch(time_point now) {
@@ -170,6 +180,7 @@ sink_queue::batch sink_queue::next_batch(time_point now) {
     for (item& each : again_.front()) add_unless_held(std::move(each), next);
   }
   if (!next.empty() || batch_due() > now) return next;
+  next.reserve(std::min(batch_size(), queued_.size()));
   for (; next.size() < batch_size() && !queued_.empty(); queued_.pop_front()) {
     add_unless_held(std::move(queued_.front()), next);
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/blueprint.hpp"
+#include "core/fill_watch.hpp"
 
 namespace troupe::core {
 
@@ -18,7 +19,7 @@ namespace troupe::core {
 /// guilty item stands alone. That item is then tried as its route's records are, and only its lane waits.
 class sink_queue final : public role {
  public:
-  sink_queue(blueprint_ptr plan, const sink_plan& sink) : plan_{std::move(plan)}, sink_{sink} {}
+  sink_queue(blueprint_ptr plan, const sink_plan& sink) : plan_{std::move(plan)}, sink_{sink}, filling_{batch_size()} {}
 
   [[nodiscard]] time_point next_wake() const override;
 
@@ -39,6 +40,7 @@ class sink_queue final : public role {
 
   void on(items_sent sent, turn& t);
   void on(flush_items /*unused*/, turn& t);
+  void on(out_of_credit halted, turn& t);
   void on(host_news news, turn& t);
   void on(host_ready ready, turn& t);
   void on(const call_ended& ended, turn& t);
@@ -63,6 +65,7 @@ class sink_queue final : public role {
   std::deque<item> queued_;
 
   std::set<std::pair<time_point, lane_key>> due_;
+  fill_watch filling_;
   bool flushing_ = false;
   int outages_ = 0;
   time_point paused_until_{};

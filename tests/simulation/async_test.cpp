@@ -39,6 +39,21 @@ TEST_CASE("one actor keeps in_flight records going, and no more") {
   CHECK(app.committed() == 2);
 }
 
+TEST_CASE("scattered failures among completions that end together are no outage") {
+  rig app;
+  desk calls;
+  app.route("in", calls.handler());
+  app.produce(distinct_keys(1'000));
+  app.advance(1s);
+  for (const std::int64_t offset : offsets_from(0, 1'000)) {
+    const completion pending = std::move(calls.held.extract(offset).mapped());
+    offset % 20 == 0 ? pending.fail(std::make_exception_ptr(std::runtime_error{"timeout"})) : pending.finish();
+  }
+  app.advance(1s);
+  CHECK(calls.held.size() == 50);
+  CHECK(app.logged("breaker") == 0);
+}
+
 TEST_CASE("a lane's next record waits for the completion before it") {
   rig app;
   desk calls;

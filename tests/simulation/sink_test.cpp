@@ -41,6 +41,21 @@ TEST_CASE("a sink does not linger while a revoke, a shutdown or the budget waits
   CHECK(app.committed() >= 90);
 }
 
+TEST_CASE("a batch that is larger than one partition's share is filled by several") {
+  rig app;
+  app.tuning.budget_records = 400;
+  app.broker.create_topic("in", 4);
+  std::vector<std::size_t> sizes;
+  pipe(app, [&](batch rows) { sizes.push_back(rows.size()); }, {.batch = 300, .linger = 1h});
+  for (const std::string& key : distinct_keys(900)) {
+    for (const int number : {0, 1, 2, 3}) app.broker.append({.topic = "in", .key = key, .partition = number});
+  }
+  app.advance(10s);
+  REQUIRE(sizes.size() >= 8);
+  sizes.resize(8);
+  CHECK(sizes == std::vector<std::size_t>(8, 300));
+}
+
 TEST_CASE("one row that always fails its batch is the only one dead-lettered, and its key stays in order") {
   rig app;
   strings written;

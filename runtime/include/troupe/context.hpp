@@ -77,10 +77,12 @@ class context : private detail::pinned {
     add_output({.topic = std::string{topic}, .key = std::string{key}, .value = std::string{value}});
   }
 
-  /// Sends an item to a sink. Never blocks. The budget counts it as `sizeof(Item)` plus the size of the record.
+  /// Sends an item to a sink. Never blocks. The budget counts it as `sizeof(Item)`, 128 bytes more and, unless it is
+  /// trivially copyable, the size of the record's key and value.
   template <class Item>
   void send(sink_ref<Item> sink, std::type_identity_t<Item> item) {
-    add_item(*sink.sink_, std::make_shared<const Item>(std::move(item)), sizeof(Item));
+    const std::size_t owned = std::is_trivially_copyable_v<Item> ? 0 : record().key().size() + record().value().size();
+    add_item(*sink.sink_, std::make_shared<const Item>(std::move(item)), sizeof(Item) + owned);
   }
 
  private:
