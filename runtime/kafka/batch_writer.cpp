@@ -27,9 +27,8 @@ bool means_replaced(rd_kafka_resp_err_t error) {
 
 delivery delivery_of(rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
-  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return {"this user may not; grant it WRITE there"};
   return {
-      .error = error == unconfirmed_write ? "its leader confirmed only later records" : rd_kafka_err2str(error),
+      .error = delivery_problem(error),
       .too_large = error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE,
       .withdrawn = error == RD_KAFKA_RESP_ERR__PURGE_QUEUE || error == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT ||
                    error == RD_KAFKA_RESP_ERR__STATE};

@@ -69,4 +69,9 @@ rd_kafka_resp_err_t delivery_error(const rd_kafka_message_t& report) {
   return report.err == RD_KAFKA_RESP_ERR_NO_ERROR && only_inferred ? unconfirmed_write : report.err;
 }
 
+const char* delivery_problem(rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return "this user may not; grant it WRITE there";
+  return error == unconfirmed_write ? "its leader confirmed only later records" : rd_kafka_err2str(error);
+}
+
 }  // namespace troupe::kafka

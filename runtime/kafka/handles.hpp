@@ -55,4 +55,7 @@ inline constexpr rd_kafka_resp_err_t unconfirmed_write = RD_KAFKA_RESP_ERR__INCO
 /// earlier one is lost if it met a leader that was not ready, as in a new topic.
 rd_kafka_resp_err_t delivery_error(const rd_kafka_message_t& report);
 
+/// Why a record was not written, in words.
+const char* delivery_problem(rd_kafka_resp_err_t error);
+
 }  // namespace troupe::kafka

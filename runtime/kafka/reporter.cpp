@@ -86,9 +86,7 @@ core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error)
   if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
     return {ticket, "the topic does not exist; create it"};
   }
-  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return {ticket, "this user may not; grant it WRITE there"};
-  if (error == unconfirmed_write) return {ticket, "its leader confirmed only later records"};
-  return {ticket, rd_kafka_err2str(error)};
+  return {ticket, delivery_problem(error)};
 }
 
 std::string fatal_error_of(rd_kafka_t& client) {
