@@ -28,8 +28,7 @@ constexpr auto report_interval = 5s;
 constexpr auto patience = 15s;
 
 properties for_restoring(properties settings) {
-  std::erase_if(settings, [](const auto& each) { return each.first.starts_with("group."); });
-  settings["allow.auto.create.topics"] = "false";
+  detach_from_group(settings);
   settings["auto.offset.reset"] = "earliest";
   settings["queued.min.messages"] = "50000";
   settings["queued.max.messages.kbytes"] = "8192";

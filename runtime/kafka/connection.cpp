@@ -23,6 +23,11 @@ void on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void
 
 }  // namespace
 
+void detach_from_group(properties& settings) {
+  std::erase_if(settings, [](const auto& each) { return each.first.starts_with("group."); });
+  settings["allow.auto.create.topics"] = "false";
+}
+
 void fail(std::string_view action, std::string_view cause) {
   throw cluster_error{fmt::format("cannot {}: {}", action, cause)};
 }

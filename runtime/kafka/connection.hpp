@@ -22,6 +22,9 @@ std::span<Element> span_of(Element* first, Count count) {
   return {first, static_cast<std::size_t>(count)};
 }
 
+/// Makes a member's settings those of a consumer that joins no group and creates no topic.
+void detach_from_group(properties& settings);
+
 /// Throws a `cluster_error` that reads "cannot `action`: `cause`".
 [[noreturn]] void fail(std::string_view action, std::string_view cause);
 /// Fails unless `error` is none.

@@ -14,8 +14,7 @@ constexpr std::chrono::seconds request_timeout{3};
 
 // Kafka's own tool reckons lag up to the high watermark, and so shows a transaction that a producer has left open.
 properties for_scouting(properties settings) {
-  std::erase_if(settings, [](const auto& each) { return each.first.starts_with("group."); });
-  settings["allow.auto.create.topics"] = "false";
+  detach_from_group(settings);
   settings["isolation.level"] = "read_uncommitted";
   return settings;
 }

@@ -15,9 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
-properties without_group(properties settings) {
-  std::erase_if(settings, [](const auto& each) { return each.first.starts_with("group."); });
-  settings["allow.auto.create.topics"] = "false";
+properties for_reading(properties settings) {
+  detach_from_group(settings);
   settings["auto.offset.reset"] = "error";
   settings["enable.auto.commit"] = "false";
   settings["enable.partition.eof"] = "true";
@@ -33,7 +32,7 @@ bool is_leader_missing(rd_kafka_resp_err_t error) {
 }  // namespace
 
 log_reader::log_reader(properties settings, std::chrono::milliseconds timeout)
-    : link_{std::make_unique<connection>(RD_KAFKA_CONSUMER, without_group(std::move(settings)))}, timeout_{timeout} {}
+    : link_{std::make_unique<connection>(RD_KAFKA_CONSUMER, for_reading(std::move(settings)))}, timeout_{timeout} {}
 
 log_reader::~log_reader() = default;
 
