@@ -13,9 +13,6 @@
 
 namespace troupe::kafka {
 
-/// A time as librdkafka takes it.
-inline int in_ms(std::chrono::milliseconds time) { return static_cast<int>(time.count()); }
-
 /// One of librdkafka's arrays.
 template <class Element, class Count>
 std::span<Element> span_of(Element* first, Count count) {

@@ -3,6 +3,7 @@
 
 #include <librdkafka/rdkafka.h>
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <troupe/record.hpp>
@@ -26,6 +27,9 @@ using topic_ptr = owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 using metadata_ptr = owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 using group_metadata_ptr = owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
 using list_ptr = owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+/// A time as librdkafka takes it.
+inline int in_ms(std::chrono::milliseconds time) { return static_cast<int>(time.count()); }
 
 /// A configuration with these properties. Throws `std::runtime_error` if librdkafka refuses one.
 conf_ptr make_conf(const properties& settings);

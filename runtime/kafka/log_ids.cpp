@@ -17,10 +17,10 @@ log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, 
       rd_kafka_TopicCollection_of_topic_names(names.data(), names.size())};
   const owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy> options{
       rd_kafka_AdminOptions_new(&client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS)};
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), static_cast<int>(timeout.count()), nullptr, 0);
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), in_ms(timeout), nullptr, 0);
   const queue_ptr replies{rd_kafka_queue_new(&client)};
   rd_kafka_DescribeTopics(&client, wanted.get(), options.get(), replies.get());
-  const event_ptr reply{rd_kafka_queue_poll(replies.get(), static_cast<int>(timeout.count()))};
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), in_ms(timeout))};
   const std::unique_ptr<char, void (*)(void*)> cluster{rd_kafka_clusterid(&client, 0), std::free};
   if (!reply || rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR || !cluster) return {};
 

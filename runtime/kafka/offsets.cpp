@@ -13,7 +13,7 @@ rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignmen
   std::map<topic_partition, core::assignment*> by_name;
   for (core::assignment& each : partitions) by_name[names.emplace_back(each.source)] = &each;
   const list_ptr list = make_list(names);
-  const rd_kafka_resp_err_t error = rd_kafka_committed(&client, list.get(), static_cast<int>(timeout.count()));
+  const rd_kafka_resp_err_t error = rd_kafka_committed(&client, list.get(), in_ms(timeout));
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return error;
 
   for (const rd_kafka_topic_partition_t& each : elements(*list)) {
@@ -33,7 +33,7 @@ rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partitio
   wanted->elems[0].offset = RD_KAFKA_OFFSET_SPEC_LATEST;
   const queue_ptr replies{rd_kafka_queue_new(&client)};
   rd_kafka_ListOffsets(&client, wanted.get(), nullptr, replies.get());  // By default, as read_uncommitted.
-  const event_ptr reply{rd_kafka_queue_poll(replies.get(), static_cast<int>(timeout.count()))};
+  const event_ptr reply{rd_kafka_queue_poll(replies.get(), in_ms(timeout))};
   if (!reply) return RD_KAFKA_RESP_ERR__TIMED_OUT;
   if (rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return rd_kafka_event_error(reply.get());
 
