@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <string_view>
 #include <thread>
@@ -85,10 +84,7 @@ struct cluster_client::state {
   }
 
   /// False until the cluster has answered once.
-  [[nodiscard]] bool is_embedded() const {
-    const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(admin.client.get(), 0), std::free};
-    return id && std::string_view{id.get()}.starts_with("mockCluster");
-  }
+  [[nodiscard]] bool is_embedded() const { return is_embedded_broker(*admin.client, 0ms); }
 
   /// Every partition of `topic`, at its beginning.
   list_ptr partitions_of(const std::string& topic, std::string_view action) {

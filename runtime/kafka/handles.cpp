@@ -4,7 +4,9 @@
 #include <openssl/crypto.h>
 
 #include <array>
+#include <cstdlib>
 #include <stdexcept>
+#include <string_view>
 #include <tuple>
 
 namespace troupe::kafka {
@@ -29,6 +31,11 @@ client_ptr make_client(rd_kafka_type_t type, conf_ptr conf) {
   if (!client) throw std::runtime_error{error.data()};
   std::ignore = conf.release();  // The client owns it now.
   return client;
+}
+
+bool is_embedded_broker(rd_kafka_t& client, std::chrono::milliseconds wait) {
+  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(&client, in_ms(wait)), std::free};
+  return id && std::string_view{id.get()}.starts_with("mockCluster");
 }
 
 list_ptr make_list(std::span<const topic_partition> partitions) {

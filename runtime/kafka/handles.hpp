@@ -37,6 +37,9 @@ conf_ptr make_conf(const properties& settings);
 /// A client, which connects in the background. Throws `std::runtime_error` if librdkafka refuses `conf`.
 client_ptr make_client(rd_kafka_type_t type, conf_ptr conf);
 
+/// False too if the cluster has never answered `client`, and does not within `wait`.
+bool is_embedded_broker(rd_kafka_t& client, std::chrono::milliseconds wait = std::chrono::seconds{5});
+
 /// A list of these partitions, with no offsets.
 list_ptr make_list(std::span<const topic_partition> partitions);
 

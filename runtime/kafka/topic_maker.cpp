@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <stdexcept>
 
 namespace troupe::kafka {
@@ -21,11 +20,6 @@ std::string with_room_for_headers(std::int64_t size) {
 }
 
 }  // namespace
-
-bool is_embedded_broker(rd_kafka_t& client) {
-  const std::unique_ptr<char, void (*)(void*)> id{rd_kafka_clusterid(&client, timeout_ms), std::free};
-  return id && std::string_view{id.get()}.starts_with("mockCluster");
-}
 
 topic_maker::topic_maker(properties settings, reporter& reports) : settings_{std::move(settings)}, reports_{reports} {
   settings_["allow.auto.create.topics"] = "false";

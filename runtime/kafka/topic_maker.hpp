@@ -9,9 +9,6 @@
 
 namespace troupe::kafka {
 
-/// Blocks for some seconds at most.
-bool is_embedded_broker(rd_kafka_t& client);
-
 /// Has a client of its own that never lets a broker create a topic by itself, since that topic would get the default
 /// retention and forget dead letters after a week.
 class topic_maker {
