@@ -61,10 +61,6 @@ void embedded_broker::create_topic(const std::string& name, int partitions) {
         fmt::format("create the topic {}", name));
 }
 
-void embedded_broker::set_topic_error(const std::string& topic, broker_error error) {
-  rd_kafka_mock_topic_set_error(state_->cluster.get(), topic.c_str(), static_cast<rd_kafka_resp_err_t>(error));
-}
-
 void embedded_broker::down() {
   for (int node = 1; node <= state_->nodes; ++node) {
     check(rd_kafka_mock_broker_set_down(state_->cluster.get(), node), "go down");
@@ -93,10 +89,6 @@ void embedded_broker::push_errors(request kind, std::span<const broker_error> er
 
 void embedded_broker::push_errors(request kind, broker_error error, int times) {
   push_errors(kind, std::vector(static_cast<std::size_t>(times), error));
-}
-
-void embedded_broker::clear_errors(request kind) {
-  rd_kafka_mock_clear_request_errors(state_->cluster.get(), static_cast<std::int16_t>(kind));
 }
 
 }  // namespace troupe::kafka

@@ -73,8 +73,6 @@ class embedded_broker {
 
   /// Adds a topic, which must not exist yet.
   void create_topic(const std::string& name, int partitions = 1);
-  /// Reports `error` in the metadata of `topic`, until it is set to `none`.
-  void set_topic_error(const std::string& topic, broker_error error);
 
   /// Drops all connections and refuses new ones. The data stays.
   void down();
@@ -87,8 +85,6 @@ class embedded_broker {
   void push_errors(request kind, std::span<const broker_error> errors);
   /// Answers the next `times` requests of this kind with `error`.
   void push_errors(request kind, broker_error error, int times = 1);
-  /// Forgets the errors that were pushed for this kind and not used.
-  void clear_errors(request kind);
 
  private:
   struct state;
