@@ -3,13 +3,13 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <bit>
 #include <limits>
 #include <optional>
 
+#include "core/checksum.hpp"
 #include "core/metadata_sections.hpp"
 
 namespace troupe::core {
@@ -64,10 +64,6 @@ class code_reader {
   std::string_view bytes_;
   std::size_t next_ = 0;
 };
-
-std::uint32_t checksum(std::string_view text) {
-  return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
-}
 
 std::string sealed(std::string_view body) { return fmt::format("{} crc={:08x}", body, checksum(body)); }
 

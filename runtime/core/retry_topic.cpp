@@ -2,11 +2,11 @@
 
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <regex>
 
+#include "core/checksum.hpp"
 #include "core/outputs.hpp"
 
 namespace troupe::core {
@@ -20,7 +20,7 @@ std::string group_suffix(std::string_view group) {
   std::string suffix = fmt::format("-for-{}", group);
   if (std::ranges::all_of(suffix, fits_topic_name)) return suffix;
   std::ranges::replace_if(suffix, std::not_fn(fits_topic_name), '-');
-  return fmt::format("{}-{:08x}", suffix, crc32_z(0, reinterpret_cast<const Bytef*>(group.data()), group.size()));
+  return fmt::format("{}-{:08x}", suffix, checksum(group));
 }
 
 }  // namespace
