@@ -3,7 +3,6 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <exception>
 #include <troupe/detail/handler_adapter.hpp>
@@ -11,16 +10,12 @@
 #include <typeinfo>
 
 #include "core/time.hpp"
+#include "core/utf8.hpp"
 
 namespace troupe::core {
 namespace {
 
-// Cuts no UTF-8 character in half.
-std::string shortened(std::string_view text) {
-  std::size_t size = std::min(text.size(), longest_error_text);
-  while (size > 0 && size < text.size() && (static_cast<unsigned char>(text[size]) & 0xC0U) == 0x80U) --size;
-  return std::string{text.substr(0, size)};
-}
+std::string error_text(std::string_view text) { return std::string{shortened(text, longest_error_text)}; }
 
 attempt thrown(aftermath actor, failure why) {
   return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
@@ -56,7 +51,7 @@ failure current_failure() {
   try {
     throw;
   } catch (const std::exception& error) {
-    why.text = shortened(error.what());
+    why.text = error_text(error.what());
   } catch (...) {
     why.text = "an exception that is not a std::exception";
   }
@@ -71,7 +66,7 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop) {
   if (asked_to_stop) return {verdict::not_run};
 
   const auto failed = [&](verdict what, const char* type) {
-    return attempt{what, aftermath::goes_on, {type, shortened(answer->why)}, answer->after};
+    return attempt{what, aftermath::goes_on, {type, error_text(answer->why)}, answer->after};
   };
   if (answer->what == outcome::kind::reject) return failed(verdict::reject, "troupe::reject");
   if (answer->what == outcome::kind::unavailable) return failed(verdict::unavailable, "troupe::unavailable");

@@ -1,7 +1,6 @@
 // Other people's bytes, made safe for a terminal and for JSON.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
@@ -13,9 +12,6 @@ namespace troupe::command {
 
 /// One line, with backslashes, invalid UTF-8 and all control and invisible characters escaped as in C++.
 std::string escaped(std::string_view bytes);
-
-/// At most `size` bytes of `text`, with no UTF-8 character cut in half.
-std::string_view shortened(std::string_view text, std::size_t size);
 
 /// Such as `1 letter` or `2 letters`.
 std::string counted(std::int64_t count, std::string_view noun);

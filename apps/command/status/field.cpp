@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "command/common/text.hpp"
+#include "core/utf8.hpp"
 
 namespace troupe::status {
 namespace {
@@ -41,7 +42,7 @@ double field::number() const { return exists() && value_->is_number() ? value_->
 std::string field::text() const {
   if (!exists() || !value_->is_string()) return {};
   const auto& whole = value_->get_ref<const std::string&>();
-  const std::string_view kept = command::shortened(whole, longest_text);
+  const std::string_view kept = core::shortened(whole, longest_text);
   // A consumer has escaped its texts once, so their backslashes are not doubled.
   return absl::StrReplaceAll(command::escaped(kept), {{"\\\\", "\\"}}) + (kept.size() < whole.size() ? "..." : "");
 }
