@@ -10,16 +10,13 @@
 #include <vector>
 
 #include "command/commands.hpp"
+#include "command/common/text.hpp"
 #include "config/resolve.hpp"
 #include "config/text.hpp"
 #include "kafka/cluster_client.hpp"
 
 namespace troupe::command {
 namespace {
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 void say(std::string_view verdict, std::string_view text) {
   fmt::print("{:<7}{}\n", verdict, text);
@@ -45,7 +42,7 @@ std::string describe_progress(kafka::cluster_client& cluster, const std::string&
     lag += std::max<std::int64_t>(0, ends[partition] - commits[partition]->offset);
   }
   const auto progress = started == 0 ? "no commits yet" : fmt::format("commits in {}, with lag {}", started, lag);
-  return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(ends.size(), "partition"),
+  return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(std::ssize(ends), "partition"),
                      config::printable(group), progress);
 }
 
@@ -54,8 +51,8 @@ bool reach(const config::resolved& checked, const std::vector<std::string>& topi
   std::optional<kafka::cluster_client> cluster;
   try {
     const auto found = cluster.emplace(checked.consumer, timeout).describe();
-    say("ok", fmt::format("the cluster has {} and shows this user {}", counted(found.brokers.size(), "broker"),
-                          counted(found.topics.size(), "topic")));
+    say("ok", fmt::format("the cluster has {} and shows this user {}", counted(std::ssize(found.brokers), "broker"),
+                          counted(std::ssize(found.topics), "topic")));
   } catch (const std::runtime_error& error) {
     say_error(error, checked);
     say("hint", "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings");

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "command/common/nullable.hpp"
 #include "command/dlq/letter_box.hpp"
 #include "command/dlq/tally.hpp"
 #include "command/dlq/text.hpp"
@@ -12,12 +13,8 @@
 namespace troupe::dlq {
 namespace {
 
+using command::nullable;
 using json = nlohmann::ordered_json;
-
-template <class Value>
-json nullable(const std::optional<Value>& value) {
-  return value ? json(*value) : json{};
-}
 
 template <class Value>
 std::string or_unknown(const std::optional<Value>& value) {

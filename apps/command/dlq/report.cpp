@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "command/common/nullable.hpp"
 #include "command/dlq/text.hpp"
 
 namespace troupe::dlq {
@@ -58,7 +59,7 @@ void print_json(const report& outcome, bool dry_run, bool finished) {
   json destinations = json::array();
   for (const auto& [target, each] : outcome.shipments) {
     destinations.push_back({{"topic", target.topic},
-                            {"group", target.group ? json(*target.group) : json{}},
+                            {"group", command::nullable(target.group)},
                             {"planned", each.planned},
                             {"replayed", each.written},
                             {"other_groups", each.other_groups}});

@@ -25,10 +25,8 @@ std::variant<destination, obstacle> route(const letter& dead, const routing& rul
                                           const std::map<std::string, int>& topics) {
   if (dead.writer == dialect::newer_troupe) return obstacle{"the format is a later Troupe's; use its troupe command"};
   if (dead.replays >= rules.most_replays) {
-    return obstacle{
-        fmt::format("the record has had the {} replay{} that --max-replays allows; mend the cause, then "
-                    "raise it",
-                    rules.most_replays, rules.most_replays == 1 ? "" : "s")};
+    return obstacle{fmt::format("the record has had the {} that --max-replays allows; mend the cause, then raise it",
+                                command::counted(rules.most_replays, "replay"))};
   }
   const std::optional<std::string> source = dead.source.topic ? dead.source.topic : rules.source;
   if (!source) return obstacle{"the headers name no original topic; give --source TOPIC and --to-source"};

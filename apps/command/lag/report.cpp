@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "command/common/nullable.hpp"
 #include "command/common/table.hpp"
 #include "command/common/text.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 using command::counted;
 using command::escaped;
+using command::nullable;
 using command::number_cell;
 using json = nlohmann::ordered_json;
 
@@ -69,11 +71,6 @@ std::string notes_on(const standing& each, const survey& found) {
     }
   }
   return fmt::to_string(fmt::join(notes, "; "));
-}
-
-template <class Value>
-json nullable(const std::optional<Value>& value) {
-  return value ? json(*value) : json{};
 }
 
 json to_json(const kafka::group_member& member) {
