@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 #include <string>
+#include <troupe/detail/pinned.hpp>
 #include <type_traits>
 #include <utility>
 #include <variant>
@@ -143,15 +144,8 @@ class turn {
 };
 
 /// A state machine with no thread, clock or I/O.
-class role {
+class role : public detail::pinned {
  public:
-  role() = default;
-  role(const role&) = delete;
-  role& operator=(const role&) = delete;
-  role(role&&) = delete;
-  role& operator=(role&&) = delete;
-  virtual ~role() = default;
-
   /// Takes one event. An exception in the role becomes a failed exit.
   void step(event what, turn& t);
   /// Ends the actor, and tells its remaining children to stop at once.
