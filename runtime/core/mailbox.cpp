@@ -57,7 +57,7 @@ void mailbox::take_oldest() {
   if (std::vector<slot> reached; !unreached_.empty() && unreached_.front() == which) reach_next_record(reached);
   ready_.erase(store_[which].offset);
   absl::erase_if(waiting_, [which](const auto& entry) { return entry.second == which; });
-  std::erase(barred_and_due_, which);
+  std::erase(barred_and_due_, which);  // Reaching it just now calls it up, if it is barred.
   states_[which].now = stage::running;
 }
 
