@@ -55,7 +55,7 @@ bool reach(const config::resolved& checked, const std::vector<std::string>& topi
                           counted(std::ssize(found.topics), "topic")));
   } catch (const std::runtime_error& error) {
     say_error(error, checked);
-    say("hint", "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings");
+    say("hint", connection_hint);
     return false;
   }
 

@@ -10,6 +10,10 @@
 
 namespace troupe::command {
 
+/// What to try when the cluster is out of reach.
+inline constexpr std::string_view connection_hint =
+    "check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings";
+
 /// One line, with backslashes, invalid UTF-8 and all control and invisible characters escaped as in C++.
 std::string escaped(std::string_view bytes);
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "command/common/text.hpp"
 #include "config/text.hpp"
 
 namespace troupe::dlq {
@@ -15,8 +16,7 @@ std::map<std::string, int> find_topics(kafka::cluster_client& cluster, const std
   try {
     topics = cluster.describe().topics;
   } catch (const kafka::cluster_error& error) {
-    throw std::runtime_error{fmt::format(
-        "{}; check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings", error.what())};
+    throw std::runtime_error{fmt::format("{}; {}", error.what(), command::connection_hint)};
   }
   if (topics.contains(needed)) return topics;
   std::vector<std::string> names;

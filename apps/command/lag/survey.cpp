@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "command/common/text.hpp"
 #include "config/text.hpp"
 
 namespace troupe::lag {
@@ -83,8 +84,7 @@ void surveyor::reach() {
   try {
     cluster = cluster_.describe();
   } catch (const kafka::cluster_error& error) {
-    throw kafka::cluster_error{fmt::format(
-        "{}; check bootstrap.servers (-b), security.protocol, and the sasl.* and ssl.* settings", error.what())};
+    throw kafka::cluster_error{fmt::format("{}; {}", error.what(), command::connection_hint)};
   }
   if (cluster.embedded) {
     throw kafka::cluster_error{
