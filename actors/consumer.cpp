@@ -108,6 +108,10 @@ void consumer::start() {
   for (detail::route_command& each : state_->early_commands) {
     try {
       const core::steer_route command = plan->address_command(std::move(each));
+      if (command.order.what == detail::route_command::kind::dead_letter) {
+        log->write(
+            {log_level::warning, "send_to_dead_letters is ignored before the start, since no record is stuck yet"});
+      }
       plan->routes[command.route].first_controls.apply(command.order);
     } catch (const std::invalid_argument& mistake) {
       config.problems.push_back(log->clean(mistake.what()));

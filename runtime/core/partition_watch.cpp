@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/partition.hpp"
+#include "core/utf8.hpp"
 
 namespace troupe::core {
 namespace {
@@ -102,7 +103,7 @@ void partition::advance_discard(turn& t) {
   failure why{"troupe::operator", "an operator sent it to dead letters"};
   if (was_running) why.text += " during a call, which may have taken effect";
   if (const auto last = troubles_.oldest(mailbox_); last && last->first == offset) why.text += "; " + last->second;
-  why.text.resize(std::min(why.text.size(), longest_error_text));
+  why.text.resize(shortened(why.text, longest_error_text).size());
   divert({oldest, why, mailbox_.history_of(oldest).failures}, t);
 }
 

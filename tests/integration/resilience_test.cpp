@@ -228,7 +228,9 @@ TEST_CASE("a pause from before the start survives a rebalance that hands the par
   consumer app{test.member().set("partition.assignment.strategy", "range")};
   app.route(test.name, [&](const record& given) { paused_calls += given.partition(); });
   app.pause(test.name, 1);
+  app.send_to_dead_letters(test.name, 1, 0);
   app.start();
+  CHECK(test.log.shows("send_to_dead_letters is ignored before the start"));
   const std::vector<std::int64_t> ends = test.cluster.end_offsets(test.name);
   REQUIRE(commits(test.cluster, test.name, {test.name, 0}, ends[0]));
   {

@@ -182,6 +182,18 @@ TEST_CASE("an operator sends the oldest record to dead letters, wherever it wait
   CHECK(handled == offsets{1});
 }
 
+TEST_CASE("the reason in an operator's dead letter is cut between characters") {
+  rig app;
+  std::string why = GENERATE("", "x");
+  while (why.size() < 2'000) why += "é";
+  app.route("in", [&](const record&) { return reject(why); }, {.on_exhausted = on_exhausted::hold_lane});
+  app.produce({"a"});
+  app.advance(1s);
+  app.steer({detail::route_command::kind::dead_letter, "in", 0, {}, 0});
+  REQUIRE(app.settle());
+  CHECK(app.broker.records("in-dlt").at(0).headers.back().value.value_or("").ends_with("é"));
+}
+
 TEST_CASE("a running call that an operator gives up is asked to stop, and counts if it still succeeds") {
   rig app;
   const bool succeeds = GENERATE(false, true);

@@ -27,7 +27,7 @@ struct topics {
   std::vector<std::string> names;  ///< The topics' names.
 };
 
-/// Every topic whose whole name matches, except retry topics and the route's own dead-letter topics:
+/// Every topic whose whole name matches, except retry topics, changelogs and the route's own dead-letter topics:
 /// `troupe::pattern{"orders-.*"}`.
 struct pattern {
   std::string regex;  ///< A POSIX extended regular expression.
