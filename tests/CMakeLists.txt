@@ -133,6 +133,15 @@ troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
 troupe_suite(integration GLOBS integration/*.cpp kafka/*.cpp LAYERS ${all_layers} USES test_support
              PROPERTIES FIXTURES_REQUIRED kafka)
 
+# These hold librdkafka's handles, which the library hides, so they link its layers instead.
+if(integration IN_LIST suites)
+  add_executable(intake_tests intake/intake_test.cpp)
+  target_link_libraries(intake_tests PRIVATE troupe_core troupe_workers troupe_kafka troupe_rdkafka test_basics test_catch)
+  set_target_properties(intake_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  troupe_warnings(intake_tests)
+  troupe_discover(intake intake/intake_test.cpp FIXTURES_REQUIRED kafka)
+endif()
+
 # With only some of the stores, only the files that are named after those are built.
 set(store_tests stores/*_test.cpp)
 list(TRANSFORM TROUPE_STORES PREPEND troupe:: OUTPUT_VARIABLE store_targets)

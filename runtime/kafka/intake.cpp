@@ -93,17 +93,23 @@ void intake::announce(std::vector<core::assignment> read, log_register& logs) {
   for (core::assignment& each : read) {
     const auto found = lines_.find(each.source);
     if (found == lines_.end() || found->second.ticket != each.ticket || found->second.now != phase::unread) continue;
-    found->second.now = phase::announced;
+    line& own = found->second;
+    own.now = phase::announced;
+    const std::optional<std::int64_t> cut = std::exchange(own.cut, std::nullopt);
     if (logs.correct(each)) {
       const std::string text =
           fmt::format("{}: the topic was made anew, so it starts at offset 0", core::to_string(each.source));
       reports_.log({log_level::warning, text, "new topic", 10});
-      found->second.records.start_elsewhere(0);
+      own.records.start_elsewhere(0);
+      own.began_at = 0;
+    } else if (cut) {
+      own.began_at = std::min(*cut, each.committed.value_or(own.began_at.value_or(*cut)));
+      own.records.start_at(own.began_at);
+      each = {each.source, each.route, std::nullopt, {}, each.ticket, each.log, true};
     } else {
-      found->second.records.start_at(each.committed);
+      own.records.start_at(each.committed);
+      own.began_at = each.committed;
     }
-    found->second.log = each.log;
-    found->second.unfinished = each.committed;
     news.partitions.push_back(std::move(each));
   }
   actors_.send(core::cast::coordinator, std::move(news));
@@ -116,7 +122,7 @@ void intake::open(const core::fetch_for& request) {
   own.actor = request.partition;
   if (own.now != phase::announced) return;
   own.now = phase::open;
-  if (request.from) own.records.start_elsewhere(*(own.unfinished = request.from));
+  if (request.from) own.records.start_elsewhere(*(own.began_at = request.from));
   budget_.open(own.actor.id, own.route, request.head_only);
   if (std::exchange(own.went_back, false)) actors_.send(own.actor, core::offset_was_reset{0});
 }
@@ -167,11 +173,11 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     budget_.charge(from.actor.id, found.records->cost);
     fetched_bytes_ += found.records->cost.bytes;
   }
-  if (found.moved && !from.unfinished) {
-    from.unfinished = from.records.first();
-    if (from.unfinished > 0) {
+  if (found.moved && !from.began_at) {
+    from.began_at = from.records.first();
+    if (from.began_at > 0) {
       const std::string text = fmt::format("{}: the group has no offset for it, so auto.offset.reset starts it here",
-                                           core::to_string(source, *from.unfinished));
+                                           core::to_string(source, *from.began_at));
       reports_.log({log_level::info, text, "first offsets", 10});
     }
   }
@@ -198,18 +204,17 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
   if (found.went_back) go_back(source, from, *found.went_back);
 }
 
-// A new actor starts afresh, and so from the old one's unfinished records if those are still in the log.
+// A new actor starts afresh, from the committed offset if that is still in the log. It is read again, since a commit
+// that was sent may yet be aborted with its outputs.
 void intake::go_back(const topic_partition& source, line& from, std::int64_t offset) {
   const std::string text = fmt::format(
       "{}: the offset is out of range, because the log was truncated or made anew; it goes back {} offsets, to {}",
       core::to_string(source, from.records.next()), from.records.next() - offset, offset);
   reports_.log({log_level::warning, text});
   from.went_back = true;
-  close(from, phase::announced);
-  from.unfinished = std::min(offset, from.unfinished.value_or(offset));
-  from.records.start_at(from.unfinished);
-  actors_.send(core::cast::coordinator,
-               core::partitions_assigned{{{source, from.route, std::nullopt, {}, from.ticket, from.log, true}}});
+  from.cut = offset;
+  from.records.start_at(offset);
+  close(from, phase::unread);
 }
 
 // Ends whatever ties the line to its last actor.

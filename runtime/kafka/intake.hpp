@@ -48,8 +48,6 @@ class intake {
   void charge(const core::load_changed& report) { budget_.charge(report.partition.id, report.change); }
   /// Whether `actor` may commit for `source`.
   [[nodiscard]] bool owns(core::partition_address actor, const topic_partition& source) const;
-  /// Its actor needs no record before `offset` again.
-  void finish_before(const topic_partition& source, std::int64_t offset) { lines_.at(source).unfinished = offset; }
 
   /// Gives each partition that has credit up to one chunk. Returns whether there is more to give.
   [[nodiscard]] bool serve(core::time_point now);
@@ -68,8 +66,8 @@ class intake {
     phase now = phase::unread;
     std::size_t route = 0;
     std::uint64_t ticket = 0;
-    std::optional<core::log_id> log{};
-    std::optional<std::int64_t> unfinished{};  // No unfinished record is older.
+    std::optional<std::int64_t> began_at{};  // Where its actor started.
+    std::optional<std::int64_t> cut{};       // Where the log went back to, until it is announced anew.
     core::partition_address actor{};
     core::time_point last_credit{};
     core::time_point last_full{};

@@ -163,7 +163,6 @@ class poller::loop {
   void on(core::commit_order& order) {
     renew_if_evicted();
     std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
-    for (const core::commit_entry& each : order.entries) intake_->finish_before(each.source, each.next);
     tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
                                : commits_.send(order, *client_, *events_));
   }
