@@ -61,8 +61,9 @@ class producer::loop {
     while (!closing_) {
       const core::time_point now = clock::now();
       const auto wait = std::clamp(pacer_.next_release(), now, now + 1s) - now;
-      for (auto& order : inbox_.take(std::chrono::ceil<std::chrono::milliseconds>(wait))) pacer_.add(std::move(order));
+      take_orders(std::chrono::ceil<std::chrono::milliseconds>(wait));
       const bool dropping = dropping_.exchange(false);
+      if (dropping) take_orders(0ms);  // One may have come just before the flag.
       send(dropping ? pacer_.release_all(clock::now()) : pacer_.release(clock::now()));
       if (dropping && client_) disconnect();
       if (client_) serve_events();
@@ -73,6 +74,10 @@ class producer::loop {
       if (!reports_due_.reports.empty()) actors_.send(core::cast::kafka_sink, std::exchange(reports_due_, {}));
     }
     if (client_) disconnect();
+  }
+
+  void take_orders(std::chrono::milliseconds wait) {
+    for (core::produce_order& order : inbox_.take(wait)) pacer_.add(std::move(order));
   }
 
   void send(const core::produce_order& wave) {
