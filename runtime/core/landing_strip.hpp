@@ -11,7 +11,7 @@
 namespace troupe::core {
 
 /// Lets one message stand for a run of flights that land before it is read. They may so overtake other messages, which
-/// only a success may: it counts whatever else has happened. Any thread may use it.
+/// only a success may: none of them changes its result. Any thread may use it.
 class landing_strip {
  public:
   /// Returns whether this begins a run, of which the dispatcher must be told.

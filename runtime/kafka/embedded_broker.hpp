@@ -12,39 +12,24 @@ namespace troupe::kafka {
 /// A kind of request, numbered as in Kafka's protocol.
 enum class request : std::uint8_t {
   produce = 0,
-  fetch = 1,
   list_offsets = 2,
-  metadata = 3,
   offset_commit = 8,
-  offset_fetch = 9,
   find_coordinator = 10,
-  join_group = 11,
   heartbeat = 12,
   leave_group = 13,
-  sync_group = 14,
-  init_producer_id = 22,
 };
 
 /// An answer to inject, numbered as in Kafka's protocol. Cast any other code to it.
 enum class broker_error : std::int16_t {
-  disconnect = -195,  ///< No answer: the broker closes the connection.
-  none = 0,
-  offset_out_of_range = 1,
-  unknown_topic_or_partition = 3,
   not_leader = 6,
-  request_timed_out = 7,
-  message_too_large = 10,
   offset_metadata_too_large = 12,
-  coordinator_load_in_progress = 14,
   coordinator_not_available = 15,
   not_coordinator = 16,
-  not_enough_replicas = 19,
   illegal_generation = 22,
   unknown_member_id = 25,
   rebalance_in_progress = 27,
   topic_authorization_failed = 29,
   group_authorization_failed = 30,
-  fenced_instance_id = 82,
 };
 
 /// librdkafka's mock cluster, on free loopback ports that other processes can reach too. It creates a topic that a
