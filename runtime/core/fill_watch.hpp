@@ -20,7 +20,8 @@ class fill_watch {
 
   void note_items(partition_address source, std::size_t count, time_point now) {
     able_.insert(source);
-    if ((grown_ += count) >= step_) restart(now);
+    grown_ += count;
+    if (grown_ >= step_) restart(now);
   }
   /// Its items were written, so it can make more.
   void note_credit(partition_address source, time_point now) {

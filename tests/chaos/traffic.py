@@ -53,7 +53,7 @@ class Feeder:
             self.send(islice(messages, burst))
             await asyncio.sleep(seconds)
             patience = time.monotonic() + 1
-            while self._producer.flush(0) and time.monotonic() < patience:  # noqa: ASYNC110
+            while self._producer.flush(0) and time.monotonic() < patience:
                 await asyncio.sleep(0.02)
 
 
