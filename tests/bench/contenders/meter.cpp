@@ -35,7 +35,9 @@ void meter::await(std::int64_t wanted) const {
   for (std::int64_t seen = records(); seen < wanted; seen = records()) {
     const auto now = clock::now();
     if (std::exchange(last, seen) != seen) last_moved = now;
-    if (now - last_moved > 1min) throw std::runtime_error{fmt::format("handled only {} of {} records", seen, wanted)};
+    if (now - last_moved > 1min)
+      throw std::runtime_error{
+          fmt::format("handled only {} of {} records; check --records, and that --group is new", seen, wanted)};
     const clock::duration left = seen == 0 ? 8ms : (now - began_) / seen * (wanted - seen);
     std::this_thread::sleep_for(std::clamp<clock::duration>(left / 4, 200us, 20ms));
   }

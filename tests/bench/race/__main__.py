@@ -11,12 +11,11 @@ import os
 import platform
 import re
 import sys
-from collections import Counter
 from functools import partial
 from pathlib import Path
 
 from bench.race import chart
-from bench.race.report import Heat, Report, markdown, result_line, verdict_line
+from bench.race.report import Heat, Report, markdown, result_line, tally, verdict_line
 from bench.race.runner import Runner
 from bench.race.topics import Topics
 from bench.race.verdict import Result, judge
@@ -42,7 +41,7 @@ def read_options() -> argparse.Namespace:
     add("--json", type=Path, default=_ROOT / "build" / "bench.json", help="the results (default: build/bench.json)")
     add("--publish", action="store_true", help="run nothing; write that file's tables and chart into docs")
     add("--keep", action="store_true", help="keep the logs of a run that passes")
-    add("--programs", type=Path, required=True, help="the directory of the programs; ./dev builds and passes it")
+    add("--programs", type=Path, required=True, help=argparse.SUPPRESS)  # ./dev builds them, and passes it.
     options = parser.parse_args()
     if options.rounds < 1:
         parser.error(f"--rounds takes a number from 1, not {options.rounds}")
@@ -80,7 +79,7 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
     runner = Runner(options.programs, topics, directory, options.rounds, options.size)
 
     report = Report(datetime.date.today().isoformat(), machine(), options.rounds, options.size)
-    say(f"{report.machine}. Medians of {report.rounds} rounds, and their ranges. Logs are in {directory}\n")
+    say(f"{report.machine}. Medians and ranges; rounds: {report.rounds}. While it runs, logs are in {directory}\n")
     for name in dict.fromkeys(entry.contender for each in workloads for entry in each.entries):
         report.contenders[name] = await runner.describe(name)
         say(f"{name}: {report.contenders[name]}")
@@ -97,26 +96,27 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
         report.heats.append(Heat(workload.name, workload.title, workload.columns, results, verdicts))
         options.json.write_text(report.to_json())
 
-    outcomes = Counter(each.outcome for heat in report.heats for each in heat.verdicts)
-    say(f"\nTargets: {', '.join(f'{count} {outcome}' for outcome, count in outcomes.items())}. See {options.json}")
+    say(f"\nTargets: {tally(report)}. See {options.json}")
     return all(each.status != "failed" for heat in report.heats for each in heat.results.values())
 
 
 def publish(source: Path) -> int:
+    picture = _PAGE.with_suffix(".svg")
     try:
         report = Report.from_json(source.read_text())
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        print(f"bench: {source} holds no results ({error}); run ./dev bench first, or name --json", file=sys.stderr)
+        tables, drawing = "\n".join(markdown(report, picture.name)), chart.svg(report)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        why = error.strerror if isinstance(error, OSError) else "it is not what ./dev bench writes"
+        print(f"bench: {source} holds no results ({why}); run ./dev bench first, or name --json", file=sys.stderr)
         return 2
-    picture = _PAGE.with_suffix(".svg")
-    tables = "\n".join(markdown(report, picture.name))
     page, found = _FIGURES.subn(lambda _: f"\n{tables}\n\n", _PAGE.read_text())
     if not found:
         print(f"bench: {_PAGE} needs the lines <!-- figures --> and <!-- end of figures -->", file=sys.stderr)
         return 2
     _PAGE.write_text(page)
-    picture.write_text(chart.svg(report))
-    say(f"Wrote {_PAGE} and {picture}")
+    picture.write_text(drawing)
+    say(f"Replaced all figures in {_PAGE} and {picture} with {len(report.heats)} of {len(WORKLOADS)} workloads.")
+    say("The prose there and in README.md is unchanged, so check it against them.")
     return 0
 
 

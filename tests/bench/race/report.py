@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
@@ -99,11 +100,19 @@ def _table(*headings: str) -> tuple[str, ...]:
     return "", _row(*headings), "|---" * len(headings) + "|"
 
 
+def tally(report: Report) -> str:
+    """How many targets had each outcome."""
+    outcomes = Counter(each.outcome for heat in report.heats for each in heat.verdicts)
+    return ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+
+
 def markdown(report: Report, chart: str) -> Iterator[str]:
     """The lines of the figures in docs/performance.md."""
     size = "" if report.size == 1 else f", at `--size {report.size:g}`"
-    yield f"Medians of {report.rounds} rounds on {report.date}{size}, with ranges in brackets."
+    rounds = "One round" if report.rounds == 1 else f"Medians of {report.rounds} rounds"
+    yield f"{rounds} on {report.date}{size}, with ranges in brackets."
     yield f"The machine: {report.machine}."
+    yield f"Targets: {tally(report)}."
     yield from ("", f"![Each contender's rate, as a share of the limit's]({chart})")
 
     yield from _table("Workload", "Troupe's", "Target", "Measured", "Verdict")
@@ -111,7 +120,8 @@ def markdown(report: Report, chart: str) -> Iterator[str]:
         for index, each in enumerate(heat.verdicts):
             outcome = "**missed**" if each.outcome == "missed" else each.outcome
             wanted = f"{each.target.sense} {each.target.bound:g}"
-            yield _row("" if index else heat.title, each.target.text, wanted, _measured(each), outcome)
+            title = "" if index else f"`{heat.name}`: {heat.title}"
+            yield _row(title, each.target.text, wanted, _measured(each), outcome)
 
     yield from _table("Workload", "Contender", "Records", "Records/s", "CPU per record, µs", "Peak RSS, MiB", "Other")
     for heat in report.heats:

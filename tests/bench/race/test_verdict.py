@@ -76,6 +76,7 @@ class Publishing(unittest.TestCase):
         report = Report.from_json(written.to_json())
         self.assertEqual(report, written)
         lines = [*markdown(report, "chart.svg")]
-        self.assertIn("| No-op &lt;1> | share | at least 0.85 | 0.800 | **missed** |", lines)
+        self.assertIn("| `noop`: No-op &lt;1> | share | at least 0.85 | 0.800 | **missed** |", lines)
+        self.assertIn("Targets: 1 missed.", lines)
         self.assertIn("|  | peer |  |  |  |  | FAILED: a\\|b |", lines)
         self.assertIn("0.80 · 80.0/s", ElementTree.fromstring(svg(report)).itertext())
