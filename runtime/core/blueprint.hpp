@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "core/ports.hpp"
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "core/tuning.hpp"
 
 namespace troupe::core {

@@ -9,7 +9,7 @@
 #include "core/dead_letter.hpp"
 #include "core/outputs.hpp"
 #include "core/retry_copy.hpp"
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 
 namespace troupe::core {
 namespace {

@@ -48,7 +48,10 @@ struct commit_entry {
   std::int64_t next;
   std::string metadata;
   std::vector<pending_output> outputs{};  ///< Only with transactions.
-  bool alone = false;                     ///< It gets a transaction of its own.
+  bool alone = false;                     ///< Its outputs are suspected of failing an earlier transaction.
+
+  /// Whether it gets a transaction of its own.
+  [[nodiscard]] bool may_fail_others() const { return alone && !outputs.empty(); }
 };
 /// Is always answered with `commit_answered`.
 struct commit_order {

@@ -81,8 +81,7 @@ bool transactor::holds(const topic_partition& source) const {
 
 void transactor::run(core::commit_order& order, const membership& group) {
   core::commit_answered answer{order.ticket, false};
-  const auto may_fail_others = [](const core::commit_entry& each) { return each.alone && !each.outputs.empty(); };
-  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(may_fail_others));
+  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
   if (suspects.begin() != order.entries.begin())
     producer_.commit({order.entries.begin(), suspects.begin()}, group, answer);
   core::duration wasted{};

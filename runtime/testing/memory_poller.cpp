@@ -88,7 +88,7 @@ void memory_poller::commit(core::commit_order order) {
   const std::string error = on_commit ? on_commit(order) : "";
   if (!error.empty()) order.entries.clear();
   core::commit_answered answer{order.ticket, false, error};
-  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::alone));
+  const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
   transact({order.entries.begin(), suspects.begin()}, answer);
   for (core::commit_entry& each : suspects) transact({&each, 1}, answer);
   answer.proves_membership = !answer.taken.empty();

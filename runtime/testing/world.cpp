@@ -5,7 +5,7 @@
 #include <troupe/settings.hpp>
 
 #include "core/director.hpp"
-#include "testing/memory_state.hpp"
+#include "testing/memory_changelogs.hpp"
 
 namespace troupe::testing {
 namespace {

@@ -8,7 +8,7 @@
 #include <random>
 #include <troupe/rocksdb.hpp>
 
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "core/stored_formats.hpp"
 #include "support/process.hpp"
 #include "support/ratios.hpp"

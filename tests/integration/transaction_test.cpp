@@ -4,7 +4,7 @@
 #include <thread>
 #include <troupe/testing.hpp>
 
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "kafka/batch_writer.hpp"
 #include "kafka/changelogs.hpp"
 #include "support/catch.hpp"

@@ -2,7 +2,7 @@
 #include <set>
 #include <troupe/testing.hpp>
 
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "simulation/memory_stores.hpp"
 #include "simulation/rig.hpp"
 

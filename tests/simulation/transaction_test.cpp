@@ -1,7 +1,7 @@
 // What the actors put into each transaction, and what they do after an abort. tests/integration has Kafka's part.
 #include <map>
 
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "simulation/rig.hpp"
 
 namespace troupe::test {

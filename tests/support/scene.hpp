@@ -1,47 +1,18 @@
 // A topic and a group of one test's own, on Apache Kafka.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <string>
 #include <troupe/troupe.hpp>
-#include <vector>
 
 #include "kafka/cluster_client.hpp"
 #include "support/kafka_address.hpp"
+#include "support/log_capture.hpp"
+#include "support/waiting.hpp"
 
 namespace troupe::test {
-
-using namespace std::chrono_literals;
-
-/// Whether `condition` comes true. The limit only ends a test that has failed.
-[[nodiscard]] bool eventually(const std::function<bool()>& condition, std::chrono::seconds limit = 120s);
-
-/// Whether `group` comes to commit `offset`.
-[[nodiscard]] bool commits(kafka::cluster_client& cluster, const std::string& group, const topic_partition& partition,
-                           std::int64_t offset);
-
-/// Keeps what consumers log.
-class log_capture {
- public:
-  log_capture();
-
-  /// Settings for a member of `group` that logs here and commits often.
-  [[nodiscard]] settings member_of(const std::string& group, const std::string& brokers) const;
-  [[nodiscard]] std::vector<std::string> lines() const;
-  /// How many lines contain `text`.
-  [[nodiscard]] std::ptrdiff_t count(const std::string& text) const;
-  [[nodiscard]] bool shows(const std::string& text) const {
-    return eventually([&] { return count(text) > 0; });
-  }
-
- private:
-  struct sink;
-  std::shared_ptr<sink> sink_;
-};
 
 /// Deletes its topics and files at the end.
 class scene {

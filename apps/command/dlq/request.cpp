@@ -13,7 +13,7 @@
 #include "command/common/parser.hpp"
 #include "command/dlq/ledger.hpp"
 #include "core/outputs.hpp"
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {

@@ -7,7 +7,7 @@
 #include "command/dlq/text.hpp"
 #include "core/outputs.hpp"
 #include "core/retry_copy.hpp"
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {

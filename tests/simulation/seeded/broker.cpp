@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "simulation/seeded/labels.hpp"
 
 namespace troupe::seeded {

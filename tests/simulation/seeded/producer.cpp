@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/dead_letter.hpp"
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 #include "simulation/seeded/labels.hpp"
 
 namespace troupe::seeded {

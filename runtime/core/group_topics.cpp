@@ -1,4 +1,4 @@
-#include "core/retry_topic.hpp"
+#include "core/group_topics.hpp"
 
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
