@@ -117,8 +117,8 @@ void transactional_producer::initialise() {
   throw failed{*hopeless_};
 }
 
-void transactional_producer::commit(std::span<const core::commit_entry> entries, const membership& group,
-                                    core::commit_answered& answer) {
+rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_entry> entries, const membership& group,
+                                                   core::commit_answered& answer) {
   std::deque<parcel> parcels;
   bool began = false;
   try {
@@ -136,6 +136,7 @@ void transactional_producer::commit(std::span<const core::commit_entry> entries,
     await_deliveries();
     insist([](rd_kafka_t* client) { return rd_kafka_commit_transaction(client, call_timeout_ms); });
     for (const core::commit_entry& entry : entries) answer.taken.push_back(entry.source);
+    return RD_KAFKA_RESP_ERR_NO_ERROR;
   } catch (const failed& error) {
     if (began) recover();
     answer.error = std::exchange(undelivered_, std::nullopt).value_or(error).why;
@@ -144,6 +145,7 @@ void transactional_producer::commit(std::span<const core::commit_entry> entries,
       core::transaction_ended& end = answer.transactions[entry.source];
       if (end.error.empty()) end.error = answer.error;
     }
+    return error.code;
   }
 }
 

@@ -28,7 +28,9 @@ class transactional_producer {
   /// Does nothing if it is connected.
   void connect();
   /// Writes the entries' outputs and offsets in one transaction, and adds how that ended to `answer`.
-  void commit(std::span<const core::commit_entry> entries, const membership& group, core::commit_answered& answer);
+  /// Returns librdkafka's code for a failure, if it gave one.
+  rd_kafka_resp_err_t commit(std::span<const core::commit_entry> entries, const membership& group,
+                             core::commit_answered& answer);
   /// Why no transaction can ever succeed, with the fix.
   [[nodiscard]] const std::optional<std::string>& hopeless() const { return hopeless_; }
 

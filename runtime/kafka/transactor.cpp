@@ -82,8 +82,7 @@ bool transactor::holds(const topic_partition& source) const {
 void transactor::run(core::commit_order& order, const membership& group) {
   core::commit_answered answer{order.ticket, false};
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
-  if (suspects.begin() != order.entries.begin())
-    producer_.commit({order.entries.begin(), suspects.begin()}, group, answer);
+  const bool forbidden = commit_shared({order.entries.begin(), suspects.begin()}, group, answer);
   core::duration wasted{};
   for (const core::commit_entry& each : suspects) {
     if (wasted >= time_for_failures) {
@@ -94,12 +93,28 @@ void transactor::run(core::commit_order& order, const membership& group) {
     producer_.commit({&each, 1}, group, answer);
     if (!answer.transactions[each.source].error.empty()) wasted += std::chrono::steady_clock::now() - began;
   }
+  by_topic_ = forbidden || (by_topic_ && !answer.error.empty());
   answer.proves_membership = !answer.taken.empty();
   stop_if_hopeless();
 
   const std::lock_guard lock{mutex_};
   held_.clear();
   actors_.send(core::cast::committer, std::move(answer));
+}
+
+bool transactor::commit_shared(std::span<core::commit_entry> entries, const membership& group,
+                               core::commit_answered& answer) {
+  if (by_topic_) std::ranges::sort(entries, {}, &core::commit_entry::source);
+  bool forbidden = false;
+  for (auto first = entries.begin(); first != entries.end();) {
+    const auto last = std::find_if(first, entries.end(), [&](const core::commit_entry& each) {
+      return by_topic_ && each.source.topic != first->source.topic;
+    });
+    if (producer_.commit({first, last}, group, answer) == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+      forbidden = true;
+    first = last;
+  }
+  return forbidden;
 }
 
 void transactor::stop_if_hopeless() {

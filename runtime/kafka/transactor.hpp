@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "core/ports.hpp"
 #include "kafka/transactional_producer.hpp"
@@ -42,12 +43,16 @@ class transactor {
 
  private:
   void run(core::commit_order& order, const membership& group);
+  // Returns whether a topic was forbidden.
+  bool commit_shared(std::span<core::commit_entry> entries, const membership& group, core::commit_answered& answer);
   void stop_if_hopeless();
 
   core::post_office actors_;
   std::string member_id_;
   std::atomic<bool> closing_{false};
   transactional_producer producer_;
+  // An input topic whose offsets are forbidden fails any transaction. So after one, each gets a transaction of its own.
+  bool by_topic_ = false;
   mutable std::mutex mutex_;
   std::set<topic_partition> held_;
   workers::serial_queue thread_{"troupe-txn"};

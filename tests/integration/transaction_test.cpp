@@ -10,6 +10,7 @@
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
+#include "support/process.hpp"
 #include "support/relay.hpp"
 
 namespace troupe::test {
@@ -122,6 +123,36 @@ TEST_CASE("a partition whose output is too large holds back no other", "[new-rdk
   CHECK(test.delivered_exactly(5'000));
   CHECK(test.log.shows("raise the topic's max.message.bytes"));
   CHECK(test.log.count("skipped sequence numbers") == 0);
+}
+
+TEST_CASE("an input topic that may not be read holds back no other's transactions", "[new-rdkafka]") {
+  pipeline test;
+  scene forbidden;
+  const auto allow = [&](std::vector<std::string> what) {
+    what.insert(what.end(), {"--add", "--allow-principal", "User:guest", "--resource-pattern-type", "prefixed"});
+    run_kafka_tool("AclCommand", what, test.directory);
+  };
+  allow({"--operation", "Read", "--topic", test.name, "--group", test.name});
+  allow({"--operation", "Write", "--topic", test.out, "--topic", forbidden.name, "--transactional-id", test.name});
+  forbidden.produce(1, 1, numbered);
+  const auto start = [&](consumer& app) {
+    app.route(test.name, test.forward());
+    app.route(forbidden.name, [](const record&) {});
+    app.start();
+  };
+  {
+    consumer unhindered{test.transactional()};
+    start(unhindered);
+    REQUIRE(commits(test.cluster, test.name, {forbidden.name, 0}, 1));
+  }
+  test.produce(1'000, 20, numbered);
+  settings guest = test.transactional(kafka_sasl_bootstrap());
+  guest.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
+  consumer app{guest.set("sasl.username", "guest").set("sasl.password", "guest-secret")};
+  start(app);
+  REQUIRE(test.catches_up());
+  CHECK(test.delivered_exactly(1'000));
+  CHECK(test.log.shows("a transaction failed"));
 }
 
 TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled", "[new-rdkafka]") {
