@@ -22,6 +22,12 @@ bool has_position(const message_ptr& message) {
   return message->err == RD_KAFKA_RESP_ERR_NO_ERROR || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
 }
 
+// After one of these, librdkafka may go on with the next batch.
+bool is_unreadable(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION ||
+         code == RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
+}
+
 void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) {
   rd_kafka_timestamp_type_t type{};
   const std::int64_t time = rd_kafka_message_timestamp(&message, &type);
@@ -74,7 +80,7 @@ feed::haul feed::take(const core::load& credit, const route_options& route, core
   haul found;
   rung_ = false;
   bool more = true;
-  while (more && builder.cost().below(credit) && !builder.full() && !found.went_back) {
+  while (more && builder.cost().below(credit) && !builder.full() && !found.went_back && !found.unreadable) {
     const core::load before = builder.cost();
     const core::load left = credit - before;
     const std::int64_t fitting = record_cost_ == 0 ? 1 : std::min(left.bytes, bytes_per_pop) / record_cost_ + 1;
@@ -93,13 +99,20 @@ feed::haul feed::take(const core::load& credit, const route_options& route, core
     prefetch_.taken(std::ssize(messages));
   }
   if (more) rung_ = true;
+  if (found.unreadable) pause();
   if (!builder.empty()) found.records = builder.finish(source_, &route);
   return found;
 }
 
 void feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder) {
   const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
+  if (found.unreadable) return;
+  if (is_unreadable(message.err)) {
+    found.unreadable = rd_kafka_message_errstr(&message);
+    if (next_ < 0) next_ = message.offset;
+    if (!first_) first_ = next_;  // So that `resume` goes back there.
+    misplaced_ = false;
+  } else if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
     found.errors.emplace_back(message.err,
                               fmt::format("{}: {}", core::to_string(*source_), rd_kafka_message_errstr(&message)));
   } else if (!found.went_back && message.offset < next_) {

@@ -36,6 +36,7 @@ class feed {
     std::vector<core::offset_range> deleted{};  ///< Offsets that were gone before they were fetched.
     bool at_end = false;                        ///< The fetch reached the end of the log.
     std::vector<std::pair<rd_kafka_resp_err_t, std::string>> errors{};
+    std::optional<std::string> unreadable{};  ///< Why the next batch cannot be read. The feed has paused before it.
   };
 
   /// Copies out about one chunk, within `credit`. Never blocks.

@@ -14,6 +14,7 @@ constexpr core::duration prefetch_check_interval = 20ms;
 constexpr core::duration long_stop = 30s;
 constexpr core::duration long_stop_for_copies = 1s;
 constexpr core::duration longest_wait_for_room = 3s;
+constexpr core::duration between_reads_of_damage = 1s;
 // With less, even a few partitions would fetch the same records again and again.
 constexpr std::size_t least_prefetch = 32U << 20U;
 
@@ -142,7 +143,7 @@ bool intake::serve(core::time_point now) {
   bool more = false;
   under_pressure_ = false;
   for (auto& [source, each] : lines_) {
-    if (each.now != phase::open) continue;
+    if (each.now != phase::open || now < each.next_read) continue;
     if (!each.records.paused() && !each.records.may_have_records()) {
       each.last_credit = now;  // With nothing prefetched, it does not wait for any.
       continue;
@@ -160,14 +161,14 @@ bool intake::serve(core::time_point now) {
       each.records.resume();
     }
     if (each.records.paused() || !each.records.may_have_records()) continue;
-    deliver(source, each, credit);
+    deliver(source, each, credit, now);
     more = true;
   }
   if (now >= next_prefetch_check_) limit_prefetch(now);
   return more;
 }
 
-void intake::deliver(const topic_partition& source, line& from, const core::load& credit) {
+void intake::deliver(const topic_partition& source, line& from, const core::load& credit, core::time_point now) {
   const feed::haul found = from.records.take(credit, plan_->routes[from.route].options(), builder_);
   if (found.records) {
     budget_.charge(from.actor.id, found.records->cost);
@@ -200,6 +201,14 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     }
     const std::string why = fmt::format("{}; commit an offset, or set auto.offset.reset to earliest or latest", text);
     actors_.send(core::cast::director, core::shut_down{why});
+  }
+  if (found.unreadable) {
+    const std::string text = fmt::format(
+        "{}: the batch here cannot be read, so the partition waits ({}); move its leader to a sound replica, or skip "
+        "the batch as docs/guarantees.md describes",
+        core::to_string(source, from.records.next()), *found.unreadable);
+    reports_.log({log_level::error, text, "unreadable batches", 3});
+    from.next_read = now + between_reads_of_damage;
   }
   if (found.went_back) go_back(source, from, *found.went_back);
 }

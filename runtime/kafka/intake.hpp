@@ -71,10 +71,11 @@ class intake {
     core::partition_address actor{};
     core::time_point last_credit{};
     core::time_point last_full{};
-    bool went_back = false;  // Its next actor is to count that.
+    core::time_point next_read{};  // After a batch that could not be read.
+    bool went_back = false;        // Its next actor is to count that.
   };
 
-  void deliver(const topic_partition& source, line& from, const core::load& credit);
+  void deliver(const topic_partition& source, line& from, const core::load& credit, core::time_point now);
   void go_back(const topic_partition& source, line& from, std::int64_t offset);
   void close(line& which, phase next);
   void limit_prefetch(core::time_point now);

@@ -1,4 +1,4 @@
-// Logs that change under a consumer on Apache Kafka: cut, compacted, deleted and made anew.
+// Logs that change under a consumer on Apache Kafka: cut, compacted, damaged, deleted and made anew.
 #include <fmt/format.h>
 
 #include <atomic>
@@ -45,6 +45,13 @@ void delete_records_before(const scene& test, std::int64_t offset) {
   run_kafka_tool("DeleteRecordsCommand", {"--offset-json-file", file}, test.directory);
 }
 
+// Doing it again undoes it.
+void flip_a_bit(const std::filesystem::path& file, std::uintmax_t position) {
+  std::fstream bytes{file, std::ios::in | std::ios::out | std::ios::binary};
+  const int old = bytes.seekg(static_cast<std::streamoff>(position)).get();
+  REQUIRE(bytes.seekp(static_cast<std::streamoff>(position)).put(static_cast<char>(old ^ 0x40)).flush().good());
+}
+
 bool counts_resets(const consumer& app, std::uint64_t resets, std::uint64_t skipped) {
   return eventually([&] {
     const snapshot now = app.snapshot();
@@ -83,6 +90,37 @@ TEST_CASE("records that retention deleted unread are logged and counted, and the
   CHECK(handled == 90 - skipped);
   CHECK(test.log.count(fmt::format("skips {} offsets, to {}", skipped, 10 + skipped)) == 1);
   CHECK(counts_resets(app, 1, static_cast<std::uint64_t>(skipped)));
+}
+
+TEST_CASE("a batch that cannot be read holds its partition until it can, and no other") {
+  // In a batch, the format's number is at byte 16 and the checksum follows.
+  const auto [sound, damaged_byte] = GENERATE(table<int, unsigned>({{0, 16}, {10, 16}, {10, 17}}));
+  CAPTURE(sound, damaged_byte);
+  scene test;
+  scene other;
+  const std::filesystem::path segment = kafka_directory() / "node-1/data" / (test.name + "-0/00000000000000000000.log");
+  REQUIRE(eventually([&] { return exists(segment); }));
+  test.produce(sound, 1, plain);
+  const std::uintmax_t position = file_size(segment) + damaged_byte;
+  test.produce(10, 1, plain);
+  test.produce(10, 1, plain);
+  flip_a_bit(segment, position);
+
+  std::atomic<int> handled = 0;
+  consumer app{test.member().set("check.crcs", "true")};
+  app.route(test.name, [&](const record&) { ++handled; });
+  app.route(other.name, [](const record&) {});
+  app.start();
+  const std::string complaint = fmt::format("[0]@{}: the batch here cannot be read", sound);
+  REQUIRE(eventually([&] { return test.log.count(complaint) >= 2; }));
+  other.produce(5, 1, plain);
+  REQUIRE(commits(test.cluster, test.name, {other.name, 0}, 5));
+  CHECK(eventually([&, before = sound] { return handled == before; }));
+  CHECK(test.lag() == 20);
+
+  flip_a_bit(segment, position);
+  REQUIRE(test.catches_up());
+  CHECK(handled == sound + 20);
 }
 
 TEST_CASE("a committed offset beyond the end of the log follows the reset policy") {

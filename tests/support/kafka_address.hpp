@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #include "support/paths.hpp"
@@ -30,10 +31,15 @@ inline std::string kafka_sasl_bootstrap() { return environment_or("TEST_KAFKA_SA
 /// anything. `TEST_KAFKA_TLS` overrides it.
 inline std::string kafka_tls_bootstrap() { return environment_or("TEST_KAFKA_TLS", local_listener(3)); }
 
-/// The PEM file that clients of that listener trust. `TEST_KAFKA_CA` overrides it.
-inline std::string kafka_certificate() {
+/// Where tests/kafka/kafka keeps its files. `TEST_KAFKA_DIR` overrides it.
+inline std::filesystem::path kafka_directory() {
   const std::string usual = source_dir() / "build" / ("kafka-" + environment_or("TEST_KAFKA_PORT", "19092"));
-  return environment_or("TEST_KAFKA_CA", environment_or("TEST_KAFKA_DIR", usual) + "/certificate.pem");
+  return environment_or("TEST_KAFKA_DIR", usual);
+}
+
+/// The PEM file that clients of the SASL_SSL listener trust. `TEST_KAFKA_CA` overrides it.
+inline std::string kafka_certificate() {
+  return environment_or("TEST_KAFKA_CA", kafka_directory() / "certificate.pem");
 }
 
 }  // namespace troupe::test
