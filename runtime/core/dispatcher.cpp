@@ -175,6 +175,11 @@ void dispatcher::advance(turn& t) {
     close(found->second, t);
     sizer_.observe(found->second.work->started(), handoff_patience);
   }
+  if (flights_.next_wake() <= t.now) {  // A flight that never got a thread is taken back before it could be given up.
+    for (auto& [host, call] : calls_) {
+      if (call.close_at <= t.now) close(call, t);
+    }
+  }
   while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) receive(std::move(*lost), t);
   report_flights(t);
   flights_.advance(t);

@@ -49,12 +49,12 @@ void flight::land_if_due(std::unique_lock<std::mutex> lock) {
   if (!returned_ || !finished_) return;
   flight_landed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
   lock.unlock();
+  const std::shared_ptr<landing_strip> strip = strip_.lock();
+  if (!strip) return;  // The consumer has stopped, so the tracer may be gone too.
   if (route_.options().observer) {
     const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
     watch_.end(gave_up ? attempt{verdict::not_run} : news.result);
   }
-  const std::shared_ptr<landing_strip> strip = strip_.lock();
-  if (!strip) return;
   if (news.result.what != verdict::done) {
     strip->end_run();
     scene_->plan->actors.send(route_.dispatcher, std::move(news));

@@ -179,6 +179,26 @@ TEST_CASE("a completion outlives its consumer") {
   calls.finish(0);
 }
 
+TEST_CASE("a record whose call gets no thread by its deadline is taken back, and runs once") {
+  rig app;
+  offsets started;
+  auto latency = 0ms;
+  app.thread_latency = [&] { return std::exchange(latency, 0ms); };
+  const auto handle = [&](const record& given, completion pending) {
+    started.push_back(given.offset());
+    pending.finish();
+  };
+  app.route("in", handle, {.deadline = 1s});
+  app.produce({"a"});
+  app.advance(1s);
+  latency = 1min;
+  app.produce({"b"});
+  app.advance(2min);
+  CHECK(started == offsets{0, 1});
+  CHECK(app.committed() == 2);
+  CHECK(app.logged("a fault in Troupe") == 0);
+}
+
 TEST_CASE("a crash charges the record that threw, and not those whose completions die with the actor") {
   struct client {
     std::map<std::int64_t, int>* attempts;

@@ -201,6 +201,19 @@ TEST_CASE("an async attempt's span lasts until its completion is finished or dro
   CHECK(app.written(0) == of_span(1));
 }
 
+TEST_CASE("a completion that outlasts the consumer does not end its span") {
+  traced_rig app;
+  std::optional<completion> held;
+  app.route(
+      "in", [&](const record&, completion pending) { held = std::move(pending); }, app.watched());
+  app.send({"a"});
+  app.advance(1s);
+  app.stop();
+  REQUIRE(held.has_value());
+  held.reset();
+  CHECK(app.events == strings{"+a/1"});
+}
+
 TEST_CASE("with an inbox a success ends with its commit, and a duplicate has no span") {
   memory_database database;
   traced_rig app;

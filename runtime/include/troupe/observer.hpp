@@ -42,7 +42,8 @@ class attempt_span : public detail::pinned {
   /// Is asked once, at the start. A valid answer replaces the record's trace in the attempt's outputs and log lines.
   [[nodiscard]] virtual trace_context trace() const { return {}; }
 
-  /// Is called once, on the thread that started the attempt; for an async handler, on any thread. It must not block.
+  /// Is called once, on the thread that started the attempt. For an async handler that is any thread, and it is not
+  /// called if the completion is finished after the consumer has stopped. It must not block.
   virtual void end(const attempt_end& how) = 0;
 };
 
