@@ -12,8 +12,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/ports.hpp"
 #include "core/group_topics.hpp"
+#include "core/ports.hpp"
 #include "core/tuning.hpp"
 
 namespace troupe::core {

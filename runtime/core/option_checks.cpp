@@ -7,9 +7,9 @@
 #include <cstdint>
 
 #include "core/dead_letter.hpp"
+#include "core/group_topics.hpp"
 #include "core/outputs.hpp"
 #include "core/retry_copy.hpp"
-#include "core/group_topics.hpp"
 
 namespace troupe::core {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "command/common/parser.hpp"
 #include "command/dlq/ledger.hpp"
-#include "core/outputs.hpp"
 #include "core/group_topics.hpp"
+#include "core/outputs.hpp"
 
 namespace troupe::dlq {
 namespace {

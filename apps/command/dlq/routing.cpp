@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "command/dlq/text.hpp"
+#include "core/group_topics.hpp"
 #include "core/outputs.hpp"
 #include "core/retry_copy.hpp"
-#include "core/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {
