@@ -68,6 +68,7 @@ std::optional<escrow::setback> escrow::spoiled() const {
 
 void escrow::begin_write(step writes, std::string checkpoint, turn& t) {
   writing_ = std::make_shared<const step>(std::move(writes));
+  step_began_ = t.now;
   t.send(ports::threads,
          job{[scene = scene_, own = writing_, checkpoint = std::move(checkpoint), self = partition_address{t.self}] {
            state_written result;

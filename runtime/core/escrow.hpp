@@ -47,6 +47,13 @@ class escrow : public detail::pinned {
   /// Whether one more commit would make all that is finished durable.
   [[nodiscard]] virtual bool settled() const { return true; }
 
+  /// A step that takes this long is shown as what the partition waits for.
+  static constexpr std::chrono::seconds patience{5};
+  /// Whether the store has had a write for that long. It cannot be given up, since it may yet take effect.
+  [[nodiscard]] bool write_hangs(time_point now) const { return writing() && now >= step_began_ + patience; }
+  /// Where the group's offset stands, if a step has held it back for that long.
+  [[nodiscard]] virtual std::optional<std::int64_t> stuck_at(time_point /*now*/) const { return std::nullopt; }
+
   /// What it holds of the budget.
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   /// The part of that which waits for its step to begin.
@@ -85,6 +92,7 @@ class escrow : public detail::pinned {
   std::int64_t bytes_ = 0;
   std::optional<progress> success_;
   bool asked_ = false;
+  time_point step_began_{};  // With the last `begin_write`.
 
  private:
   absl::flat_hash_map<slot, step> unfinished_;

@@ -105,6 +105,7 @@ class partition final : public role {
 
   // In partition_watch.cpp.
   void publish(turn& t);
+  [[nodiscard]] std::string report_hung_write(turn& t) const;
   [[nodiscard]] std::string problem();
   [[nodiscard]] wait_cause cause_of_wait(time_point now);
   void on(discard_order order, turn& t);

@@ -19,15 +19,17 @@ double fill_of(const load& held, const load& share) {
 
 void partition::publish(turn& t) {
   next_publication_ = t.now + std::min(plan_->tuning.commit_interval, publication_interval);
+  const std::optional<std::int64_t> stuck_at = escrow_ ? escrow_->stuck_at(t.now) : std::nullopt;
+  const bool write_hangs = escrow_ && escrow_->write_hangs(t.now);
   partition_published report{{t.self}, {}};
   report.state = {.source = *source_,
-                  .next_offset = mailbox_.offsets().next(),
+                  .next_offset = stuck_at ? stuck_at : mailbox_.offsets().next(),
                   .held_records = static_cast<std::size_t>(held().records),
                   .held_bytes = static_cast<std::size_t>(held().bytes),
                   .finished = mailbox_.finished_count(),
                   .retries = retries_,
                   .dead_letters = dead_letters_,
-                  .waiting_for = problem(),
+                  .waiting_for = write_hangs ? report_hung_write(t) : problem(),
                   .offset_resets = offset_resets_,
                   .offsets_skipped = offsets_skipped_,
                   .quarantined = quarantine_.runs_in_windows(),
@@ -48,6 +50,13 @@ void partition::publish(turn& t) {
   t.send(ports::audience, std::move(report));
 }
 
+std::string partition::report_hung_write(turn& t) const {
+  std::string text = fmt::format("{}: its state store has not finished a write in {}; check its disk or its server",
+                                 to_string(*source_), readable(escrow::patience));
+  t.send(ports::audience, log_line{log_level::error, text, "hung state writes"});
+  return text;
+}
+
 std::string partition::problem() {
   if (discarding_) {
     return fmt::format(
@@ -61,6 +70,7 @@ std::string partition::problem() {
 // `handler` means that the record is on offer. Only its dispatcher knows why it does not start.
 wait_cause partition::cause_of_wait(time_point now) {
   if (phase_ != phase::running) return wait_cause::draining;
+  if (escrow_ && (escrow_->write_hangs(now) || escrow_->stuck_at(now))) return wait_cause::outputs;
   const slot oldest = mailbox_.oldest();
   if (oldest == slot::none && carried_.setbacks > 0) return wait_cause::outputs;
   if (oldest == slot::none) return waiting_room_.held().records > 0 ? wait_cause::not_due : wait_cause::none;

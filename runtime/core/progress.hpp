@@ -36,6 +36,10 @@ struct progress {
   [[nodiscard]] bool covers(std::int64_t offset) const;
   /// Whether all is finished that `other` has finished.
   [[nodiscard]] bool includes(const progress& other) const;
+  /// Whether just that is finished, whatever the marks and the log.
+  [[nodiscard]] bool finishes_same_as(const progress& other) const {
+    return next == other.next && finished == other.finished;
+  }
   friend bool operator==(const progress&, const progress&) = default;
 };
 

@@ -45,8 +45,7 @@ struct errand {
     }
     auto [saved, unsent] = unpack_store_checkpoint(bytes);
     // Kafka gets a step's progress only with its outputs, or after them.
-    const bool sent = committed && committed->next == saved.next && committed->finished == saved.finished &&
-                      (!saved.log || saved.log == committed->log);
+    const bool sent = committed && committed->finishes_same_as(saved) && (!saved.log || saved.log == committed->log);
     if (sent) unsent.clear();
     const bool outdated = given.went_back || (given.log && saved.log && given.log->replaces(*saved.log));
     if (!outdated && given.committed && *given.committed != saved.next) {

@@ -18,6 +18,11 @@ store_escrow::store_escrow(backdrop_ptr scene, topic_partition source, inheritan
     open_.output_bytes += cost;
   }
   bytes_ = open_.output_bytes;
+  if (!given.committed) return;
+  // Committing the progress that outputs are saved with, or will be, would tell the next owner that Kafka has them.
+  const progress& first = given.loaded.resume ? *given.loaded.resume : *given.committed;
+  const bool is_ahead = !first.includes(*given.committed);
+  if (is_ahead || (!open_.outputs.empty() && first.finishes_same_as(*given.committed))) delivered_.reset();
 }
 
 void store_escrow::report(const ledger& /*offsets*/, progress_report& into) {
@@ -51,6 +56,11 @@ void store_escrow::advance(const ledger& offsets, bool hurry, turn& t) {
   behind_ = behind_ || open_.has_records || (next && (!saved_ || saved_->next != *next));
   if (t.now >= next_wake()) save(offsets.snapshot().value(), t);
   if (hurry && phase_ == phase::delivering && !outputs_.empty()) ask_for_commit(t);
+}
+
+std::optional<std::int64_t> store_escrow::stuck_at(time_point now) const {
+  if (phase_ == phase::idle || now < step_began_ + patience) return std::nullopt;
+  return (delivered_ ? delivered_ : saved_)->next;
 }
 
 void store_escrow::save(progress state, turn& t) {

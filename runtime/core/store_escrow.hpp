@@ -18,6 +18,7 @@ class store_escrow final : public escrow {
   void advance(const ledger& offsets, bool hurry, turn& t) override;
   [[nodiscard]] time_point next_wake() const override { return phase_ == phase::idle && behind_ ? next_save_ : never; }
   [[nodiscard]] bool settled() const override { return phase_ == phase::idle && !behind_; }
+  [[nodiscard]] std::optional<std::int64_t> stuck_at(time_point now) const override;
 
  private:
   enum class phase : std::uint8_t { idle, saving, delivering };

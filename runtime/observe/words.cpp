@@ -32,7 +32,7 @@ std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
     case wait_cause::held:
       return {"held", "it is out of attempts, and holds its lane"};
     case wait_cause::outputs:
-      return {"outputs", "outputs, sink items or a dead letter are not written yet"};
+      return {"outputs", "outputs, sink items, state or a dead letter are not written yet"};
     case wait_cause::batch:
       return {"batch", "its batch is filling"};
     case wait_cause::paused:

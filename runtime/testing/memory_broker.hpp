@@ -8,6 +8,8 @@
 #include <troupe/record.hpp>
 #include <vector>
 
+#include "core/progress.hpp"
+
 namespace troupe::testing {
 
 /// What outlasts a consumer.
@@ -19,6 +21,7 @@ class memory_broker {
     std::int64_t end = 0;
     std::optional<std::int64_t> committed;
     std::string metadata;
+    std::optional<core::log_id> id;
   };
 
   /// Throws `std::invalid_argument` if it exists, or would have no partition.

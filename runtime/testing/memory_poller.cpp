@@ -135,7 +135,7 @@ void memory_poller::assign() {
     const std::optional<std::size_t> route = plan_->route_of(source.topic);
     if (!route) continue;
     lines_.insert({source, {*route, ++tickets_, stored.committed.value_or(-1)}});
-    news.partitions.push_back({source, *route, stored.committed, stored.metadata, tickets_});
+    news.partitions.push_back({source, *route, stored.committed, stored.metadata, tickets_, stored.id});
   }
   if (news.partitions.empty()) return;
   actors_.send(core::cast::committer, core::membership_proven{stage_.now()});

@@ -182,6 +182,86 @@ TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a
   CHECK(app.logged("goes on from offset 3, where its state is, and not from the group's 0") == 1);
 }
 
+TEST_CASE("a store's outbox outlasts a reset of the group to the store's own progress") {
+  state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
+  app.run_counter();
+  app.refused_topics.insert("out");
+  app.produce({"a"});
+  app.in().id = core::log_id::of("cluster", "topic");
+  CHECK_FALSE(app.settle(1min));
+  app.stop();
+  app.in().committed = 1;
+  app.in().metadata.clear();
+  for (int restart = 0; restart < 2; ++restart) {
+    app.crash();
+    app.advance(1min);
+  }
+  app.refused_topics.clear();
+  app.crash();
+  app.feed({"a"});
+  CHECK(app.values("out") == strings{"a=1", "a=2"});
+}
+
+TEST_CASE("a store's outbox outlasts its catching up with a group that was reset ahead of it") {
+  state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
+  app.run_counter();
+  app.broker.ensure_topic("in");
+  app.in().id = core::log_id::of("cluster", "topic");
+  app.feed({"a"});
+  app.stop();
+  app.refused_topics.insert("out");
+  app.produce({"a"});
+  app.in().committed = 2;
+  app.in().metadata.clear();
+  app.crash();
+  app.advance(500ms);  // Less than the time between commits.
+  app.refused_topics.clear();
+  app.crash();
+  app.feed({"a"});
+  CHECK(app.values("out") == strings{"a=1", "a=2", "a=3"});
+}
+
+TEST_CASE("a partition whose saved outputs are refused shows its lag, though its records finish") {
+  state_rig app{mode::store};
+  app.run_counter();
+  app.feed({"a"});
+  app.refused_topics.insert("out");
+  app.produce({"a", "b"});
+  app.advance(1min);
+  const partition_snapshot stuck = app.read_board().partitions.at(0);
+  CHECK(stuck.lag == 2);
+  CHECK(stuck.waits_on == wait_cause::outputs);
+  CHECK(stuck.blocked_for > 50s);
+
+  app.refused_topics.clear();
+  app.feed({});
+  CHECK(app.read_board().partitions.at(0).lag == 0);
+  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::none);
+}
+
+TEST_CASE("a write that hangs in the store is named in the log and the status until it ends") {
+  state_rig app{any_mode()};
+  auto latency = 0ms;
+  app.thread_latency = [&] { return std::exchange(latency, 0ms); };
+  app.run([&](const record&, completion pending) {
+    count(pending.context());
+    app.stage.schedule(app.stage.now() + 1s, [&, held = std::make_shared<completion>(std::move(pending))] {
+      latency = 1min;  // The next job is the write.
+      held->finish(done);
+    });
+  });
+  app.produce({"a"});
+  app.advance(30s);
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("in[0]: its state store has not finished a write"));
+  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::outputs);
+  CHECK(app.logged("has not finished a write") > 0);
+
+  app.advance(1min);
+  CHECK(app.waiting_for().empty());
+  CHECK(app.values("out") == strings{"a=1"});
+  CHECK(app.committed() == 1);
+}
+
 TEST_CASE("a changelog is not counted on top of again when the group's offsets have expired") {
   state_rig app{mode::changelog};
   app.run_counter();

@@ -23,7 +23,7 @@ enum class wait_cause : std::uint8_t {
   retry,        ///< An attempt failed, and the next is not due.
   unavailable,  ///< The handler answered `unavailable`, and the next try is not due.
   held,         ///< The record is out of attempts, and holds its lane.
-  outputs,      ///< Outputs, items or a dead letter are not written yet.
+  outputs,      ///< Outputs, items, state or a dead letter are not written yet.
   batch,        ///< Its batch is filling.
   paused,       ///< The partition or its route is paused.
   halted,       ///< The route is at its dead-letter cap.
