@@ -213,6 +213,7 @@ TEST_CASE("a store's outbox outlasts its catching up with a group that was reset
   app.produce({"a"});
   app.in().committed = 2;
   app.in().metadata.clear();
+  app.thread_latency = [] { return 10ms; };  // So that the opening commit comes before the first write ends.
   app.crash();
   app.advance(500ms);  // Less than the time between commits.
   app.refused_topics.clear();
