@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "support/catch.hpp"
+#include "support/guest.hpp"
 #include "support/process.hpp"
 #include "support/scene.hpp"
 
@@ -73,16 +74,10 @@ TEST_CASE("a missing dead-letter topic is created with unlimited retention, and 
 
 TEST_CASE("a dead-letter topic that cannot be created blocks its record and says why, until the topic exists") {
   scene test;
-  for (const auto& [operation, resource] : {std::pair{"Read", "--group"}, {"Write", "--topic"}}) {
-    run_kafka_tool("AclCommand",
-                   {"--add", "--allow-principal", "User:guest", "--operation", operation, "--topic", test.name,
-                    resource, test.name, "--resource-pattern-type", "prefixed"},
-                   test.directory);
-  }
+  allow_guest(test, "Read", {"--topic", test.name, "--group", test.name});
+  allow_guest(test, "Write", {"--topic", test.name});
   test.produce(3, 3, plain);
-  settings guest = test.member(kafka_sasl_bootstrap());
-  guest.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
-  consumer app{guest.set("sasl.username", "guest").set("sasl.password", "guest-secret")};
+  consumer app{as_guest(test.member(kafka_sasl_bootstrap()))};
   app.route(test.name, [](const record& r) { return r.offset() == 1 ? reject("bad") : done; });
   app.start();
   REQUIRE(reports(app, test.dead_letters + " is missing and cannot be created"));

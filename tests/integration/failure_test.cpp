@@ -4,6 +4,7 @@
 
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
+#include "support/guest.hpp"
 
 namespace troupe::test {
 namespace {
@@ -13,12 +14,6 @@ using kafka::broker_error;
 using kafka::request;
 
 const auto ignore = [](const record&) {};
-
-settings as_guest(const scene& test, const std::string& password) {
-  settings config = test.member(kafka_sasl_bootstrap());
-  config.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
-  return config.set("sasl.username", "guest").set("sasl.password", password);
-}
 
 }  // namespace
 
@@ -38,7 +33,9 @@ TEST_CASE("a missing topic gives one message, and is consumed once it exists") {
 
 TEST_CASE("a wrong password gives one message, and is never logged") {
   scene test;
-  consumer app{as_guest(test, "hunter2-wrong").set("debug", "all").set("reconnect.backoff.max.ms", "100")};
+  consumer app{as_guest(test.member(kafka_sasl_bootstrap()), "hunter2-wrong")
+                   .set("debug", "all")
+                   .set("reconnect.backoff.max.ms", "100")};
   app.route(test.name, ignore);
   app.start();
   REQUIRE(eventually([&] { return test.log.count("Send SASL Kafka frame") >= 3; }));
@@ -49,7 +46,7 @@ TEST_CASE("a wrong password gives one message, and is never logged") {
 
 TEST_CASE("a user with no rights is told what to grant") {
   scene test;
-  consumer app{as_guest(test, "guest-secret")};
+  consumer app{as_guest(test.member(kafka_sasl_bootstrap()))};
   app.route(test.name, ignore);
   app.start();
   CHECK(test.log.shows("this user may not join the group: grant it READ"));

@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
-#include "support/process.hpp"
+#include "support/guest.hpp"
 #include "support/relay.hpp"
 
 namespace troupe::test {
@@ -128,12 +128,8 @@ TEST_CASE("a partition whose output is too large holds back no other", "[new-rdk
 TEST_CASE("an input topic that may not be read holds back no other's transactions", "[new-rdkafka]") {
   pipeline test;
   scene forbidden;
-  const auto allow = [&](std::vector<std::string> what) {
-    what.insert(what.end(), {"--add", "--allow-principal", "User:guest", "--resource-pattern-type", "prefixed"});
-    run_kafka_tool("AclCommand", what, test.directory);
-  };
-  allow({"--operation", "Read", "--topic", test.name, "--group", test.name});
-  allow({"--operation", "Write", "--topic", test.out, "--topic", forbidden.name, "--transactional-id", test.name});
+  allow_guest(test, "Read", {"--topic", test.name, "--group", test.name});
+  allow_guest(test, "Write", {"--topic", test.out, "--topic", forbidden.name, "--transactional-id", test.name});
   forbidden.produce(1, 1, numbered);
   const auto start = [&](consumer& app) {
     app.route(test.name, test.forward());
@@ -146,9 +142,7 @@ TEST_CASE("an input topic that may not be read holds back no other's transaction
     REQUIRE(commits(test.cluster, test.name, {forbidden.name, 0}, 1));
   }
   test.produce(1'000, 20, numbered);
-  settings guest = test.transactional(kafka_sasl_bootstrap());
-  guest.set("security.protocol", "SASL_PLAINTEXT").set("sasl.mechanism", "PLAIN");
-  consumer app{guest.set("sasl.username", "guest").set("sasl.password", "guest-secret")};
+  consumer app{as_guest(test.transactional(kafka_sasl_bootstrap()))};
   start(app);
   REQUIRE(test.catches_up());
   CHECK(test.delivered_exactly(1'000));
