@@ -7,7 +7,6 @@
 
 #include "actors/assembly.hpp"
 #include "core/consumer_access.hpp"
-#include "kafka/needs.hpp"
 #include "observe/endpoints.hpp"
 #include "workers/signal_watch.hpp"
 
@@ -117,7 +116,6 @@ void consumer::start() {
       config.problems.push_back(log->clean(mistake.what()));
     }
   }
-  for (std::string& each : kafka::unmet_needs(*plan)) config.problems.push_back(log->clean(std::move(each)));
   if (!config.problems.empty()) throw settings_error{config.problems};
   for (const std::string& note : config.notes) log->write({log_level::info, note});
   for (const std::string& risk : config.warnings) log->write({log_level::warning, risk});

@@ -31,17 +31,28 @@ if(TROUPE_RDKAFKA_PREFIX AND EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
   # A newer assembler built it. GNU ld 2.40 "relaxes" its pushes of a function's address into calls, which crash.
   target_link_options(troupe_rdkafka INTERFACE LINKER:--no-relax)
 else()
-  find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
-  find_library(TROUPE_RDKAFKA_LIBRARY rdkafka REQUIRED)
+  # Not cached, so that a newer one is found once it is installed.
+  find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h NO_CACHE)
+  find_library(TROUPE_RDKAFKA_LIBRARY rdkafka NO_CACHE)
   set(rdkafka_headers ${TROUPE_RDKAFKA_INCLUDE_DIR})
   target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_LIBRARY})
 endif()
 target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${rdkafka_headers})
 target_link_libraries(troupe_rdkafka INTERFACE OpenSSL::Crypto)
 
-# TROUPE_RDKAFKA_VERSION, as MAJOR.MINOR.
-file(STRINGS ${rdkafka_headers}/librdkafka/rdkafka.h definition REGEX "^#define RD_KAFKA_VERSION ")
-string(REGEX MATCH "0x[0-9a-fA-F]+" packed "${definition}")
-math(EXPR major "${packed} >> 24")
-math(EXPR minor "${packed} >> 16 & 255")
-set(TROUPE_RDKAFKA_VERSION ${major}.${minor})
+# Before 2.13.2, reading a batch can skip records. Before 2.10, a commit can lose a cooperative assignment.
+set(rdkafka_wanted 2.13.2)
+set(rdkafka_found "none")
+if(EXISTS ${rdkafka_headers}/librdkafka/rdkafka.h)
+  file(STRINGS ${rdkafka_headers}/librdkafka/rdkafka.h definition REGEX "^#define RD_KAFKA_VERSION ")
+  string(REGEX MATCH "0x[0-9a-fA-F]+" packed "${definition}")
+  math(EXPR major "${packed} >> 24")
+  math(EXPR minor "${packed} >> 16 & 255")
+  math(EXPR patch "${packed} >> 8 & 255")
+  set(rdkafka_found "${major}.${minor}.${patch} in ${rdkafka_headers}")
+endif()
+if(rdkafka_found STREQUAL "none" OR "${major}.${minor}.${patch}" VERSION_LESS rdkafka_wanted)
+  message(FATAL_ERROR "Troupe needs librdkafka ${rdkafka_wanted} or later, and found ${rdkafka_found}. To get one, run\n"
+                      "  ${PROJECT_SOURCE_DIR}/cmake/provide librdkafka\n"
+                      "Or install one yourself, and add its prefix to CMAKE_PREFIX_PATH.")
+endif()

@@ -3,6 +3,10 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/troupe)
 
+# Builds all that is installed, and nothing else.
+add_custom_target(troupe_package)
+add_dependencies(troupe_package troupe)
+
 # A dependency outside the system's directories must still be found once the library is installed.
 set_target_properties(troupe PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS troupe EXPORT troupe_targets)
@@ -15,6 +19,7 @@ foreach(store IN LISTS TROUPE_STORES)
     continue()
   endif()
   set_target_properties(troupe_${store} PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(troupe_package troupe_${store})
   install(TARGETS troupe_${store} EXPORT troupe_${store}_targets)
   install(DIRECTORY runtime/stores/${store}/include/troupe TYPE INCLUDE)
   install(EXPORT troupe_${store}_targets NAMESPACE troupe:: FILE troupe-${store}-targets.cmake
@@ -34,5 +39,6 @@ if(TARGET troupe_command)
              OUTPUT_VARIABLE from_bin_to_lib)
   set_target_properties(troupe_command PROPERTIES INSTALL_RPATH $ORIGIN/${from_bin_to_lib}
                                                   INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(troupe_package troupe_command)
   install(TARGETS troupe_command)
 endif()

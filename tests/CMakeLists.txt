@@ -21,9 +21,6 @@ set(tags_left_out "")
 if(TROUPE_SANITIZE)
   list(APPEND tags_left_out heavy) # A sanitizer multiplies the memory that they measure, or the time that they take.
 endif()
-if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.12)
-  list(APPEND tags_left_out new-rdkafka) # Cooperative rebalancing needs 2.10, and the mock's KIP-848 controls 2.12.
-endif()
 
 # Only this file is compiled with absolute paths, so another checkout finds the others in the compiler's cache.
 add_library(test_paths STATIC EXCLUDE_FROM_ALL support/paths.cpp)
@@ -226,10 +223,6 @@ if(apps IN_LIST suites)
       elseif(case MATCHES "on_servers$")
         set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED servers)
       endif()
-      # With an older one, routes look for no replays and have no transactions.
-      if(name MATCHES "^round trip/|^demo/the counter" AND TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
-        set_tests_properties(${name} PROPERTIES DISABLED ON)
-      endif()
     endforeach()
   endforeach()
 
@@ -241,10 +234,9 @@ endif()
 
 if(packaging IN_LIST suites)
   set(name "packaging/hello runs through FetchContent, add_subdirectory and find_package")
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run
-           -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
-           -DTROUPE_RDKAFKA_PREFIX=${TROUPE_RDKAFKA_PREFIX})
-  set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 1800 RUN_SERIAL ON ${on_path})
+  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/run ${PROJECT_BINARY_DIR}
+           -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DTROUPE_RDKAFKA_PREFIX=${TROUPE_RDKAFKA_PREFIX})
+  set_tests_properties(${name} PROPERTIES LABELS packaging TIMEOUT 900 PROCESSORS 2 ${on_path})
   add_custom_target(packaging_needs ALL DEPENDS troupe_command)
 
   if(TROUPE_INSTALL AND NOT TROUPE_TEST_SUITES AND TROUPE_STORES STREQUAL known_stores)

@@ -32,12 +32,7 @@ void venue::use_embedded_broker() {
   embedded_.emplace();
   for (const auto& topic : {orders(), invoices(), dead_letters()}) embedded_->create_topic(topic, partitions);
   client_settings_ = {{"bootstrap.servers", embedded_->bootstrap()}};
-  member_flags_.insert(member_flags_.end(), {"-b", embedded_->bootstrap()});
-  if (troupe::kafka::embedded_broker::has_consumer_protocol()) {
-    member_flags_.insert(member_flags_.end(), {"-X", "group.protocol=consumer"});
-  } else {
-    member_flags_.insert(member_flags_.end(), {"-X", "session.timeout.ms=4000", "-X", "heartbeat.interval.ms=500"});
-  }
+  member_flags_.insert(member_flags_.end(), {"-b", embedded_->bootstrap(), "-X", "group.protocol=consumer"});
 }
 
 void venue::use_cluster(const std::string& brokers, const std::string& settings_file) {

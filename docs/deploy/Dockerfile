@@ -3,12 +3,9 @@
 
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates
-# Debian 12's librdkafka is too old for cooperative rebalancing. Given micromamba, `provide` fetches a new one, which
-# is linked statically. It would fall back to Debian's if that failed, hence the test.
-COPY --from=mambaorg/micromamba:2 /bin/micromamba /usr/local/bin/
 WORKDIR /src
-COPY cmake/provide cmake/
-RUN cmake/provide build && test -f .deps/librdkafka/lib/librdkafka.a
+COPY cmake/provide cmake/build-librdkafka cmake/apt-source cmake/
+RUN cmake/provide build
 COPY . .
 RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_SKIP_RPATH=ON -DTROUPE_BUILD_TESTS=OFF \
     && cmake --build build --parallel "$(nproc)" --target orders troupe_command \

@@ -20,7 +20,6 @@ constexpr milliseconds transaction_interval{100};
 // Readers and the next owner wait this long for a dead member's transaction.
 constexpr milliseconds transaction_timeout{10'000};
 constexpr std::int64_t default_fetch_bytes = 4'194'304;
-constexpr kafka::library_version first_with_queue_backoff{2, 2};
 
 constexpr std::array owned{
     preset{"enable.auto.commit", "false",
@@ -48,6 +47,7 @@ constexpr std::array defaults{
     preset{"auto.offset.reset", "earliest", "A new group skips nothing."},
     preset{"isolation.level", "read_committed", "Aborted records are never handled."},
     preset{"fetch.wait.max.ms", "50", "An idle partition delays the others on its broker by this much."},
+    preset{"fetch.queue.backoff.ms", "2", "A partition whose prefetch was full is soon fetched again."},
     preset{"queued.min.messages", "10000", "The prefetch of one partition, in records."},
     preset{"queued.max.messages.kbytes", "1024", "The prefetch of one partition, in kilobytes."},
     preset{"max.partition.fetch.bytes", "1048576", "How far one fetch can overshoot that."},
@@ -97,14 +97,13 @@ std::span<const preset> owned_properties() { return owned; }
 
 std::span<const preset> default_properties() { return defaults; }
 
-void apply_policy(draft& all, kafka::library_version version) {
+void apply_policy(draft& all) {
   for (const auto& rule : left_alone) refuse_override(all, rule);
   for (const auto& rule : owned) {
     refuse_override(all, rule);
     if (!rule.value.empty()) all.put_default(rule.key, rule.value);
   }
   for (const auto& each : defaults) all.put_default(each.key, each.value);
-  if (version >= first_with_queue_backoff) all.put_default("fetch.queue.backoff.ms", "2");
   put_dependent_defaults(all);
   for (const auto& each : options()) {
     if (const std::string usual = default_of(each); !usual.empty()) all.put_default(each.name, usual);

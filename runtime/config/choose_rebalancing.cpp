@@ -39,12 +39,7 @@ std::string assignor_named(const std::string& written) {
   return "";
 }
 
-std::string too_old(kafka::library_version version) {
-  return fmt::format("needs librdkafka {}.{} or later, and this is {}.{}", first_cooperative.major_number,
-                     first_cooperative.minor_number, version.major_number, version.minor_number);
-}
-
-void translate_assignors(draft& all, const entry& given, kafka::library_version version) {
+void translate_assignors(draft& all, const entry& given) {
   std::vector<std::string> names = absl::StrSplit(bare_word(given.value), absl::ByAnyChar(", \t"), absl::SkipEmpty{});
   std::ranges::transform(names, names.begin(), assignor_named);
   const auto cooperatives = std::ranges::count(names, cooperative);
@@ -56,19 +51,14 @@ void translate_assignors(draft& all, const entry& given, kafka::library_version 
     if (cooperatives == 0) return;
     all.note(fmt::format("{}: using {}, since a mixed list rebalances eagerly; list only {} to change that",
                          given.shown, all.text(given.key), cooperative));
-  } else if (version < first_cooperative) {
-    all.refuse(given, fmt::format("cooperative rebalancing {}; upgrade it, or use range", too_old(version)));
   } else {
     all.rewrite(given.key, cooperative);
   }
 }
 
-void choose_classic(draft& all, kafka::library_version version) {
+void choose_classic(draft& all) {
   if (const auto given = all.find(strategy_key)) {
-    translate_assignors(all, *given, version);
-  } else if (version < first_cooperative) {
-    all.put_default(strategy_key, "range,roundrobin");
-    all.note(fmt::format("rebalancing is eager, which stops every partition: {} {}", cooperative, too_old(version)));
+    translate_assignors(all, *given);
   } else {
     all.put_default(strategy_key, cooperative);
   }
@@ -86,22 +76,20 @@ void refuse_classic_settings(draft& all, const entry& protocol) {
 
 }  // namespace
 
-void choose_rebalancing(draft& all, kafka::library_version version) {
+void choose_rebalancing(draft& all) {
   if (const auto protocol = all.find("group.protocol")) {
     const auto name = absl::AsciiStrToLower(bare_word(protocol->value));
     if (name == "classic") {
-      all.drop(protocol->key);  // It is the default, and an old librdkafka does not know the key.
+      all.drop(protocol->key);  // It is the default.
     } else if (name != "consumer") {
       all.refuse(*protocol, "use classic or consumer");
-    } else if (version < first_cooperative) {
-      all.refuse(*protocol, fmt::format("this protocol {}; upgrade it, or use classic", too_old(version)));
     } else {
       all.rewrite(protocol->key, name);
       refuse_classic_settings(all, *protocol);
       return;
     }
   }
-  choose_classic(all, version);
+  choose_classic(all);
 }
 
 }  // namespace troupe::config

@@ -50,14 +50,14 @@ std::vector<std::string> joined(std::vector<std::string> first, const std::vecto
 
 }  // namespace
 
-resolved resolve(const settings& given, kafka::library_version version) {
+resolved resolve(const settings& given) {
   auto read = detail::settings_access::contents(given);
   draft all = merge(read.entries);
   translate_jaas(all);
   translate_stores(all);
-  choose_rebalancing(all, version);
+  choose_rebalancing(all);
   check_values(all);
-  apply_policy(all, version);
+  apply_policy(all);
   check_together(all);
   check_security(all);
 

@@ -31,6 +31,6 @@ struct resolved {
 
 /// Translates and checks `given`. Connects to nothing. Properties with aliases come out under Java's name, such as
 /// `bootstrap.servers`, and choices in lower case.
-resolved resolve(const settings& given, kafka::library_version version = kafka::loaded_version());
+resolved resolve(const settings& given);
 
 }  // namespace troupe::config

@@ -11,9 +11,6 @@
 
 namespace troupe::config {
 
-/// Before this librdkafka, a commit during a cooperative rebalance can lose the whole assignment.
-inline constexpr kafka::library_version first_cooperative{2, 10};
-
 /// Keeps the last value given for each key, refuses unknown keys, and collects the secrets of all.
 draft merge(std::span<const detail::setting> given);
 
@@ -24,13 +21,13 @@ void translate_jaas(draft& all);
 void translate_stores(draft& all);
 
 /// Settles the group protocol and its assignors, which may be named as Java's classes.
-void choose_rebalancing(draft& all, kafka::library_version version);
+void choose_rebalancing(draft& all);
 
 /// Checks each value by itself, and brings it to one spelling.
 void check_values(draft& all);
 
 /// Sets what Troupe owns, refusing other values, and fills in the defaults.
-void apply_policy(draft& all, kafka::library_version version);
+void apply_policy(draft& all);
 
 /// Checks that nothing required is missing, and that values agree with each other.
 void check_together(draft& all);

@@ -11,8 +11,6 @@
 // It compiles only after rdkafka.h.
 #include <librdkafka/rdkafka_mock.h>
 
-#define TROUPE_MOCK_HAS_CONSUMER_PROTOCOL (RD_KAFKA_VERSION >= 0x020c0000)
-
 namespace troupe::kafka {
 namespace {
 
@@ -42,16 +40,12 @@ embedded_broker::embedded_broker(int nodes) : state_{std::make_unique<state>()} 
   state_->host = make_host();
   state_->cluster.reset(rd_kafka_mock_cluster_new(state_->host.get(), nodes));
   if (!state_->cluster) throw std::runtime_error{"the embedded broker cannot listen on a loopback port"};
-#if TROUPE_MOCK_HAS_CONSUMER_PROTOCOL
   // By default a first join, and each step of a handover, would take 3 s.
   rd_kafka_mock_group_initial_rebalance_delay_ms(state_->cluster.get(), 0);
   rd_kafka_mock_set_group_consumer_heartbeat_interval_ms(state_->cluster.get(), 200);
-#endif
 }
 
 embedded_broker::~embedded_broker() = default;
-
-bool embedded_broker::has_consumer_protocol() { return TROUPE_MOCK_HAS_CONSUMER_PROTOCOL; }
 
 std::string embedded_broker::bootstrap() const { return rd_kafka_mock_cluster_bootstraps(state_->cluster.get()); }
 

@@ -49,10 +49,6 @@ class embedded_broker {
   /// Closes every connection and forgets all data.
   ~embedded_broker();
 
-  /// Whether it speaks `group.protocol=consumer`. That hands a partition over in under a second, whereas each round
-  /// of a classic rebalance takes it nearly a session timeout, during which it refuses commits.
-  [[nodiscard]] static bool has_consumer_protocol();
-
   /// The value for `bootstrap.servers`.
   [[nodiscard]] std::string bootstrap() const;
 

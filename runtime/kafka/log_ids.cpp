@@ -8,8 +8,6 @@
 
 namespace troupe::kafka {
 
-#if RD_KAFKA_VERSION >= 0x02030000
-
 log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout) {
   std::vector<const char*> names;
   for (const std::string& each : topics) names.push_back(each.c_str());
@@ -40,19 +38,6 @@ log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, 
   }
   return seen;
 }
-
-bool can_survey() { return true; }
-
-#else
-
-log_survey survey_logs(rd_kafka_t& /*client*/, const std::set<std::string>& /*topics*/,
-                       std::chrono::milliseconds /*timeout*/) {
-  return {};
-}
-
-bool can_survey() { return false; }
-
-#endif
 
 std::set<std::string> log_register::update(const log_survey& seen) {
   std::set<std::string> changed;

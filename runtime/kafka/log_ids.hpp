@@ -21,11 +21,8 @@ struct log_survey {
   std::set<std::string> forbidden{};
 };
 
-/// Blocks for up to `timeout`. Finds nothing before librdkafka 2.3 or Kafka 2.8.
+/// Blocks for up to `timeout`. Topics have ids from Kafka 2.8 on.
 log_survey survey_logs(rd_kafka_s& client, const std::set<std::string>& topics, std::chrono::milliseconds timeout);
-
-/// Whether `survey_logs` can find anything with this librdkafka.
-bool can_survey();
 
 /// The last id seen for each topic.
 class log_register {

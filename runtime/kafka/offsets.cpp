@@ -25,8 +25,6 @@ rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignmen
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-#if RD_KAFKA_VERSION >= 0x02030000
-
 rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
                                         std::chrono::milliseconds timeout, std::int64_t& end) {
   const list_ptr wanted = make_list({&source, 1});
@@ -44,15 +42,6 @@ rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partitio
   end = only.offset;
   return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && end < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
 }
-
-#else
-
-rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& /*client*/, const topic_partition& /*source*/,
-                                        std::chrono::milliseconds /*timeout*/, std::int64_t& /*end*/) {
-  return RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED;
-}
-
-#endif
 
 void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry) {
   auto* element = rd_kafka_topic_partition_list_add(&list, entry.source.topic.c_str(), entry.source.partition);

@@ -14,7 +14,7 @@ namespace troupe::kafka {
 rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignment> partitions,
                                    std::chrono::milliseconds timeout);
 
-/// Finds the end of a partition, beyond any open transaction. Blocks for up to `timeout`, and needs librdkafka 2.3.
+/// Finds the end of a partition, beyond any open transaction. Blocks for up to `timeout`.
 rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
                                         std::chrono::milliseconds timeout, std::int64_t& end);
 

@@ -74,11 +74,6 @@ struct warning_log {
 
 }  // namespace
 
-library_version loaded_version() {
-  const auto packed = static_cast<unsigned>(rd_kafka_version());  // 0xMMmmrrxx
-  return {static_cast<int>(packed >> 24U), static_cast<int>((packed >> 16U) & 0xffU)};
-}
-
 const std::map<std::string, property_info, std::less<>>& documented_properties() {
   static const auto table = read_table();
   return table;

@@ -1,7 +1,6 @@
 // What the librdkafka in this process accepts as settings.
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -13,18 +12,6 @@
 #include "kafka/properties.hpp"
 
 namespace troupe::kafka {
-
-/// A version of librdkafka, without its patch level.
-struct library_version {
-  int major_number = 0;  ///< The 2 of 2.14.
-  int minor_number = 0;  ///< The 14 of 2.14.
-
-  /// Older versions are less.
-  auto operator<=>(const library_version&) const = default;
-};
-
-/// The version that is loaded, which may differ from that of the headers.
-library_version loaded_version();
 
 /// Which client reads a property.
 enum class property_scope : std::uint8_t { both, consumer, producer };

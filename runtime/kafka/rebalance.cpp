@@ -23,13 +23,9 @@ rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client, std::span<const topic_part
   return rd_kafka_error_code(error_ptr{rd_kafka_incremental_unassign(&client, make_list(removed).get())}.get());
 }
 
-bool has_member_epoch([[maybe_unused]] rd_kafka_t& client) {
-#if RD_KAFKA_VERSION >= 0x020c0000
+bool has_member_epoch(rd_kafka_t& client) {
   const group_metadata_ptr group{rd_kafka_consumer_group_metadata(&client)};
   return group && rd_kafka_consumer_group_metadata_generation_id(group.get()) > 0;
-#else
-  return false;
-#endif
 }
 
 event_ptr last_rebalance(rd_kafka_t& client, rd_kafka_queue_t& events, event_ptr first,

@@ -8,8 +8,6 @@
 namespace troupe::kafka {
 namespace {
 
-constexpr int first_with_sound_scram = 0x020601ff;  // Earlier ones send their nonce twice.
-
 struct explanation {
   std::string_view problem;
   std::string_view fix;
@@ -23,11 +21,6 @@ explanation explain(rd_kafka_resp_err_t code) {
       return {"cannot reach a broker", "check that it is up, and check bootstrap.servers and security.protocol"};
     case RD_KAFKA_RESP_ERR__AUTHENTICATION:
     case RD_KAFKA_RESP_ERR_SASL_AUTHENTICATION_FAILED:
-      if (rd_kafka_version() < first_with_sound_scram) {
-        return {"the login failed",
-                "check sasl.mechanism, sasl.username and sasl.password; SCRAM with Kafka 3.8.1 or later also needs "
-                "librdkafka 2.6.1, and this one is older"};
-      }
       return {"the login failed", "check sasl.mechanism, sasl.username and sasl.password"};
     case RD_KAFKA_RESP_ERR__SSL:
       return {"the TLS handshake failed", "check security.protocol, ssl.ca.location and the certificates"};
@@ -46,9 +39,6 @@ explanation explain(rd_kafka_resp_err_t code) {
       return {rd_kafka_err2str(code), "see the brokers' logs"};
   }
 }
-
-// For codes that older headers lack.
-bool is_named(rd_kafka_resp_err_t code, std::string_view name) { return rd_kafka_err2name(code) == name; }
 
 }  // namespace
 
@@ -92,7 +82,7 @@ core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error)
 std::string fatal_error_of(rd_kafka_t& client) {
   std::array<char, 512> text{};
   const rd_kafka_resp_err_t code = rd_kafka_fatal_error(&client, text.data(), text.size());
-  if (is_named(code, "UNSUPPORTED_ASSIGNOR")) {
+  if (code == RD_KAFKA_RESP_ERR_UNSUPPORTED_ASSIGNOR) {
     return "the brokers have no such assignor; remove group.remote.assignor, or set it to one of their "
            "group.consumer.assignors";
   }
@@ -101,7 +91,7 @@ std::string fatal_error_of(rd_kafka_t& client) {
 }
 
 bool finds_its_place_taken(rd_kafka_t& client) {
-  return is_named(rd_kafka_fatal_error(&client, nullptr, 0), "UNRELEASED_INSTANCE_ID");
+  return rd_kafka_fatal_error(&client, nullptr, 0) == RD_KAFKA_RESP_ERR_UNRELEASED_INSTANCE_ID;
 }
 
 }  // namespace troupe::kafka

@@ -19,12 +19,8 @@ std::string id_of(rd_kafka_t& member) {
 }
 
 // Brokers let a commit with no generation through, as an admin tool's, if the group is empty.
-bool has_generation([[maybe_unused]] const rd_kafka_consumer_group_metadata_t& group) {
-#if RD_KAFKA_VERSION >= 0x020c0000
+bool has_generation(const rd_kafka_consumer_group_metadata_t& group) {
   return rd_kafka_consumer_group_metadata_generation_id(&group) >= 0;
-#else
-  return true;
-#endif
 }
 
 }  // namespace

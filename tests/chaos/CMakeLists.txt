@@ -5,10 +5,7 @@ set(quick "chaos/the auditor finds each broken promise, and the plan and the rel
 add_test(NAME ${quick} COMMAND ${python} -m unittest discover --start-directory chaos --top-level-directory .)
 
 set(run "chaos/every promise holds through each kind of fault")
-if(TROUPE_RDKAFKA_VERSION VERSION_LESS 2.3)
-  set(old_library --no-retry-topic)
-endif()
-add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0 ${old_library})
+add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0)
 
 if(TARGET ledger AND TARGET counter)
   set(samples "chaos/the ledger and the counter stay exact on every store")

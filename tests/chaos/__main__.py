@@ -46,7 +46,6 @@ def read_options() -> argparse.Namespace:
     add("--seed", type=int, default=random.randrange(10**6), help="decides the faults and the records (default: any)")
     add("--minutes", type=float, default=2, help="how long faults go on; each kind comes at least once (default: 2)")
     add("--protocol", choices=PROTOCOLS, default="cooperative", help="the group's protocol (default: cooperative)")
-    add("--no-retry-topic", dest="retry_topic", action="store_false", help="for a librdkafka before 2.3")
     options = parse_options(parser, ports=40, distance=100)
     named = options.subject or [_DEFAULT]
     options.subject = [*dict.fromkeys(each for name in named for each in (_SAMPLES if name == "samples" else [name]))]
@@ -58,7 +57,7 @@ def read_options() -> argparse.Namespace:
 
 
 def make_subjects(options: argparse.Namespace, cluster: Cluster, directory: Path) -> list[Subject]:
-    makers = _SAMPLES | {_DEFAULT: partial(AtLeastOnce, retry_topic=options.retry_topic)}
+    makers = _SAMPLES | {_DEFAULT: AtLeastOnce}
     brokers = cluster.bootstrap(), cluster.bootstrap(RELAY)
     settings = PROTOCOLS[options.protocol]
     return [

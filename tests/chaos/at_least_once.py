@@ -33,9 +33,8 @@ class AtLeastOnce(Subject):
     program = "chaos_member"
     burst = 50, 0.25
 
-    def __init__(self, venue: Venue, retry_topic: bool = True) -> None:
-        read = [_INPUT, RETRIES] if retry_topic else [_INPUT]
-        super().__init__(venue, "chaos", read, {_OUTPUT: NODES, _DEAD_LETTERS: 1})
+    def __init__(self, venue: Venue) -> None:
+        super().__init__(venue, "chaos", [_INPUT, RETRIES], {_OUTPUT: NODES, _DEAD_LETTERS: 1})
         self.kinds.add(Kind.DEPENDENCY_OUTAGE)
         self._dependency = venue.directory / "dependency"
         self._dependency.touch()
@@ -52,7 +51,7 @@ class AtLeastOnce(Subject):
         flags: list[str | Path] = ["--name", life.name, "--handler", handler, "--output-topic", _OUTPUT]
         # Fewer, larger requests leave the cores to the brokers.
         flags += ["--dependency", self._dependency, "-X", "fetch.wait.max.ms=250", "-X", "linger.ms=100"]
-        return [*flags, "--retry-topic"] if RETRIES in self.read else flags
+        return flags
 
     async def inflict(self, fault: Fault) -> None:
         if fault.kind == Kind.DEPENDENCY_OUTAGE:
@@ -64,8 +63,7 @@ class AtLeastOnce(Subject):
 
     async def drain(self) -> None:
         await super().drain()
-        if RETRIES in self.read:
-            await until(lambda: self.onlooker.lag(RETRIES), StallError)
+        await until(lambda: self.onlooker.lag(RETRIES), StallError)
 
     async def judge(self) -> Verdict:
         evidence = Evidence(**vars(self.history))
@@ -90,7 +88,7 @@ class AtLeastOnce(Subject):
         evidence.dead_letters = [
             DeadLetter(_origin(each, "kafka_dlt-"), each.written) for each in read_all(brokers, _DEAD_LETTERS)
         ]
-        for each in read_all(brokers, RETRIES) if RETRIES in self.read else ():
+        for each in read_all(brokers, RETRIES):
             place = Place(each.place.partition + PARTITIONS, each.place.offset)
             due = int.from_bytes(each.headers["retry_topic-backoff-timestamp"]) / 1000
             evidence.copies.append(Copy(place, _origin(each, "kafka_"), each.written, due))

@@ -50,17 +50,7 @@ async def _ledger(options: argparse.Namespace, directory: Path, cleanup: context
     return Ledger(_venue(options, directory, addresses()[0]), postgres=False, atomic=False)
 
 
-async def _require_transactions(options: argparse.Namespace, directory: Path) -> None:
-    """A consumer reports all its mistakes together, so the one that is made on purpose keeps it from connecting."""
-    log = directory / "needs.log"
-    command = [options.programs / "counter", "-b", f"127.0.0.1:{options.port}", "-G", "demo", "--concurrency", "0"]
-    await (await spawn(command, log)).wait()
-    if "needs librdkafka" in log.read_text():
-        raise HarnessError("the counter needs librdkafka 2.3; install a newer one, or micromamba so that ./dev can")
-
-
 async def _counter(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> Sample:
-    await _require_transactions(options, directory)
     tell("Counting clicks in RocksDB. Starting Apache Kafka, since the embedded broker has no transactions.")
     cluster = Cluster(options.port, directory, nodes=1)
     cleanup.push_async_callback(cluster.close)

@@ -221,7 +221,7 @@ void check_that_both_of_two_members_are_ready(const std::string& protocol) {
 
 TEST_CASE("a member with no partitions is ready") { check_that_both_of_two_members_are_ready("classic"); }
 
-TEST_CASE("a member with no partitions is ready under KIP-848", "[new-rdkafka]") {
+TEST_CASE("a member with no partitions is ready under KIP-848") {
   check_that_both_of_two_members_are_ready("consumer");
 }
 

@@ -171,7 +171,7 @@ TEST_CASE("the commit moves past an unfinished offset that was compacted away") 
   CHECK(test.log.count("out of range") == 0);
 }
 
-TEST_CASE("old progress is never applied to a topic that is made anew under a running consumer", "[new-rdkafka]") {
+TEST_CASE("old progress is never applied to a topic that is made anew under a running consumer") {
   const auto [key, value] = GENERATE(table<std::string, std::string>({{"auto.offset.reset", "latest"},
                                                                       {"partition.assignment.strategy", "range"},
                                                                       {"topic.metadata.refresh.interval.ms", "100"},
@@ -195,7 +195,7 @@ TEST_CASE("old progress is never applied to a topic that is made anew under a ru
   CHECK(test.catches_up());
 }
 
-TEST_CASE("a static member reads all of a topic that is made anew with more partitions or fewer", "[new-rdkafka]") {
+TEST_CASE("a static member reads all of a topic that is made anew with more partitions or fewer") {
   scene test{2};
   test.produce(10, 10, plain);
   witness calls;
@@ -220,7 +220,7 @@ TEST_CASE("a new topic is noticed though its id could not be had at the assignme
   CHECK(read.committed == 0);
 }
 
-TEST_CASE("a commit that belongs to an earlier topic of the same name is not applied", "[new-rdkafka]") {
+TEST_CASE("a commit that belongs to an earlier topic of the same name is not applied") {
   scene test;
   test.produce(10, 1, plain);
   const auto consume = [&](const auto& handler) {

@@ -20,13 +20,10 @@ using setting = std::pair<std::string, std::string>;
 
 const auto ignore = [](const record&) {};
 
-// Eager, and where librdkafka has them, cooperative and KIP-848.
+// Eager, cooperative and KIP-848.
 setting each_protocol() {
-  std::vector<setting> all{{"partition.assignment.strategy", "range"}};
-  if (kafka::embedded_broker::has_consumer_protocol()) {
-    all.insert(all.end(), {{"partition.assignment.strategy", "cooperative-sticky"}, {"group.protocol", "consumer"}});
-  }
-  return GENERATE_COPY(from_range(all));
+  return GENERATE(setting{"partition.assignment.strategy", "range"},
+                  setting{"partition.assignment.strategy", "cooperative-sticky"}, setting{"group.protocol", "consumer"});
 }
 
 settings member_with(const scene& test, const setting& protocol) {
@@ -166,7 +163,7 @@ TEST_CASE("a static member's quick restart causes no rebalance") {
   CHECK(its_partitions.size() == 1);
 }
 
-TEST_CASE("a static KIP-848 member waits until its id is free", "[new-rdkafka]") {
+TEST_CASE("a static KIP-848 member waits until its id is free") {
   scene test;
   const settings twin = test.member().set("group.protocol", "consumer").set("group.instance.id", "twin");
   consumer first{twin};
@@ -215,7 +212,7 @@ TEST_CASE("a member that shares no assignor with its group says which setting to
   CHECK(test.log.shows("share no assignor: set partition.assignment.strategy"));
 }
 
-TEST_CASE("a member whose assignor the brokers lack says which setting to change", "[new-rdkafka]") {
+TEST_CASE("a member whose assignor the brokers lack says which setting to change") {
   scene test;
   consumer app{test.member().set("group.protocol", "consumer").set("group.remote.assignor", "sticky")};
   app.route(test.name, ignore);

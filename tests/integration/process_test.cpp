@@ -92,7 +92,6 @@ TEST_CASE("a join and then SIGTERM under load lose and repeat nothing, and SIGKI
                                                                     {"group.protocol=consumer", SIGTERM},
                                                                     {"session.timeout.ms=3000", SIGKILL}}));
   CAPTURE(protocol, signal);
-  if (protocol == "group.protocol=consumer" && !kafka::embedded_broker::has_consumer_protocol()) return;
   scene test{6};
   const strings flags{"--concurrency", "64", "--work-ms", "10", "-X", protocol};
   std::size_t produced = 0;

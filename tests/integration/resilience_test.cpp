@@ -110,7 +110,7 @@ TEST_CASE("batches of decoded records lose only those that do not decode or that
   CHECK(std::set(written.begin(), written.end()).size() == 4'998);
 }
 
-TEST_CASE("retry topics are created, read from their start and survive a restart", "[new-rdkafka]") {
+TEST_CASE("retry topics are created, read from their start and survive a restart") {
   const std::string protocol = GENERATE("classic", "consumer");
   const bool by_pattern = GENERATE(false, true);
   CAPTURE(protocol, by_pattern);
@@ -157,7 +157,7 @@ TEST_CASE("retry topics are created, read from their start and survive a restart
   CHECK(!test.cluster.describe().topics.contains(test.dead_letters));
 }
 
-TEST_CASE("a running route takes up a retry topic that appears, from its start", "[new-rdkafka]") {
+TEST_CASE("a running route takes up a retry topic that appears, from its start") {
   const std::string protocol = GENERATE("classic", "consumer");
   const bool by_pattern = GENERATE(false, true);
   CAPTURE(protocol, by_pattern);
@@ -177,8 +177,7 @@ TEST_CASE("a running route takes up a retry topic that appears, from its start",
   CHECK(calls == 2);
 }
 
-TEST_CASE("a static member that restarts finds a retry topic that is new, even one of a tier that it lacks",
-          "[new-rdkafka]") {
+TEST_CASE("a static member that restarts finds a retry topic that is new, even one of a tier that it lacks") {
   scene test;
   test.produce(1, 1, numbered);
   const auto config = test.member().set("group.instance.id", "only").set("session.timeout.ms", "300000");

@@ -51,7 +51,7 @@ struct pipeline : scene {
 
 }  // namespace
 
-TEST_CASE("a transaction has the outputs of successful attempts, the dead letters and the offsets", "[new-rdkafka]") {
+TEST_CASE("a transaction has the outputs of successful attempts, the dead letters and the offsets") {
   pipeline test{3};
   test.produce(2'001, 50, numbered);
   consumer app{test.transactional()};
@@ -66,7 +66,7 @@ TEST_CASE("a transaction has the outputs of successful attempts, the dead letter
   CHECK(eventually([&] { return test.cluster.read_topic(test.dead_letters).size() == 1; }));
 }
 
-TEST_CASE("a member that joins during a backlog of transactions evicts nobody", "[new-rdkafka]") {
+TEST_CASE("a member that joins during a backlog of transactions evicts nobody") {
   const auto [key, value] = GENERATE(std::pair{"partition.assignment.strategy", "range"},
                                      std::pair{"partition.assignment.strategy", "cooperative-sticky"},
                                      std::pair{"group.protocol", "consumer"});
@@ -90,7 +90,7 @@ TEST_CASE("a member that joins during a backlog of transactions evicts nobody", 
   CHECK(test.log.count("did not succeed in time") == 0);
 }
 
-TEST_CASE("a refused output aborts its transaction, and after the rewind nothing is lost or doubled", "[new-rdkafka]") {
+TEST_CASE("a refused output aborts its transaction, and after the rewind nothing is lost or doubled") {
   pipeline test{2, {{"cleanup.policy", "compact"}, {"min.compaction.lag.ms", "3600000"}}};  // It refuses null keys.
   test.produce(1'000, 20, numbered);
   std::atomic<bool> mended = false;
@@ -106,7 +106,7 @@ TEST_CASE("a refused output aborts its transaction, and after the rewind nothing
   CHECK(test.delivered_exactly(1'000));
 }
 
-TEST_CASE("a partition whose output is too large holds back no other", "[new-rdkafka]") {
+TEST_CASE("a partition whose output is too large holds back no other") {
   pipeline test{2, {{"max.message.bytes", "20000"}}};
   test.cluster.produce(std::vector<output>{{.topic = test.name, .key = "large", .value = "", .partition = 0}});
   std::vector<output> others;
@@ -125,7 +125,7 @@ TEST_CASE("a partition whose output is too large holds back no other", "[new-rdk
   CHECK(test.log.count("skipped sequence numbers") == 0);
 }
 
-TEST_CASE("an input topic that may not be read holds back no other's transactions", "[new-rdkafka]") {
+TEST_CASE("an input topic that may not be read holds back no other's transactions") {
   pipeline test;
   scene forbidden;
   allow_guest(test, "Read", {"--topic", test.name, "--group", test.name});
@@ -149,7 +149,7 @@ TEST_CASE("an input topic that may not be read holds back no other's transaction
   CHECK(test.log.shows("a transaction failed"));
 }
 
-TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled", "[new-rdkafka]") {
+TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled") {
   pipeline test;
   test.produce(1'000, 20, numbered);
   gate halfway;
@@ -167,7 +167,7 @@ TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled
   CHECK(test.log.count("a transaction failed") > 0);
 }
 
-TEST_CASE("a commit that gets no answer is repeated, and no record runs again", "[new-rdkafka]") {
+TEST_CASE("a commit that gets no answer is repeated, and no record runs again") {
   constexpr std::int16_t end_txn = 26;
   pipeline test;
   test.produce(1, 1, numbered);
@@ -189,7 +189,7 @@ TEST_CASE("a commit that gets no answer is repeated, and no record runs again", 
   CHECK(test.log.count("a transaction failed") == 0);
 }
 
-TEST_CASE("a static member that was evicted during a revoke commits nothing stale", "[new-rdkafka]") {
+TEST_CASE("a static member that was evicted during a revoke commits nothing stale") {
   pipeline test{2};
   test.produce(200, 20, numbered);
   relay wire;
@@ -233,7 +233,7 @@ TEST_CASE("a static member that was evicted during a revoke commits nothing stal
   CHECK(test.delivered_exactly(200));
 }
 
-TEST_CASE("with transactions too, a dead letter that is too large goes without its error text", "[new-rdkafka]") {
+TEST_CASE("with transactions too, a dead letter that is too large goes without its error text") {
   pipeline test;
   test.cluster.create_topic(test.dead_letters, 1, {{"max.message.bytes", "10000"}});
   test.produce(1, 1, [](int) { return std::string(9'000, 'x'); });
@@ -244,7 +244,7 @@ TEST_CASE("with transactions too, a dead letter that is too large goes without i
   CHECK(eventually([&] { return test.cluster.read_topic(test.dead_letters).size() == 1; }));
 }
 
-TEST_CASE("a restore waits for an open transaction, and takes what committed behind it", "[new-rdkafka]") {
+TEST_CASE("a restore waits for an open transaction, and takes what committed behind it") {
   pipeline test;
   const topic_partition changelog{core::changelog_topic(test.name, test.name), 0};
   const kafka::properties brokers{{"bootstrap.servers", kafka_bootstrap()}};
@@ -281,7 +281,7 @@ TEST_CASE("a restore waits for an open transaction, and takes what committed beh
   CHECK(keys == std::vector<std::string>{"committed"});
 }
 
-TEST_CASE("a member that is restoring stops at once, and one that comes later finds the state", "[new-rdkafka]") {
+TEST_CASE("a member that is restoring stops at once, and one that comes later finds the state") {
   pipeline test;
   const std::string changelog = core::changelog_topic(test.name, test.name);
   const auto start = [&](consumer& app) {
@@ -344,7 +344,7 @@ TEST_CASE("a consumer's end waits for a store that is slow to close") {
   CHECK(open == 0);
 }
 
-TEST_CASE("a changelog that would delete old state is refused", "[new-rdkafka]") {
+TEST_CASE("a changelog that would delete old state is refused") {
   pipeline test;
   test.cluster.create_topic(core::changelog_topic(test.name, test.name));
   consumer app{test.transactional()};
@@ -353,7 +353,7 @@ TEST_CASE("a changelog that would delete old state is refused", "[new-rdkafka]")
   CHECK(test.log.shows("set its cleanup.policy to compact alone"));
 }
 
-TEST_CASE("transactions are refused where they cannot work, before any handler runs", "[new-rdkafka]") {
+TEST_CASE("transactions are refused where they cannot work, before any handler runs") {
   faulty_cluster embedded;
   embedded.produce(1);
   pipeline real;

@@ -40,7 +40,7 @@ strings fetches_from(const scene& test, const std::string& topic) {
 
 }  // namespace
 
-TEST_CASE("records are consumed, emitted and dead-lettered with SCRAM over TLS", "[new-rdkafka]") {
+TEST_CASE("records are consumed, emitted and dead-lettered with SCRAM over TLS") {
   const std::string mechanism = GENERATE("SCRAM-SHA-256", "SCRAM-SHA-512");
   CAPTURE(mechanism);
   scene test;
@@ -66,7 +66,6 @@ TEST_CASE("a wrong SCRAM password is named as the cause, and is not logged") {
   app.start();
   REQUIRE(test.log.shows("the login failed: check sasl.mechanism, sasl.username and sasl.password"));
   CHECK(test.log.count("hunter2") == 0);
-  if (kafka::loaded_version() < kafka::library_version{2, 6}) CHECK(test.log.count("needs librdkafka 2.6.1") > 0);
   CHECK(test.log.count("the TLS handshake failed") == 0);
 }
 

@@ -78,7 +78,7 @@ struct worker {
   troupe::outcome run(troupe::context& ctx, std::chrono::milliseconds time) const {
     const troupe::record& r = ctx.record();
     const std::string_view kind = kind_of(r);
-    const bool is_copy = retry_topic && ctx.attempt() > (kind == "late" ? 1 : troupe::retry_policy{}.attempts);
+    const bool is_copy = ctx.attempt() > (kind == "late" ? 1 : troupe::retry_policy{}.attempts);
     const int assignment = is_copy ? 0 : owned.assignment_of(r.partition(), ctx.stop_token());
     if (ctx.stop_token().stop_requested()) return troupe::retry("stopped");
     const std::int64_t call = ++calls;
@@ -119,7 +119,6 @@ struct worker {
   spdlog::logger& journal;
   ownership& owned;
   std::atomic<std::int64_t>& calls;
-  bool retry_topic = false;
 };
 
 // Finishes each record on a thread of its own.
@@ -145,7 +144,7 @@ class launcher {
 
 void declare(troupe::consumer& app, const std::string& topic, const std::string& kind, const worker& work) {
   troupe::route_options options{.concurrency = 16, .retry = {.backoff = {50ms, 1s}}};
-  if (work.retry_topic) options.retry_topics = {retry_wait};
+  options.retry_topics = {retry_wait};
   if (kind == "async") {
     options.concurrency = 2;
     options.in_flight = 64;
@@ -180,7 +179,6 @@ int main(int argc, char** argv) {
       {{"--name", &handler.name, "Goes into each output"},
        {"--topic", &topic},
        {"--handler", &kind, "single, async or batch"},
-       {"--retry-topic", &handler.retry_topic},
        {"--output-topic", &handler.output_topic},
        {"--dependency", &handler.dependency, "A file without which no record can be handled"}});
   troupe::consumer app{config.log_to(log)};

@@ -215,8 +215,7 @@ TEST_CASE("version 1 of a RocksDB directory is read") {
   CHECK(store->get({"1\0\0\0\3bobcount", 13}) == "41");
 }
 
-TEST_CASE("a new owner restores RocksDB from the changelog, and one that returns reads only what it missed",
-          "[new-rdkafka]") {
+TEST_CASE("a new owner restores RocksDB from the changelog, and one that returns reads only what it missed") {
   const disk first;
   const disk second;
   counting test;
@@ -227,7 +226,7 @@ TEST_CASE("a new owner restores RocksDB from the changelog, and one that returns
   CHECK(test.log.count("restored 2 changes") == 1);
 }
 
-TEST_CASE("a RocksDB that is corrupt or wiped is restored from the changelog", "[new-rdkafka]") {
+TEST_CASE("a RocksDB that is corrupt or wiped is restored from the changelog") {
   const disk own;
   counting test;
   CHECK(test.run(own, "aab") == "a1 a2 b1");

@@ -39,7 +39,7 @@ struct store_file {
 };
 
 std::string assignors_for(const std::string& value) {
-  return accepted("partition.assignment.strategy=" + value, {2, 10}).consumer.at("partition.assignment.strategy");
+  return accepted("partition.assignment.strategy=" + value).consumer.at("partition.assignment.strategy");
 }
 
 TEST_CASE("Java's names and values are translated") {
@@ -117,7 +117,7 @@ TEST_CASE("no message prints a secret, however its line is broken") {
       "sasl.password=Hush42\\u0000", "ssl.key.password=\"Hush42\"", "basic.auth.user.info=ann:Hush42",
       "security.protocol=SSL\nssl.keystore.key=Hush42", scram_module + "required password=\"Hush42",
       scram_module + "required\n  username=\"ann\"\n  password=\"Hush42\";", "sasl.jaas.conf=A required x=Hush42;");
-  const auto result = from_file(text, {2, 10});
+  const auto result = from_file(text);
   const auto said = joined(result.problems) + joined(result.notes);
   CAPTURE(text);
   CHECK_FALSE(said.empty());

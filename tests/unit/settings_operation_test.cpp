@@ -92,7 +92,7 @@ TEST_CASE("each risk is warned of from just beyond its limit") {
   CHECK_THAT(joined(warnings), ContainsSubstring(warning) && !ContainsSubstring("Horse"));
 }
 
-TEST_CASE("a lease is not compared with a session that the broker decides", "[new-rdkafka]") {
+TEST_CASE("a lease is not compared with a session that the broker decides") {
   CHECK(joined(accepted("group.protocol=consumer\ntroupe.lease.ms=50000").warnings).empty());
 }
 

@@ -25,8 +25,7 @@ void check_librdkafka_is_content(const resolved& result) {
 }
 
 TEST_CASE("brokers and a group are enough, and the rest has Troupe's defaults") {
-  auto result = accepted("", {2, 10});
-  if (kafka::loaded_version() < kafka::library_version{2, 2}) result.consumer["fetch.queue.backoff.ms"] = "2";
+  auto result = accepted("");
   CHECK(result.consumer == kafka::properties{{"auto.offset.reset", "earliest"},
                                              {"bootstrap.servers", "127.0.0.1:1"},
                                              {"enable.auto.commit", "false"},
@@ -224,23 +223,12 @@ TEST_CASE("asking librdkafka to debug makes its messages visible") {
   CHECK(accepted("debug=cgrp,fetch").logger->level() == spdlog::level::debug);
 }
 
-TEST_CASE("an old librdkafka rebalances eagerly, and what needs more is refused by name") {
-  const auto result = accepted("group.protocol=classic", {2, 1});
-  CHECK(result.consumer.at("partition.assignment.strategy") == "range,roundrobin");
-  CHECK_FALSE(result.consumer.contains("fetch.queue.backoff.ms"));
-  CHECK_THAT(joined(result.notes), ContainsSubstring("eager"));
-  for (const std::string line : {"partition.assignment.strategy=cooperative-sticky", "group.protocol=consumer"}) {
-    CHECK_THAT(mistake_in(line, {2, 9}),
-               ContainsSubstring(line) && ContainsSubstring("2.10 or later, and this is 2.9"));
-  }
-}
-
 TEST_CASE("the consumer protocol gets none of the classic protocol's settings") {
-  const auto result = accepted("group.protocol=CONSUMER", {2, 12});
-  if (kafka::find_property("group.protocol") != nullptr) CHECK(result.consumer.at("group.protocol") == "consumer");
+  const auto result = accepted("group.protocol=CONSUMER");
+  CHECK(result.consumer.at("group.protocol") == "consumer");
   CHECK_FALSE(result.consumer.contains("session.timeout.ms"));
   check_librdkafka_is_content(result);
-  CHECK_THAT(mistake_in("group.protocol=consumer\nsession.timeout.ms=9000", {2, 12}),
+  CHECK_THAT(mistake_in("group.protocol=consumer\nsession.timeout.ms=9000"),
              ContainsSubstring("session.timeout.ms=9000") && ContainsSubstring("group.protocol=classic"));
 }
 

@@ -1,5 +1,6 @@
 // Troupe as a contender, with its default settings.
 #include <fmt/format.h>
+#include <librdkafka/rdkafka.h>
 
 #include <algorithm>
 #include <array>
@@ -14,7 +15,6 @@
 
 #include "job.hpp"
 #include "kafka/cluster_client.hpp"
-#include "kafka/property_check.hpp"
 #include "meter.hpp"
 #include "scenes.hpp"
 #include "work.hpp"
@@ -187,7 +187,6 @@ result round(const job& asked) {
 }  // namespace race
 
 int main(int argc, char** argv) {
-  const auto [major, minor] = troupe::kafka::loaded_version();
-  return race::compete(argc, argv, fmt::format("Troupe on librdkafka {}.{}: default settings", major, minor),
+  return race::compete(argc, argv, fmt::format("Troupe on librdkafka {}: default settings", rd_kafka_version_str()),
                        race::round);
 }

@@ -1,0 +1,75 @@
+"""usage: tidy.py CLANG_TIDY BUILD_DIRECTORY SOURCES...
+
+Runs clang-tidy on each source, unless it has passed before with the same command, checks and included files. Any clone
+may use what another has found. Run it in the repository's root.
+"""
+
+import functools
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path.cwd().resolve()
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "troupe" / "tidy"
+# Without carets the compiler does not count the warnings that it hid in other projects' headers.
+OPTIONS = ["--quiet", "--config-file=.clang-tidy", "--extra-arg=-fno-caret-diagnostics"]
+
+
+@functools.cache
+def _digest(name: str) -> str:
+    path = ROOT / name
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else ""
+
+
+@functools.cache
+def _portable(name: str) -> str:
+    """Relative to the root if it is in this clone, and followed through the build's links to its layers."""
+    path = Path(name).resolve()
+    return str(path.relative_to(ROOT) if path.is_relative_to(ROOT) else path)
+
+
+def _passed_before(entry: Path) -> bool:
+    return entry.exists() and all(_digest(name) == then for name, then in json.loads(entry.read_text()).items())
+
+
+def _check(command: list[str], source: str, entry: Path) -> bool:
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        listed = Path(scratch) / "included"
+        # The compiler appends each file that it includes, system headers too.
+        listing = ["-header-include-file", str(listed), "-sys-header-deps"]
+        extra = [f"--extra-arg={word}" for each in listing for word in ("-Xclang", each)]
+        if subprocess.run([*command, *extra, source], check=False).returncode != 0:
+            return False
+        found = Path(scratch) / "found"
+        found.write_text(json.dumps({name: _digest(name) for name in map(_portable, listed.read_text().splitlines())}))
+        found.replace(entry)
+    return True
+
+
+def main(program: str, build: str, *sources: str) -> int:
+    """Returns 1 if any source has a finding."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    tool = subprocess.run([program, "--version"], check=True, capture_output=True, text=True).stdout
+    commands: dict[str, list[str]] = {}
+    for each in json.loads((Path(build) / "compile_commands.json").read_text()):
+        commands.setdefault(_portable(each["file"]), []).append(each["command"].replace(str(ROOT), "."))
+
+    def entry(source: str) -> Path:
+        name = _portable(source)
+        key = json.dumps([tool, OPTIONS, _digest(".clang-tidy"), name, _digest(name), commands.get(name)])
+        return CACHE / hashlib.sha256(key.encode()).hexdigest()
+
+    changed = [each for each in sources if not _passed_before(entry(each))]
+    print(f"clang-tidy: {len(sources) - len(changed)} of them have passed as they are", flush=True)
+    with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)) as pool:
+        passed = list(pool.map(lambda each: _check([program, "-p", build, *OPTIONS], each, entry(each)), changed))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
