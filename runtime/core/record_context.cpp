@@ -8,6 +8,12 @@
 #include "core/outputs.hpp"
 #include "core/trace_context.hpp"
 
+void troupe::context::forward(std::string_view topic) {
+  output copy{std::string{topic}, bytes_or_null(record().key()), bytes_or_null(record().value()), record().headers()};
+  if (!trace().traceparent.empty()) core::drop_trace(copy);
+  add_output(std::move(copy));
+}
+
 namespace troupe::core {
 
 attempt record_context::conclude(core::attempt result) {

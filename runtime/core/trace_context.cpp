@@ -68,6 +68,11 @@ trace_context trace_of(const record& given) {
   return parent ? checked_trace(*parent, given.header(state_header).value_or("")) : trace_context{};
 }
 
+void drop_trace(output& made) {
+  std::erase_if(made.headers,
+                [](const header& each) { return each.name == parent_header || each.name == state_header; });
+}
+
 void carry_trace(trace_context trace, output& made, std::size_t largest) {
   const auto has = [&](const char* name) { return std::ranges::count(made.headers, name, &header::name) > 0; };
   if (trace.traceparent.empty() || has(parent_header)) return;

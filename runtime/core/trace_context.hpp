@@ -28,4 +28,7 @@ trace_context trace_of(const record& given);
 /// Gives `made` the trace's headers, unless it has a `traceparent` or would then be larger than `largest`.
 void carry_trace(trace_context trace, output& made, std::size_t largest);
 
+/// Removes the headers that `carry_trace` would add.
+void drop_trace(output& made);
+
 }  // namespace troupe::core

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -72,10 +73,13 @@ class context : private detail::pinned {
   /// Writes a record to Kafka. Never blocks. Throws `invalid_output` if it could never be written.
   void emit(output made) { add_output(std::move(made)); }
 
-  /// Writes a record with this key and value to `topic`.
+  /// Writes a record with this key and value to `topic`. A record's `key()` or `value()` stays null if it was.
   void emit(std::string_view topic, std::string_view key, std::string_view value) {
-    add_output({.topic = std::string{topic}, .key = std::string{key}, .value = std::string{value}});
+    add_output({.topic = std::string{topic}, .key = bytes_or_null(key), .value = bytes_or_null(value)});
   }
+
+  /// Writes this attempt's record to `topic`, with its key, value and headers, null or not. It carries `trace()`.
+  void forward(std::string_view topic);
 
   /// Sends an item to a sink. Never blocks. The budget counts it as `sizeof(Item)`, 128 bytes more and, unless it is
   /// trivially copyable, the size of the record's key and value.
@@ -86,6 +90,10 @@ class context : private detail::pinned {
   }
 
  private:
+  static std::optional<std::string> bytes_or_null(std::string_view bytes) {
+    return bytes.data() == &detail::null_bytes ? std::nullopt : std::optional<std::string>{bytes};
+  }
+
   virtual void add_output(output made) = 0;
   virtual void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) = 0;
 };

@@ -68,12 +68,12 @@ class record {
 
   /// False for a null key. An empty key is a key.
   [[nodiscard]] bool has_key() const noexcept { return data_->has_key; }
-  /// The key's bytes; empty if it is null.
-  [[nodiscard]] std::string_view key() const noexcept { return data_->key(); }
+  /// The key's bytes; empty if it is null. `context::emit` writes that view as null again.
+  [[nodiscard]] std::string_view key() const noexcept { return has_key() ? data_->key() : null_view(); }
   /// False for a tombstone. An empty value is a value.
   [[nodiscard]] bool has_value() const noexcept { return data_->has_value; }
-  /// The value's bytes; empty if it is null.
-  [[nodiscard]] std::string_view value() const noexcept { return data_->value(); }
+  /// The value's bytes; empty if it is null. `context::emit` writes that view as null again.
+  [[nodiscard]] std::string_view value() const noexcept { return has_value() ? data_->value() : null_view(); }
 
   /// A copy of all headers, in order.
   [[nodiscard]] std::vector<troupe::header> headers() const;
@@ -81,6 +81,8 @@ class record {
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
 
  private:
+  static std::string_view null_view() noexcept { return {&detail::null_bytes, 0}; }
+
   const detail::record_data* data_;
 };
 

@@ -11,6 +11,9 @@ struct topic_partition;
 
 namespace troupe::detail {
 
+/// The empty view of a null key or value points here, which tells it from every empty string.
+[[gnu::visibility("default")]] inline char null_bytes = 0;
+
 /// Who set a record's time.
 enum class timestamp_type : std::uint8_t { none, create_time, log_append_time };
 
