@@ -87,7 +87,10 @@ void audience::finish() {
 void audience::await_end() {
   std::unique_lock lock{mutex_};
   while (!finished_ && clock::now() < deadline_) changed_.wait_until(lock, core::time_point{deadline_});
-  if (!std::exchange(finished_, true)) {
+  if (!actors_ended_ && !std::exchange(finished_, true)) {
+    failure_ = "the time to stop is up, and Troupe's actors have not ended, so the next owner repeats records";
+    log_->write({log_level::error, *failure_});
+  } else if (!std::exchange(finished_, true)) {
     log_->write({log_level::warning,
                  "the time to stop is up, and the brokers or an observer have not answered; "
                  "the group may keep this member until its session times out"});

@@ -84,7 +84,14 @@ class role_actor final : public caf::event_based_actor {
     core::turn t{id_, clock::now(), std::chrono::system_clock::now(), others_.ids};
     if (std::holds_alternative<core::alarm>(what) && t.now >= timer_) timer_ = core::never;
     role_->step(std::move(what), t);
-    for (core::turn::action& each : t.actions) std::visit([this](auto& action) { carry_out(action); }, each);
+    // A port or a spawn may throw. The rest still happens, and then the exit that this adds.
+    for (std::size_t next = 0; next < t.actions.size(); ++next) {
+      try {
+        std::visit([this](auto& action) { carry_out(action); }, t.actions[next]);
+      } catch (...) {
+        if (role_) role_->exit_for_exception(t);
+      }
+    }
     if (role_) set_timer(t.now);
   }
 

@@ -22,9 +22,14 @@ void director::on_letter(const letter& mail, turn& t) {
 }
 
 void director::on_exit(const actor_exited& gone, turn& t) {
-  if (!failure_ && gone.reason.kind != exit_kind::stopped) failure_ = gone.reason.why;
+  const bool was_asked = stopping_ || gone.reason.kind != exit_kind::stopped;
+  exit(was_asked ? gone.reason : exit_reason{exit_kind::failed, "a fault in Troupe: its actors stopped unasked"}, t);
+}
+
+// Nobody watches the director, so every way out must pass here.
+void director::on_end(turn& t) {
+  if (!failure_ && reason_for_exit().kind != exit_kind::stopped) failure_ = reason_for_exit().why;
   t.send(ports::audience, consumer_ended{failure_});
-  exit({}, t);
 }
 
 void director::advance(turn& t) {

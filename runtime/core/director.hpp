@@ -22,6 +22,7 @@ class director final : public role {
   void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
+  void on_end(turn& t) override;
   void advance(turn& t) override;
 
   void on(shut_down request, turn& t);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <exception>
+#include "core/attempt.hpp"
 
 namespace troupe::core {
 
@@ -13,7 +13,7 @@ std::uint64_t turn::chance() {
 }
 
 void role::step(event what, turn& t) {
-  if (exited_) return;
+  if (exit_reason_) return;
   try {
     std::visit(overloaded{[&](const started& start) {
                             parent_ = start.parent;
@@ -28,14 +28,19 @@ void role::step(event what, turn& t) {
                           },
                           [&](const letter& mail) { on_letter(mail, t); }},
                what);
-    if (!exited_) advance(t);
-  } catch (const std::exception& fault) {
-    exit({exit_kind::failed, fmt::format("a fault in Troupe: {}", fault.what())}, t);
+    if (!exit_reason_) advance(t);
+  } catch (...) {
+    exit_for_exception(t);
   }
 }
 
+void role::exit_for_exception(turn& t) {
+  exit({exit_kind::failed, fmt::format("a fault in Troupe: {}", current_failure().text)}, t);
+}
+
 void role::exit(exit_reason reason, turn& t) {
-  if (std::exchange(exited_, true)) return;
+  if (exit_reason_) return;
+  exit_reason_ = reason;
   on_end(t);
   for (const actor_id child : children_) t.signal(child, stop_order{t.now});
   t.actions.emplace_back(turn::ending{std::move(reason)});

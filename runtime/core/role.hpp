@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <troupe/detail/pinned.hpp>
@@ -150,6 +151,8 @@ class role : public detail::pinned {
   void step(event what, turn& t);
   /// Ends the actor, and tells its remaining children to stop at once.
   void exit(exit_reason reason, turn& t);
+  /// Ends the actor with a failure, for the exception that is being handled.
+  void exit_for_exception(turn& t);
   /// When the role wants an `alarm`. An early one is harmless.
   [[nodiscard]] virtual time_point next_wake() const { return never; }
 
@@ -166,6 +169,8 @@ class role : public detail::pinned {
   /// Runs after every event, and does whatever the new state and the time allow.
   virtual void advance(turn& /*t*/) {}
 
+  /// Why the actor exits. For `on_end`.
+  [[nodiscard]] const exit_reason& reason_for_exit() const { return *exit_reason_; }
   /// Starts and watches a child.
   void spawn(actor_id id, std::unique_ptr<role> part, turn& t);
   void announce_ready(turn& t) const { t.signal(parent_, actor_ready{t.self}); }
@@ -173,7 +178,7 @@ class role : public detail::pinned {
  private:
   actor_id parent_ = actor_id::nobody;
   std::set<actor_id> children_;
-  bool exited_ = false;
+  std::optional<exit_reason> exit_reason_;
 };
 
 /// Passes the alternative that `mail` holds to `handle`, as an rvalue.

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/consumer_access.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/guest.hpp"
@@ -87,6 +88,19 @@ TEST_CASE("a root that fails leaves the group, and run returns 1 with the causes
   CHECK_THAT(app.failure().value_or(""), ContainsSubstring("app gave up") && ContainsSubstring("corrupt"));
   CHECK(test.lag() == 1);
   CHECK_NOTHROW(test.cluster.commit(test.name, {test.name, 0}, {1, ""}));  // Only a group with no member allows it.
+}
+
+TEST_CASE("a fault in the director ends the consumer with a failure") {
+  scene test;
+  test.produce(1, 1, [](int) { return "value"; });
+  consumer app{test.member()};
+  app.route(test.name, [](const record&) {});
+  app.start();
+  REQUIRE(test.catches_up());
+  detail::consumer_access::plan(app)->actors.send(core::cast::director, core::controls_wanted{99});
+  REQUIRE(eventually([&] { return app.failure().has_value(); }));
+  CHECK(app.wait() == 1);
+  CHECK_THAT(app.failure().value_or(""), ContainsSubstring("a fault in Troupe"));
 }
 
 TEST_CASE("an outage gives one message and is waited out, outputs included") {
