@@ -34,8 +34,8 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::b
       errands_{config.tuning.shutdown_timeout / 20},
       end_scout_{config.consumer, [this] { return audience_->watched_partitions(); },
                  [this](core::ends_read ends) { audience_->take(std::move(ends)); }},
-      producer_{config.producer, actors_, writer_to(log)},
-      unbatched_producer_{without_batches(config.producer), actors_, writer_to(log)},
+      producer_{config.producer, plan, actors_, writer_to(log)},
+      unbatched_producer_{without_batches(config.producer), plan, actors_, writer_to(log)},
       poller_{config.consumer, config.producer, plan,
               actors_,         writer_to(log),  [this](const core::poller_pulse& pulse) { audience_->take(pulse); }},
       open_stage_{std::move(stage_)} {

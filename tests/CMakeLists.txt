@@ -54,7 +54,8 @@ list(FILTER support_sources EXCLUDE REGEX "/(catch_main|paths)\\.cpp$")
 if(support_sources)
   list(TRANSFORM all_layers REPLACE ".+" "troupe_\\0_headers" OUTPUT_VARIABLE layer_headers)
   add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
-  target_link_libraries(test_support PRIVATE troupe::troupe ${layer_headers} test_basics test_catch CURL::libcurl)
+  target_link_libraries(test_support PRIVATE troupe::troupe ${layer_headers} test_basics test_catch CURL::libcurl
+                                             troupe_rdkafka)
   troupe_warnings(test_support)
 else()
   add_library(test_support INTERFACE)
@@ -129,15 +130,6 @@ troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
 troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
 troupe_suite(integration GLOBS integration/*.cpp kafka/*.cpp LAYERS ${all_layers} USES test_support
              PROPERTIES FIXTURES_REQUIRED kafka)
-
-# These hold librdkafka's handles, which the library hides, so they link its layers instead.
-if(integration IN_LIST suites)
-  add_executable(intake_tests intake/intake_test.cpp)
-  target_link_libraries(intake_tests PRIVATE troupe_core troupe_workers troupe_kafka troupe_rdkafka test_basics test_catch)
-  set_target_properties(intake_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  troupe_warnings(intake_tests)
-  troupe_discover(intake intake/intake_test.cpp FIXTURES_REQUIRED kafka)
-endif()
 
 # With only some of the stores, only the files that are named after those are built.
 set(store_tests stores/*_test.cpp)

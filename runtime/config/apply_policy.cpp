@@ -46,6 +46,7 @@ constexpr std::array left_alone{
 constexpr std::array defaults{
     preset{"auto.offset.reset", "earliest", "A new group skips nothing."},
     preset{"isolation.level", "read_committed", "Aborted records are never handled."},
+    preset{"check.crcs", "true", "A batch that was damaged on a disk or a link never reaches a handler."},
     preset{"fetch.wait.max.ms", "50", "An idle partition delays the others on its broker by this much."},
     preset{"fetch.queue.backoff.ms", "2", "A partition whose prefetch was full is soon fetched again."},
     preset{"queued.min.messages", "10000", "The prefetch of one partition, in records."},

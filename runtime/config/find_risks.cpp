@@ -59,6 +59,10 @@ std::vector<std::string> find_risks(const draft& all) {
                     ": a partition with no valid offset, such as one that was just added, skips the records that it "
                     "has; use earliest unless those may be lost");
   }
+  if (const auto recount = all.find("troupe.state.recount"); recount && recount->value == "true") {
+    risks.push_back(recount->shown +
+                    ": a reset of the offsets counts records twice; remove it once the recount has begun");
+  }
   const auto listening = all.find("troupe.http.address");
   const auto address = listening ? read_http_address(listening->value) : std::nullopt;
   if (listening && address && !address->is_loopback() && all.find("troupe.http.token")) {

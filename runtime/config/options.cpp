@@ -58,6 +58,8 @@ constexpr std::array table{
            "A record that kills the process this often while alone is out of attempts. 0 turns quarantine off."},
     option{"troupe.transactions", &tuning::transactions, 0, 0,
            "Outputs and offsets commit together, in Kafka transactions."},
+    option{"troupe.state.recount", &tuning::recount, 0, 0,
+           "After a reset of the offsets, records that the state has counted may count again."},
     option{"troupe.log.level", word_choice{log_levels, "info"}, 0, 0,
            "The least severe message that is written to stderr."},
     option{"troupe.log.format", word_choice{log_formats, "text"}, 0, 0,

@@ -154,9 +154,27 @@ std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
 
 std::optional<retry_tier> blueprint::tier_of(const std::string& topic) const {
   std::optional<retry_tier> tier = core::tier_of(topic, group);
-  if (!tier || direct_route(routes, topic)) return std::nullopt;
-  const std::optional<std::size_t> route = direct_route(routes, tier->source);
-  return route && routes[*route].takes_copies() ? tier : std::nullopt;
+  return tier && !direct_route(routes, topic) && direct_route(routes, tier->source) ? tier : std::nullopt;
+}
+
+std::optional<topic_partition> blueprint::shares_with(const topic_partition& copies) const {
+  const std::optional<retry_tier> tier = tier_of(copies.topic);
+  if (!tier || !routes[*route_of(tier->source)].is_bound_to_partitions()) return std::nullopt;
+  return topic_partition{tier->source, copies.partition};
+}
+
+std::optional<std::string> blueprint::model_of(const std::string& topic) const {
+  if (const std::optional<retry_tier> tier = tier_of(topic)) return tier->source;
+  for (const route_plan& route : routes) {
+    const std::vector<std::string>& names = route.spec->topics.names;
+    if (route.options().dead_letter_topic == topic) return names.empty() ? "" : names.front();
+  }
+  for (const std::string& suffix : {std::string{dead_letter_suffix}, changelog_topic("", group)}) {
+    if (!topic.ends_with(suffix)) continue;
+    std::string source = topic.substr(0, topic.size() - suffix.size());
+    if (direct_route(routes, source)) return source;
+  }
+  return std::nullopt;
 }
 
 steer_route blueprint::address_command(detail::route_command order) const {

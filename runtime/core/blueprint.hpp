@@ -38,8 +38,8 @@ struct route_plan {
   [[nodiscard]] bool has_state() const { return options().state.open != nullptr; }
   /// Whether a hand-off starts all its records or none.
   [[nodiscard]] bool runs_in_batches() const { return kind() == detail::call_kind::batch || has_inbox(); }
-  /// An actor or state that belongs to one partition could not serve that partition's copies.
-  [[nodiscard]] bool takes_copies() const { return options().scope == troupe::scope::shared && !has_state(); }
+  /// Whether a partition has state or a handler of its own, which its retry partitions must then use too.
+  [[nodiscard]] bool is_bound_to_partitions() const { return options().scope != troupe::scope::shared || has_state(); }
   /// Whether its records are known by their coordinates.
   [[nodiscard]] bool needs_topic_ids() const {
     return has_inbox() ? std::holds_alternative<id_coordinates>(options().inbox.options.id) : options().stamp_outputs;
@@ -82,6 +82,11 @@ struct blueprint {
   [[nodiscard]] std::optional<std::size_t> route_of(const std::string& topic) const;
   /// Nothing unless a route reads `topic` as one of its retry topics.
   [[nodiscard]] std::optional<retry_tier> tier_of(const std::string& topic) const;
+  /// For a retry partition of a route that `is_bound_to_partitions`: the partition whose state and handler it uses.
+  [[nodiscard]] std::optional<topic_partition> shares_with(const topic_partition& copies) const;
+  /// For a dead-letter topic, retry topic or changelog of this consumer: a topic whose records it holds, or empty if
+  /// only a pattern knows them.
+  [[nodiscard]] std::optional<std::string> model_of(const std::string& topic) const;
   /// Throws `std::invalid_argument` if `order` names no route, or is impossible.
   [[nodiscard]] steer_route address_command(detail::route_command order) const;
   /// Null for a sink of another consumer.

@@ -19,6 +19,7 @@ class changelog_reader : public detail::pinned {
   struct extent {
     std::uint32_t topic_id;  ///< As in `log_id`.
     std::int64_t end;        ///< Beyond open transactions too, since committed changes may follow one.
+    std::int64_t start = 0;  ///< Above 0 if records were deleted. Compaction does not move it.
   };
   /// Takes changes in order. All before `next` have then been given.
   using receiver = std::function<void(std::span<const state_change> changes, std::int64_t next)>;

@@ -111,7 +111,7 @@ void committer::commit(turn& t) {
     if (!state || !(all || known.awaited || known.awaits_transaction || state != known.last_sent)) continue;
     known.last_sent = state;
     order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known),
-                             std::exchange(known.outputs, {}), known.alone});
+                             std::exchange(known.outputs, {}), known.alone, state->leader_epoch});
   }
   if (order.entries.empty()) return end_round(true, t);
   phase_ = phase::committing;

@@ -40,9 +40,9 @@ void coordinator::on(const partitions_assigned& assigned, turn& t) {
   std::vector<topic_partition> added;
   for (const assignment& each : assigned.partitions) {
     const auto known = members_.find(each.source);
-    carryover carried = known != members_.end() && !each.went_back ? std::move(known->second.carried) : carryover{};
+    carryover carried = known != members_.end() && !each.truncated ? std::move(known->second.carried) : carryover{};
     if (!fence(each.source, t)) added.push_back(each.source);
-    admit(each, std::move(carried), t);
+    load(members_[each.source] = {{}, phase::waiting, std::move(carried), each}, t);
   }
   announce(ownership_changed::kind::assigned, std::move(added), t);
 }
@@ -67,17 +67,18 @@ void coordinator::on(partition_drained drained, turn& t) {
       std::ranges::find(members_, drained.partition, [](const auto& entry) { return entry.second.actor; });
   if (found == members_.end()) return;
   member& own = found->second;
-  own.now = own.now == phase::consuming ? phase::rewinding : phase::drained;
-  if (own.now != phase::rewinding) return;
+  if (own.now != phase::consuming) {
+    own.now = phase::drained;
+    return;
+  }
   own.carried = std::move(drained.carried);
-  dismiss(own, t);
-  t.send(ports::poller, rewind_partition{found->first, drained.partition});
+  rewind(own, t);
 }
 
 void coordinator::on(state_loaded loaded, turn& t) {
-  const auto found = members_.find(loaded.given.source);
+  const auto found = members_.find(loaded.source);
   if (found == members_.end() || found->second.actor.id != loaded.loader) return;
-  start_partition(loaded.given, std::move(loaded.committed), std::move(loaded.found), t);
+  start_partition(found->second, std::move(loaded.committed), std::move(loaded.found), t);
 }
 
 void coordinator::on(const discard_record& request, turn& t) {
@@ -121,37 +122,96 @@ void coordinator::advance(turn& t) {
   }
 }
 
-void coordinator::admit(const assignment& given, carryover carried, turn& t) {
-  std::optional<progress> inherited;
+// NOLINTNEXTLINE(misc-no-recursion): a retry partition has none of its own.
+void coordinator::load(member& next, turn& t) {
+  const assignment& given = next.given;
+  const member* source = source_of(next);
+  if (plan_->shares_with(given.source) && (source == nullptr || source->now != phase::consuming)) return;
+
+  std::optional<progress> committed;
   if (given.committed) {
     parsed_progress parsed = from_metadata(*given.committed, given.metadata);
-    inherited = std::move(parsed.state);
+    committed = std::move(parsed.state);
+    committed->leader_epoch = given.leader_epoch;
     if (!parsed.problem.empty()) {
       const std::string text = fmt::format("{}: the commit's metadata {}; starting at the committed offset",
                                            to_string(given.source, *given.committed), parsed.problem);
       t.send(ports::audience, log_line{log_level::warning, text, "metadata", 10});
     }
   }
-  member& own = members_[given.source] = {{}, phase::loading, std::move(carried)};
-  if (!plan_->routes[given.route].has_state()) return start_partition(given, std::move(inherited), {}, t);
-  own.actor = {t.fresh_id()};
-  spawn(own.actor.id, std::make_unique<state_loader>(plan_, given, std::move(inherited)), t);
+  if (!plan_->routes[given.route].has_state()) return start_partition(next, std::move(committed), {}, t);
+  next.now = phase::loading;
+  next.actor = {t.fresh_id()};
+  const state_load work{plan_, given, std::move(committed), source == nullptr ? loaded_state{} : source->loaded};
+  spawn(next.actor.id, std::make_unique<state_loader>(work), t);
 }
 
-void coordinator::start_partition(const assignment& given, std::optional<progress> committed, loaded_state loaded,
-                                  turn& t) {
+// NOLINTNEXTLINE(misc-no-recursion): likewise.
+void coordinator::start_partition(member& next, std::optional<progress> committed, loaded_state loaded, turn& t) {
+  const assignment& given = next.given;
   const std::optional<log_id> log = given.log || !committed ? given.log : committed->log;
-  fetch_for fetch{given.source, given.ticket, {t.fresh_id()}, plan_->tier_of(given.source.topic).has_value()};
-  if (loaded.resume && loaded.resume->next != given.committed) fetch.from = loaded.resume->next;
-  inheritance start{std::move(committed), log, std::exchange(members_.at(given.source), {fetch.partition}).carried,
-                    std::move(loaded)};
-  spawn(fetch.partition.id,
-        std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, std::move(start)), t);
-  t.send(cast::committer, track_partition{fetch.partition, given.source, log});
+  for (std::optional<progress>* each : {&committed, &loaded.resume}) {
+    if (*each && given.truncated) (*each)->truncate(given.truncated->offset);
+    if (*each && (*each)->log && (*each)->log != log) (*each)->leader_epoch.reset();  // Each log counts its own.
+  }
+  next.now = phase::consuming;
+  next.actor = {t.fresh_id()};
+  next.loaded = {.values = loaded.values, .changelog_id = loaded.changelog_id};
+  fetch_for fetch{given.source, given.ticket, next.actor, plan_->tier_of(given.source.topic).has_value(),
+                  loaded.resume ? loaded.resume : committed};
+  const member* source = source_of(next);
+  inheritance start{std::move(committed), log, std::exchange(next.carried, {}), std::move(loaded),
+                    source == nullptr ? partition_address{} : source->actor};
+  spawn(next.actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, std::move(start)),
+        t);
+  t.send(cast::committer, track_partition{next.actor, given.source, log});
   t.send(ports::poller, std::move(fetch));
+  for (member* each : sharers_of(next)) {
+    if (each->now == phase::waiting) load(*each, t);
+  }
 }
 
+const coordinator::member* coordinator::source_of(const member& copies) const {
+  const std::optional<topic_partition> source = plan_->shares_with(copies.given.source);
+  const auto found = source ? members_.find(*source) : members_.end();
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+std::vector<coordinator::member*> coordinator::sharers_of(const member& source) {
+  std::vector<member*> found;
+  const topic_partition& name = source.given.source;
+  if (!plan_->routes[source.given.route].is_bound_to_partitions()) return found;
+  for (int tier = replay_tier; tier <= highest_tier; ++tier) {
+    const auto copies = members_.find({retry_topic({name.topic, tier}, plan_->group), name.partition});
+    if (copies != members_.end() && plan_->shares_with(copies->first) == name) found.push_back(&copies->second);
+  }
+  return found;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a retry partition has none of its own.
+void coordinator::rewind(member& next, turn& t) {
+  const partition_address last = next.actor;
+  dismiss(next, t);
+  next.now = phase::rewinding;
+  t.send(ports::poller, rewind_partition{next.given.source, last});
+}
+
+// What shares its state or its handler cannot outlast it. The poller hears of those first, and commits no more for
+// them. NOLINTNEXTLINE(misc-no-recursion): likewise.
 void coordinator::dismiss(member& leaving, turn& t) {
+  stop_actor(leaving, t);
+  for (member* each : sharers_of(leaving)) {
+    if (each->now == phase::consuming) {
+      rewind(*each, t);
+    } else if (each->now == phase::loading || each->now == phase::draining) {
+      stop_actor(*each, t);
+      each->now = each->now == phase::loading ? phase::waiting : phase::drained;
+    }
+  }
+}
+
+void coordinator::stop_actor(member& leaving, turn& t) {
+  leaving.loaded = {};
   if (leaving.actor) t.signal(std::exchange(leaving.actor, {}).id, stop_order{t.now});
 }
 
@@ -166,7 +226,7 @@ void coordinator::drain(member& leaving, time_point deadline, turn& t) {
 
 // Returns whether the partition was this member's.
 bool coordinator::fence(const topic_partition& source, turn& t) {
-  const auto gone = members_.extract(source);
+  auto gone = members_.extract(source);
   if (gone) dismiss(gone.mapped(), t);
   return !gone.empty();
 }

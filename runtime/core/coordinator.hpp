@@ -22,6 +22,7 @@ class coordinator final : public role {
  private:
   enum class phase : std::uint8_t {
     rewinding,  // It has no actor until the poller announces it again.
+    waiting,    // For the partition whose state or handler it shares to run.
     loading,    // Its actor is a state loader.
     consuming,
     draining,
@@ -33,6 +34,8 @@ class coordinator final : public role {
     partition_address actor;
     phase now = phase::consuming;
     carryover carried{};
+    assignment given{};
+    loaded_state loaded{};  // What its retry partitions may share.
   };
 
   void on_start(turn& t) override;
@@ -49,10 +52,15 @@ class coordinator final : public role {
   void on(state_loaded loaded, turn& t);
   void on(const discard_record& request, turn& t);
 
-  void admit(const assignment& given, carryover carried, turn& t);
-  void start_partition(const assignment& given, std::optional<progress> committed, loaded_state loaded, turn& t);
-  static void dismiss(member& leaving, turn& t);
-  static void drain(member& leaving, time_point deadline, turn& t);
+  void load(member& next, turn& t);
+  void start_partition(member& next, std::optional<progress> committed, loaded_state loaded, turn& t);
+  /// The partition whose state or handler it shares, if that is here.
+  [[nodiscard]] const member* source_of(const member& copies) const;
+  [[nodiscard]] std::vector<member*> sharers_of(const member& source);
+  void rewind(member& next, turn& t);
+  void dismiss(member& leaving, turn& t);
+  static void stop_actor(member& leaving, turn& t);
+  void drain(member& leaving, time_point deadline, turn& t);
   [[nodiscard]] bool fence(const topic_partition& source, turn& t);
   [[nodiscard]] std::vector<topic_partition> in_phase(phase wanted) const;
   static void announce(ownership_changed::kind how, std::vector<topic_partition> partitions, turn& t);

@@ -45,7 +45,7 @@ void dispatcher::on_letter(const letter& mail, turn& t) {
 }
 
 void dispatcher::on(partition_opened opened, turn& t) {
-  partitions_[opened.partition].name = std::move(opened.source);
+  partitions_[opened.partition] = {.name = std::move(opened.source), .shares_with = opened.shares_with};
   t.watch(opened.partition.id);
   if (per_partition()) add_handler(opened.partition, t);
 }
@@ -189,7 +189,8 @@ void dispatcher::advance(turn& t) {
 
 bool dispatcher::lacks_a_handler() const {
   if (!per_partition()) return idle_.empty();
-  return std::ranges::any_of(partitions_, [](const auto& entry) { return entry.second.idle.empty(); });
+  return std::ranges::any_of(partitions_,
+                             [](const auto& entry) { return entry.second.idle.empty() && !entry.second.shares_with; });
 }
 
 void dispatcher::publish(turn& t) {
@@ -207,7 +208,14 @@ bool dispatcher::has_a_match() const {
          std::ranges::none_of(partitions_, [](const auto& entry) { return entry.second.asked.has_value(); });
 }
 
+std::vector<host_address>& dispatcher::idle_for(source& partition) {
+  if (!per_partition()) return idle_;
+  const auto owner = partitions_.find(partition.shares_with);
+  return owner == partitions_.end() ? partition.idle : owner->second.idle;
+}
+
 void dispatcher::add_handler(partition_address partition, turn& t) {
+  if (partitions_.at(partition).shares_with) return;
   t.send(route_.pool,
          add_child{partition.id, host::for_route(plan_, route_, partition, partitions_.at(partition).name)});
 }
@@ -218,6 +226,9 @@ void dispatcher::free_host(host_address host) {
   if (!per_partition()) return idle_.push_back(host);
   if (const auto owner = partitions_.find(found->second); owner != partitions_.end()) {
     owner->second.idle.push_back(host);
+    for (const auto& [partition, state] : partitions_) {
+      if (state.shares_with == owner->first) line_up(partition);
+    }
     line_up(owner->first);
   }
 }
@@ -235,7 +246,7 @@ void dispatcher::ask_for_work(turn& t) {
   line_.pop_front();
   source& next = partitions_.at(partition);
   next.in_line = false;
-  std::vector<host_address>& idle = per_partition() ? next.idle : idle_;
+  std::vector<host_address>& idle = idle_for(next);
   if (idle.empty() || gate_.is_paused(*next.name)) return;
 
   const bool batches = route_.kind() == detail::call_kind::batch;
@@ -309,7 +320,9 @@ void dispatcher::drop_partition(partition_address partition, turn& t) {
     gate_.give_back(gone.asked->reserved);
     free_host(gone.asked->host);
   }
-  if (per_partition()) t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
+  if (per_partition() && !gone.shares_with) {
+    t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
+  }
   report_if_left(partition, t);
 }
 

@@ -39,6 +39,7 @@ class dispatcher final : public role {
     bool retiring = false;
     std::optional<request> asked{};
     std::vector<host_address> idle{};  // Its own, under `scope::per_partition`.
+    partition_address shares_with{};   // It has no handler of its own, and uses that partition's.
   };
   struct running_call {
     flight_board::origin from;
@@ -75,6 +76,7 @@ class dispatcher final : public role {
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
   [[nodiscard]] bool has_a_match() const;
   void add_handler(partition_address partition, turn& t);
+  [[nodiscard]] std::vector<host_address>& idle_for(source& partition);
   void free_host(host_address host);
   void line_up(partition_address partition);
   void ask_for_work(turn& t);

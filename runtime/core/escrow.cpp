@@ -21,7 +21,7 @@ std::unique_ptr<escrow> escrow::make(const backdrop_ptr& scene, const topic_part
     return std::make_unique<store_escrow>(scene, source, given);
   }
   if (!scene->plan->tuning.transactions) return nullptr;
-  return std::make_unique<transaction_escrow>(scene, source, given.loaded.changelog_id);
+  return std::make_unique<transaction_escrow>(scene, source, given);
 }
 
 void escrow::step::add(step&& later) {
@@ -38,7 +38,7 @@ void escrow::step::add(step&& later) {
 void escrow::hold(slot which, pending_output made) {
   step& own = unfinished_[which];
   own.output_bytes += made.origin.cost;
-  bytes_ += made.origin.cost;
+  output_bytes_held_ += made.origin.cost;
   made.origin.record = slot::none;  // By the time that it is written, the slot may be another record's.
   own.outputs.push_back(std::move(made));
 }
@@ -49,7 +49,7 @@ void escrow::hold(slot which, state_writes made) {
   for (auto& [key, value] : made) {
     const std::int64_t cost = cost_of(key, value);
     own.write_bytes += cost;
-    bytes_ += cost;
+    write_bytes_ += cost;
     own.writes[key] = {std::move(value), 1};
   }
 }
@@ -89,7 +89,7 @@ bool escrow::end_write(const state_written& written) {
     return false;
   }
   scene_->state->forget(own->writes);
-  bytes_ -= own->write_bytes;
+  write_bytes_ -= own->write_bytes;
   return true;
 }
 

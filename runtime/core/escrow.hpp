@@ -54,11 +54,15 @@ class escrow : public detail::pinned {
   /// Where the group's offset stands, if a step has held it back for that long.
   [[nodiscard]] virtual std::optional<std::int64_t> stuck_at(time_point /*now*/) const { return std::nullopt; }
 
+  /// Whether a handler has written state that the store lacks.
+  [[nodiscard]] bool has_unstored_writes() const { return write_bytes_ > 0; }
   /// What it holds of the budget.
-  [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  [[nodiscard]] std::int64_t bytes() const { return output_bytes_held_ + write_bytes_; }
   /// The part of that which waits for its step to begin.
   [[nodiscard]] std::int64_t waiting_bytes() const { return open_.output_bytes + open_.write_bytes; }
   [[nodiscard]] std::optional<setback> spoiled() const;
+  /// The store may have changed, or lack something, through no step of this escrow's.
+  void spoil(std::string why) { setback_ = {std::move(why), false}; }
   /// The progress of the last step that is durable, if it had effects.
   [[nodiscard]] std::optional<progress> take_success() { return std::exchange(success_, std::nullopt); }
 
@@ -89,7 +93,8 @@ class escrow : public detail::pinned {
   backdrop_ptr scene_;
   topic_partition source_;
   step open_;
-  std::int64_t bytes_ = 0;
+  std::int64_t output_bytes_held_ = 0;
+  std::int64_t write_bytes_ = 0;
   std::optional<progress> success_;
   bool asked_ = false;
   time_point step_began_{};  // With the last `begin_write`.

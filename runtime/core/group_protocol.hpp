@@ -82,6 +82,11 @@ struct warden_message : std::variant<partition_arrived, partition_left, fell_qui
 
 // coordinator
 
+/// The log has become shorter than the partition's position in it.
+struct truncation {
+  std::int64_t offset;  ///< Where the partition goes on. No progress from here on applies.
+  bool repeats;         ///< The brokers could not tell where it was cut, so records from there may have run before.
+};
 /// A partition that is this member's, and what the group has committed for it.
 struct assignment {
   topic_partition source;
@@ -90,7 +95,8 @@ struct assignment {
   std::string metadata;
   std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
   std::optional<log_id> log{};
-  bool went_back = false;  ///< The log has been truncated, so no stored progress applies.
+  std::optional<std::int32_t> leader_epoch{};  ///< Of the commit.
+  std::optional<truncation> truncated{};
 };
 /// What a partition's actor leaves to the next when it rewinds.
 struct carryover {
@@ -108,6 +114,7 @@ struct loaded_state {
   std::optional<progress> resume{};                      ///< The store's progress, if that decides.
   std::vector<std::pair<output_kind, output>> unsent{};  ///< Outputs that Kafka may lack.
   std::uint32_t changelog_id = 0;
+  bool progress_is_stale = false;  ///< The changelog says that records are counted which are to run.
 };
 /// All that a partition's actor starts with.
 struct inheritance {
@@ -115,11 +122,12 @@ struct inheritance {
   std::optional<log_id> log{};
   carryover carried{};
   loaded_state loaded{};
+  partition_address shares_with{};  ///< For a retry partition: its source, if it uses that one's state or handler.
 };
 /// From a state loader, as it exits.
 struct state_loaded {
   actor_id loader;
-  assignment given;
+  topic_partition source;
   std::optional<progress> committed;
   loaded_state found;
 };

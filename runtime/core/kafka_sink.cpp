@@ -67,7 +67,9 @@ void kafka_sink::on(const deliveries& batch, turn& t) {
 
 void kafka_sink::on(const topic_prepared& prepared, turn& t) {
   destination& topic = own_topics_[prepared.topic];
-  if (prepared.error.empty()) topic.partitions = prepared.partitions;
+  topic.partitions = prepared.error.empty() ? std::optional{prepared.partitions} : std::nullopt;
+  topic.check_at = t.now + between_topic_checks;
+  topic.asked = false;
   for (const stream_key& key : std::exchange(topic.waiting, {})) {
     keyed_stream* lane = find(key);
     if (lane == nullptr) continue;
@@ -101,13 +103,13 @@ void kafka_sink::send(keyed_stream* lane, entry& next, turn& t) {
   std::shared_ptr<const output> record = next.record;
   if (next.kind != output_kind::emitted) {
     destination& topic = own_topics_[record->topic];
-    if (!topic.partitions) {
+    const bool unchecked = !topic.partitions || t.now >= topic.check_at;
+    if (unchecked && !std::exchange(topic.asked, true)) {
+      t.send(ports::producer, prepare_topic{record->topic, sources_.at(source_of(lane->first))->topic});
+    }
+    if (!topic.partitions || (unchecked && own.in_flight == 0)) {
       own.halted = true;
-      if (own.in_flight > 0) return;  // `settle` takes it from there.
-      if (topic.waiting.empty()) {
-        t.send(ports::producer, prepare_topic{record->topic, sources_.at(source_of(lane->first))->topic});
-      }
-      topic.waiting.insert(lane->first);
+      if (own.in_flight == 0) topic.waiting.insert(lane->first);  // Otherwise `settle` takes it from there.
       return;
     }
     if (record->partition >= topic.partitions) {

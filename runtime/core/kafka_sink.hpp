@@ -49,7 +49,9 @@ class kafka_sink final : public role {
   // What is known of a dead-letter or retry topic.
   struct destination {
     std::optional<std::int32_t> partitions;
-    std::set<stream_key> waiting;  // Not empty while the producer is asked.
+    time_point check_at{};  // It may have been changed, or made anew by someone else.
+    bool asked = false;
+    std::set<stream_key> waiting;
   };
 
   void on_letter(const letter& mail, turn& t) override;

@@ -9,6 +9,7 @@ namespace troupe::core {
 ledger::ledger(const std::optional<progress>& inherited) {
   if (!inherited) return;
   position_ = inherited->next;
+  leader_epoch_ = inherited->leader_epoch;
   inherited_.assign(inherited->finished.begin(), inherited->finished.end());
   if (!inherited_.empty()) finished_end_ = inherited_.back().end;
 }
@@ -41,7 +42,7 @@ std::optional<progress> ledger::snapshot() const {
   const std::optional<std::int64_t> base = next();
   if (!base || !position_) return std::nullopt;
 
-  progress state{*base};
+  progress state{.next = *base, .leader_epoch = leader_epoch_};
   const auto add_range = [&](std::int64_t begin, std::int64_t end) {
     end = std::min(end, finished_end_);
     if (begin >= end || end <= *base) return;

@@ -21,6 +21,8 @@ class ledger {
   void add(slot which, std::int64_t offset) { unfinished_.append(which, offset); }
   /// Moves the fetch to `next`, with no record before it left to come.
   void reach(std::int64_t next);
+  /// The newest that the fetch has met.
+  void set_leader_epoch(std::optional<std::int32_t> epoch) { leader_epoch_ = epoch; }
   void finish(slot which);
 
   /// The oldest offset that is not finished. Unknown until something is committed or fetched.
@@ -34,6 +36,7 @@ class ledger {
  private:
   offset_list unfinished_;
   std::optional<std::int64_t> position_;
+  std::optional<std::int32_t> leader_epoch_;
   std::deque<offset_range> inherited_;  // Those that end beyond the position.
   std::int64_t finished_end_ = 0;       // No record from here on is finished.
 };

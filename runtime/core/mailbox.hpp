@@ -45,7 +45,10 @@ class mailbox {
   /// Queues fetched records, except those that an earlier owner finished.
   void receive(const std::shared_ptr<const chunk>& records);
   /// The fetch has reached `next`.
-  void reach(std::int64_t next) { ledger_.reach(next); }
+  void reach(std::int64_t next, std::optional<std::int32_t> leader_epoch = {}) {
+    ledger_.reach(next);
+    ledger_.set_leader_epoch(leader_epoch);
+  }
 
   /// False if `take` would find nothing.
   [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }

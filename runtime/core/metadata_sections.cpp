@@ -76,4 +76,10 @@ bool read_log_id(const metadata_sections& sections, std::optional<log_id>& log) 
   return absl::SimpleHexAtoi(parts.first, &log->cluster) && absl::SimpleHexAtoi(parts.second, &log->topic);
 }
 
+std::string write_state_id(std::optional<std::uint32_t> id) { return id ? fmt::format(" state={:x}", *id) : ""; }
+
+bool read_state_id(const metadata_sections& sections, std::optional<std::uint32_t>& id) {
+  return !sections.contains("state") || absl::SimpleHexAtoi(sections.at("state"), &id.emplace());
+}
+
 }  // namespace troupe::core

@@ -22,4 +22,9 @@ std::string write_log_id(const std::optional<log_id>& log);
 /// As `read_marks`.
 [[nodiscard]] bool read_log_id(const metadata_sections& sections, std::optional<log_id>& log);
 
+/// As `write_marks`.
+std::string write_state_id(std::optional<std::uint32_t> id);
+/// As `read_marks`.
+[[nodiscard]] bool read_state_id(const metadata_sections& sections, std::optional<std::uint32_t>& id);
+
 }  // namespace troupe::core

@@ -42,6 +42,7 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
       carried_{given.carried},
       mailbox_{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)},
       quarantine_{evidence_in(given), plan_->tuning, width_of(route), mailbox_} {
+  if (given.shares_with) borrowed_lock_.emplace(given.shares_with);
   if (route.runs_in_batches()) {
     batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.options().batch);
   }
@@ -58,7 +59,8 @@ time_point partition::next_wake() const {
 }
 
 void partition::on_start(turn& t) {
-  t.send(route_.dispatcher, partition_opened{{t.self}, source_});
+  t.send(route_.dispatcher,
+         partition_opened{{t.self}, source_, borrowed_lock_ ? borrowed_lock_->owner() : partition_address{}});
   quarantine_.start(*source_, t);
   begin_after_setback(t);
 }
@@ -87,9 +89,11 @@ void partition::on(work_wanted request, turn& t) {
   if (effect_cost_ > 0 && !batcher_) {
     request.most = std::min(request.most, static_cast<std::size_t>(allowance / effect_cost_ + 3));
   }
-  if (can_offer(t.now)) taken = quarantine_.take(request, t);
+  if (borrowed_lock_ && has_work(t.now)) borrowed_lock_->ask(t);
+  if (has_work(t.now) && holds_lock(t.now)) taken = quarantine_.take(request, t);
   if (batcher_) batcher_->trim(taken, mailbox_);
   if (!taken.empty()) {
+    if (borrowed_lock_) borrowed_lock_->note_start(t.now);
     running_ += taken.size();
     work = handoff::make({scene_, mailbox_, std::move(taken), allowance});
   }
@@ -155,8 +159,13 @@ void partition::on(handler_retired /*unused*/, turn& t) {
 }
 
 void partition::receive(const records_fetched& fetched) {
+  if (fetched.records && borrowed_lock_) {
+    for (const record_data& each : fetched.records->records) {
+      if (is_misplaced(each)) mailbox_.bar(each.offset);
+    }
+  }
   if (fetched.records) mailbox_.receive(fetched.records);
-  mailbox_.reach(fetched.next);
+  mailbox_.reach(fetched.next, fetched.leader_epoch);
   if (fetched.at_end) quarantine_.caught_up();
 }
 
@@ -192,12 +201,13 @@ void partition::advance(turn& t) {
   while (const std::optional<records_fetched> due = waiting_room_.release(t)) receive(*due);
   mailbox_.wake(t.now);
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
-    for (const slot each : due) sentence(each, t);
+    for (const slot each : due) is_misplaced(mailbox_.records()[each]) ? divert_misplaced(each, t) : sentence(each, t);
   }
   if (discarding_) advance_discard(t);
   mailbox_.compact(share_);
   if (escrow_) advance_escrow(t);
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
+  advance_lock(t);
   if (can_offer(t.now) && !offered_) {
     offered_ = true;
     t.send(route_.dispatcher, work_offered{{t.self}});
@@ -212,6 +222,10 @@ void partition::advance(turn& t) {
 }
 
 bool partition::can_offer(time_point now) {
+  return has_work(now) && (borrowed_lock_ ? borrowed_lock_->wants_handler(now) : lock_.lets_start(now));
+}
+
+bool partition::has_work(time_point now) {
   if (batcher_) batcher_->observe(mailbox_, !held().below(share_) || quarantine_.runs_in_windows(), now);
   return phase_ == phase::running && now >= not_before_ && !overdrawn() && quarantine_.has_work() &&
          (!batcher_ || batcher_->due());
@@ -240,7 +254,7 @@ void partition::release_outputs(turn& t) {
   }
   // A batch cannot fill up with items that this partition has no credit to make.
   const bool starved = running_ == 0 && !mailbox_.may_have_work() && !held().below(share_);
-  if (phase_ != phase::running || quarantine_.wants_quiet()) {
+  if (phase_ != phase::running || quarantine_.wants_quiet() || must_pass_lock(t.now)) {
     for (const auto& [queue, told] : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
   } else if (overdrawn() || starved) {
     for (auto& [queue, told] : lingering_sinks_) {
@@ -265,8 +279,9 @@ void partition::advance_drain(turn& t) {
     drain_deadline_ = t.now + plan_->tuning.interrupt_grace();
     t.send(route_.dispatcher, interrupt_partition{{t.self}});
   }
-  const bool quiet = running_ == 0 && output_bytes_ == 0 && (!escrow_ || rewinding_ || escrow_->settled());
-  if (quiet && phase_ != phase::retiring && route_.options().scope == scope::per_partition) {
+  const bool quiet =
+      running_ == 0 && !lock_.is_lent() && output_bytes_ == 0 && (!escrow_ || rewinding_ || escrow_->settled());
+  if (quiet && phase_ != phase::retiring && route_.options().scope == scope::per_partition && !borrowed_lock_) {
     phase_ = phase::retiring;
     t.send(route_.dispatcher, retire_handler{{t.self}, drain_deadline_});
   }

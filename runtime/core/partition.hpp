@@ -14,6 +14,7 @@
 #include "core/blueprint.hpp"
 #include "core/escrow.hpp"
 #include "core/mailbox.hpp"
+#include "core/partition_lock.hpp"
 #include "core/ports.hpp"
 #include "core/quarantine.hpp"
 #include "core/retry_copy.hpp"
@@ -59,6 +60,7 @@ class partition final : public role {
 
   void on_start(turn& t) override;
   void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
   void on_end(turn& t) override;
   void advance(turn& t) override;
 
@@ -103,6 +105,16 @@ class partition final : public role {
   void get_past(const progress& durable);
   [[nodiscard]] carryover bequest() const;
 
+  // In partition_sharing.cpp.
+  void on(lock_wanted request, turn& t);
+  void on(lock_granted grant, turn& t);
+  void on(lock_returned news, turn& t);
+  [[nodiscard]] bool holds_lock(time_point now) const;
+  [[nodiscard]] bool must_pass_lock(time_point now);
+  void advance_lock(turn& t);
+  [[nodiscard]] bool is_misplaced(const record_data& copy) const;
+  void divert_misplaced(slot which, turn& t);
+
   // In partition_watch.cpp.
   void publish(turn& t);
   [[nodiscard]] std::string report_hung_write(turn& t) const;
@@ -119,6 +131,7 @@ class partition final : public role {
   [[nodiscard]] std::int64_t effect_bytes() const { return output_bytes_ + (escrow_ ? escrow_->bytes() : 0); }
   [[nodiscard]] load held() const { return mailbox_.records().held() + waiting_room_.held() + load{0, effect_bytes()}; }
   [[nodiscard]] bool overdrawn() const { return effect_bytes() > 0 && effect_bytes() >= share_.bytes / 2; }
+  [[nodiscard]] bool has_work(time_point now);
   [[nodiscard]] bool can_offer(time_point now);
   [[nodiscard]] bool is_quiet(time_point now);
   void release_outputs(turn& t);
@@ -129,6 +142,8 @@ class partition final : public role {
   const route_plan& route_;
   std::shared_ptr<const topic_partition> source_;
   std::optional<retry_tier> tier_;  // If it belongs to a retry topic.
+  lock_owner lock_;
+  std::optional<lock_borrower> borrowed_lock_;  // If it uses its source's state or handler.
   backdrop_ptr scene_;
   std::unique_ptr<escrow> escrow_;  // Null unless effects must become durable together with the progress.
   carryover carried_;

@@ -65,7 +65,8 @@ void partition::advance_escrow(turn& t) {
   const std::optional<escrow::setback> setback = escrow_->spoiled();
   if (!setback) {
     if (t.now < not_before_) return;  // A store's outbox would be refused again too.
-    const bool hurry = phase_ != phase::running || escrow_->waiting_bytes() >= share_.bytes / 4;
+    const bool hurry =
+        phase_ != phase::running || escrow_->waiting_bytes() >= share_.bytes / 4 || must_pass_lock(t.now);
     return escrow_->advance(mailbox_.offsets(), hurry, t);
   }
   if (std::exchange(rewinding_, true)) return;

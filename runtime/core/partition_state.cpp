@@ -23,11 +23,25 @@ std::optional<failure> partition_state::fault() const {
   return fault_;
 }
 
-void partition_state::write(const merged_writes& writes, std::string_view checkpoint) const {
+void partition_state::write(const merged_writes& writes, std::string_view checkpoint) {
   std::vector<state_change> changes;
   changes.reserve(writes.size());
   for (const auto& [key, last] : writes) changes.push_back({key, last.value});
+  const std::lock_guard one_at_a_time{writing_};
   open_store()->write(changes, checkpoint);
+  checkpoint_ = checkpoint;
+}
+
+void partition_state::write_for_another(std::span<const state_change> changes,
+                                        std::optional<std::string_view> checkpoint) {
+  const std::lock_guard one_at_a_time{writing_};
+  try {
+    open_store()->write(changes, checkpoint.value_or(checkpoint_));
+  } catch (...) {
+    const std::lock_guard lock{mutex_};
+    fault_ = current_failure();
+    throw;
+  }
 }
 
 void partition_state::close() {
@@ -47,6 +61,7 @@ void partition_state::overlay(const state_writes& writes) {
 void partition_state::forget(const merged_writes& stored) {
   const std::lock_guard lock{mutex_};
   for (const auto& [key, last] : stored) {
+    if (last.count == 0) continue;  // Troupe's own, which no handler reads.
     const auto found = overlay_.find(key);
     found->second.count -= last.count;
     if (found->second.count == 0) overlay_.erase(found);

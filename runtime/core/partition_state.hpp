@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <troupe/state.hpp>
 
@@ -24,16 +25,20 @@ using merged_writes = absl::flat_hash_map<std::string, merged_write>;
 /// Any thread may use it. `get`, `write` and `close` call the store, so they are not for an actor.
 class partition_state {
  public:
-  explicit partition_state(std::unique_ptr<state_store> store) : store_{std::move(store)} {}
+  /// `checkpoint` is the store's, if `write_for_another` is to keep it.
+  explicit partition_state(std::unique_ptr<state_store> store, std::string checkpoint = {})
+      : store_{std::move(store)}, checkpoint_{std::move(checkpoint)} {}
 
   /// Throws `state_unavailable`, and sets `fault`.
   [[nodiscard]] std::optional<std::string> get(const std::string& key);
   /// Throws whatever the store does.
-  void write(const merged_writes& writes, std::string_view checkpoint) const;
+  void write(const merged_writes& writes, std::string_view checkpoint);
+  /// Likewise for a retry partition that shares the store, and sets `fault`. With no checkpoint, the last one stays.
+  void write_for_another(std::span<const state_change> changes, std::optional<std::string_view> checkpoint);
   /// Lets go of the store, which an abandoned call or a stray completion would otherwise keep open.
   void close();
 
-  /// Why the store could not be read, once that has happened.
+  /// Why the store could not be read or shared, once that has happened.
   [[nodiscard]] std::optional<failure> fault() const;
   /// An attempt has succeeded with these.
   void overlay(const state_writes& writes);
@@ -47,6 +52,8 @@ class partition_state {
   std::shared_ptr<state_store> store_;
   merged_writes overlay_;
   std::optional<failure> fault_;
+  std::mutex writing_;  // Held through a write, and so never by an actor.
+  std::string checkpoint_;
 };
 
 }  // namespace troupe::core

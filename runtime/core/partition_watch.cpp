@@ -83,6 +83,7 @@ wait_cause partition::cause_of_wait(time_point now) {
   if (now < not_before_ || overdrawn()) return wait_cause::outputs;
   if (quarantine_.is_opening()) return wait_cause::group;
   if (!quarantine_.has_work()) return wait_cause::quarantine;
+  if (has_work(now) && !can_offer(now)) return wait_cause::replay;
   return batcher_ && !batcher_->due() ? wait_cause::batch : wait_cause::handler;
 }
 

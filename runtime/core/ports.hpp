@@ -24,8 +24,8 @@ struct fetch_for {
   topic_partition source;
   std::uint64_t ticket;
   partition_address partition;
-  bool head_only = false;              ///< It is a retry partition, whose records mostly wait.
-  std::optional<std::int64_t> from{};  ///< Where to start, if not at the committed offset.
+  bool head_only = false;          ///< It is a retry partition, whose records mostly wait.
+  std::optional<progress> from{};  ///< What the actor takes as finished. Nothing if the group has no offset.
 };
 /// Read the committed offset again once no transaction can change it, and announce the partition anew.
 struct rewind_partition {
@@ -49,6 +49,7 @@ struct commit_entry {
   std::string metadata;
   std::vector<pending_output> outputs{};  ///< Only with transactions.
   bool alone = false;                     ///< Its outputs are suspected of failing an earlier transaction.
+  std::optional<std::int32_t> leader_epoch{};
 
   /// Whether it gets a transaction of its own.
   [[nodiscard]] bool may_fail_others() const { return alone && !outputs.empty(); }
@@ -72,7 +73,9 @@ struct poller_message : std::variant<join_group, fetch_for, rewind_partition, lo
 struct produce_order {
   std::vector<std::pair<std::uint64_t, std::shared_ptr<const output>>> records;
 };
-/// Find a dead-letter or retry topic, or create it after the model of another.
+/// A dead-letter or retry topic that is in use is prepared again this often: someone may have changed it.
+inline constexpr std::chrono::seconds between_topic_checks{10};
+/// Check a dead-letter or retry topic, or create it after the model of another.
 struct prepare_topic {
   std::string topic;
   std::string model;

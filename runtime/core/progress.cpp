@@ -8,6 +8,7 @@
 #include <bit>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "core/checksum.hpp"
 #include "core/metadata_sections.hpp"
@@ -115,8 +116,31 @@ bool progress::includes(const progress& other) const {
          });
 }
 
+void progress::add(const progress& other) {
+  std::vector<offset_range> all = std::exchange(finished, {});
+  all.insert(all.end(), other.finished.begin(), other.finished.end());
+  std::ranges::sort(all, {}, &offset_range::begin);
+  next = std::max(next, other.next);
+  for (const offset_range& range : all) {
+    std::int64_t& last = finished.empty() ? next : finished.back().end;
+    if (range.begin <= last) {
+      last = std::max(last, range.end);
+    } else {
+      finished.push_back(range);
+    }
+  }
+}
+
+void progress::truncate(std::int64_t offset) {
+  next = std::min(next, offset);
+  std::erase_if(finished, [offset](const offset_range& range) { return range.begin >= offset; });
+  if (!finished.empty()) finished.back().end = std::min(finished.back().end, offset);
+  leader_epoch.reset();
+  marks = {};
+}
+
 std::string to_metadata(const progress& state) {
-  const std::string rest = write_marks(state.marks) + write_log_id(state.log);
+  const std::string rest = write_marks(state.marks) + write_log_id(state.log) + write_state_id(state.state_id);
   if (state.finished.empty() && rest.empty()) return {};
   const std::string head = fmt::format("{} base={}", version, state.next);
   return sealed(head + done_section(state, longest_metadata - sealed(head + rest).size()) + rest);
@@ -135,7 +159,10 @@ parsed_progress from_metadata(std::int64_t offset, std::string_view metadata) {
   if (sections["base"] != std::to_string(offset)) return ignored("belongs to another offset");
   auto ranges = ranges_in(sections["done"], offset);
   progress state{offset};
-  if (!ranges || !read_marks(sections, state.marks) || !read_log_id(sections, state.log)) return ignored("is damaged");
+  if (!ranges || !read_marks(sections, state.marks) || !read_log_id(sections, state.log) ||
+      !read_state_id(sections, state.state_id)) {
+    return ignored("is damaged");
+  }
   state.finished = std::move(*ranges);
   return {std::move(state)};
 }

@@ -31,7 +31,17 @@ struct progress {
   std::vector<offset_range> finished{};  ///< Ascending, none empty, none touching `next` or another.
   evidence marks{};                      ///< For quarantine.
   std::optional<log_id> log{};           ///< Whose offsets these are, if that is known.
+  /// The newest that was fetched. With it, a later reader can tell whether the log has been truncated since.
+  std::optional<std::int32_t> leader_epoch{};
+  /// Says that the partition has state: its changelog's id, as in `log_id`, or 0 for a store that is the state's home.
+  std::optional<std::uint32_t> state_id{};
 
+  /// No offset from here on is finished.
+  [[nodiscard]] std::int64_t end() const { return finished.empty() ? next : finished.back().end; }
+  /// Counts what `other` has finished as finished too.
+  void add(const progress& other);
+  /// Forgets the offsets from `offset` on, which the log no longer has.
+  void truncate(std::int64_t offset);
   /// Whether `offset` is finished.
   [[nodiscard]] bool covers(std::int64_t offset) const;
   /// Whether all is finished that `other` has finished.

@@ -33,10 +33,11 @@ using host_address = address<host_message>;
 
 /// From the poller, within the partition's credit.
 struct records_fetched {
-  std::shared_ptr<const chunk> records;  ///< Null if only the position moved.
-  std::int64_t next;                     ///< No record before this offset is left to come.
-  load share;                            ///< The partition's part of the budget.
-  bool at_end = false;                   ///< The log had no more.
+  std::shared_ptr<const chunk> records;        ///< Null if only the position moved.
+  std::int64_t next;                           ///< No record before this offset is left to come.
+  load share;                                  ///< The partition's part of the budget.
+  bool at_end = false;                         ///< The log had no more.
+  std::optional<std::int32_t> leader_epoch{};  ///< The newest that the fetch has met.
 };
 /// From the poller: the fetch position was out of range, and `auto.offset.reset` has moved it.
 struct offset_was_reset {
@@ -124,11 +125,19 @@ struct handler_retired {};
 struct discard_order {
   std::int64_t offset;
 };
+/// From a retry partition that shares this partition's state or handler, and waits for `lock_granted`.
+struct lock_wanted {
+  partition_address partition;
+};
+/// From the source partition: it runs nothing, and its state is stored, until `lock_returned`.
+struct lock_granted {};
+struct lock_returned {};
 
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
-                   handler_retired, transaction_ended, state_written, discard_order> {
+                   handler_retired, transaction_ended, state_written, discard_order, lock_wanted, lock_granted,
+                   lock_returned> {
   using variant::variant;
 };
 
@@ -178,6 +187,7 @@ using host_news = std::variant<host_ready, call_ended, host_leaving>;
 struct partition_opened {
   partition_address partition;
   std::shared_ptr<const topic_partition> source;
+  partition_address shares_with{};  ///< The partition whose own handler serves it too, if any.
 };
 /// The partition has records that can run.
 struct work_offered {

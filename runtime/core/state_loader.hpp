@@ -1,10 +1,9 @@
 // The actor that stands in for a partition until its state is loaded.
 #pragma once
 
-#include <optional>
 #include <stop_token>
 
-#include "core/blueprint.hpp"
+#include "core/state_load.hpp"
 
 namespace troupe::core {
 
@@ -12,9 +11,7 @@ namespace troupe::core {
 /// Told to stop, it exits at once.
 class state_loader final : public role {
  public:
-  /// `committed` is what Kafka has for the partition.
-  state_loader(blueprint_ptr plan, assignment given, std::optional<progress> committed)
-      : plan_{std::move(plan)}, given_{std::move(given)}, committed_{std::move(committed)} {}
+  explicit state_loader(state_load load) : load_{std::move(load)} {}
 
   [[nodiscard]] time_point next_wake() const override { return next_try_; }
 
@@ -26,9 +23,7 @@ class state_loader final : public role {
 
   void publish(std::string why, turn& t) const;
 
-  blueprint_ptr plan_;
-  assignment given_;
-  std::optional<progress> committed_;
+  state_load load_;
   std::stop_source stop_;
   time_point next_try_{};
   int failures_ = 0;

@@ -17,7 +17,7 @@ store_escrow::store_escrow(backdrop_ptr scene, topic_partition source, inheritan
     open_.outputs.push_back({{slot::none, 0, 0, cost}, std::move(record), kind});
     open_.output_bytes += cost;
   }
-  bytes_ = open_.output_bytes;
+  output_bytes_held_ = open_.output_bytes;
   if (!given.committed) return;
   // Committing the progress that outputs are saved with, or will be, would tell the next owner that Kafka has them.
   const progress& first = given.loaded.resume ? *given.loaded.resume : *given.committed;
@@ -66,6 +66,7 @@ std::optional<std::int64_t> store_escrow::stuck_at(time_point now) const {
 void store_escrow::save(progress state, turn& t) {
   step own = std::exchange(open_, {});
   state.log = log_;
+  state.state_id = 0;
   saved_ = state;
   store_checkpoint checkpoint{std::move(state)};
   for (const pending_output& each : own.outputs) checkpoint.unsent.emplace_back(each.kind, each.record);
@@ -83,7 +84,7 @@ void store_escrow::end_step(turn& t) {
   phase_ = phase::idle;
   delivered_ = saved_;
   if (has_effects_) success_ = saved_;
-  bytes_ -= std::exchange(output_bytes_, 0);
+  output_bytes_held_ -= std::exchange(output_bytes_, 0);
 }
 
 }  // namespace troupe::core

@@ -11,7 +11,9 @@ namespace troupe::core {
 namespace {
 
 constexpr std::string_view outbox_format = "troupe-outbox/1\n";
-constexpr std::string_view store_format = "troupe-state/1\n";
+constexpr std::string_view store_format = "troupe-state/2\n";
+constexpr std::string_view store_format_without_epoch = "troupe-state/1\n";
+constexpr std::string_view progress_format = "troupe-progress/1\n";
 constexpr std::string_view changelog_format = "troupe-changelog/1\n";
 constexpr char key_version = '1';
 
@@ -124,6 +126,7 @@ std::string pack(const store_checkpoint& checkpoint) {
   const log_id log = checkpoint.state.log.value_or(log_id{});
   out.small(static_cast<std::int32_t>(log.cluster));
   out.small(static_cast<std::int32_t>(log.topic));
+  out.small(checkpoint.state.leader_epoch.value_or(-1));
   out.number(checkpoint.state.next);
   out.count(checkpoint.state.finished.size());
   for (const auto [begin, end] : checkpoint.state.finished) {
@@ -139,9 +142,11 @@ std::string pack(const store_checkpoint& checkpoint) {
 }
 
 store_checkpoint unpack_store_checkpoint(std::string_view bytes) {
-  unpacker in{bytes, store_format};
+  const bool has_epoch = !bytes.starts_with(store_format_without_epoch);
+  unpacker in{bytes, has_epoch ? store_format : store_format_without_epoch};
   store_checkpoint found;
   if (const log_id log{in.id(), in.id()}; log != log_id{}) found.state.log = log;
+  if (const std::int32_t epoch = has_epoch ? in.small() : -1; epoch >= 0) found.state.leader_epoch = epoch;
   std::int64_t end = found.state.next = in.number();
   in.require(end >= 0);
   in.list([&] {
@@ -172,6 +177,26 @@ changelog_checkpoint unpack_changelog_checkpoint(std::string_view bytes) {
   in.finish();
   return found;
 }
+
+// As commit metadata, whose size is bounded: it goes into the changelog with every step.
+std::string pack(const progress& state) {
+  packer out{progress_format};
+  out.number(state.next);
+  out.text(to_metadata({.next = state.next, .finished = state.finished, .log = state.log}));
+  return std::move(out).finish();
+}
+
+progress unpack_progress(std::string_view bytes) {
+  unpacker in{bytes, progress_format};
+  const std::int64_t next = in.number();
+  in.require(next >= 0);
+  parsed_progress found = from_metadata(next, in.text());
+  in.require(found.problem.empty());
+  in.finish();
+  return std::move(found.state);
+}
+
+std::string progress_key(std::optional<int> tier) { return tier ? fmt::format("0progress/{}", *tier) : "0progress"; }
 
 std::string state_prefix(std::optional<std::string_view> lane) {
   packer out{{&key_version, 1}};

@@ -47,11 +47,18 @@ struct changelog_checkpoint {
 std::string pack(const coordinates& origin, const std::vector<output>& outputs);
 std::string pack(const store_checkpoint& checkpoint);
 std::string pack(const changelog_checkpoint& checkpoint);
+/// Only what is finished, and in which log.
+std::string pack(const progress& state);
 
 /// These throw `std::runtime_error` for bytes that are damaged, or of another format or version.
 outbox unpack_outbox(std::string_view bytes);
 store_checkpoint unpack_store_checkpoint(std::string_view bytes);
 changelog_checkpoint unpack_changelog_checkpoint(std::string_view bytes);
+progress unpack_progress(std::string_view bytes);
+
+/// The key under which state says which records it has counted: its partition's, or those of one of its retry topics.
+/// No lane's key begins like it.
+std::string progress_key(std::optional<int> tier);
 
 /// What a lane's keys in a store and a changelog begin with. Null is the lane of null keys, or of a whole partition.
 std::string state_prefix(std::optional<std::string_view> lane);

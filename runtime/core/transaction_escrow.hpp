@@ -5,11 +5,11 @@
 
 namespace troupe::core {
 
-/// A step's state writes travel as changelog records, and reach the store after the commit.
+/// A step's state writes travel as changelog records, and reach the store after the commit. One more record says which
+/// progress they belong to.
 class transaction_escrow final : public escrow {
  public:
-  transaction_escrow(backdrop_ptr scene, topic_partition source, std::uint32_t changelog_id)
-      : escrow{std::move(scene), std::move(source)}, checkpoint_{changelog_id} {}
+  transaction_escrow(backdrop_ptr scene, topic_partition source, const inheritance& given);
 
   void report(const ledger& offsets, progress_report& into) override;
   void on(const transaction_ended& ended, turn& t) override;
@@ -17,6 +17,8 @@ class transaction_escrow final : public escrow {
   void advance(const ledger& offsets, bool hurry, turn& t) override;
 
  private:
+  std::optional<retry_tier> tier_;
+  std::optional<log_id> log_;
   step sent_;
   std::optional<progress> sent_progress_;
   step unstored_;

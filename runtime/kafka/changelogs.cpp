@@ -29,7 +29,7 @@ constexpr auto patience = 15s;
 
 properties for_restoring(properties settings) {
   detach_from_group(settings);
-  settings["auto.offset.reset"] = "earliest";
+  settings["auto.offset.reset"] = "error";  // Records that are deleted meanwhile must not be passed over.
   settings["queued.min.messages"] = "50000";
   settings["queued.max.messages.kbytes"] = "8192";
   return settings;
@@ -41,7 +41,7 @@ class changelogs final : public core::changelog_reader {
       : settings_{for_restoring(std::move(consumer_settings))},
         largest_record_{largest_record},
         reports_{std::move(reports)},
-        topics_{std::move(producer_settings), reports_} {}
+        topics_{producer_settings, reports_} {}
 
   extent prepare(const topic_partition& changelog, const std::string& model, const std::stop_token& stop) override {
     const auto client = borrow(stop);
@@ -50,10 +50,11 @@ class changelogs final : public core::changelog_reader {
       make_sure_of(changelog, model);
       const log_survey seen = survey_logs(*client, {changelog.topic}, request_timeout);
       if (!seen.present.contains(changelog.topic)) fail(action, "the brokers do not describe it");
-      std::int64_t end = 0;
-      check(read_high_watermark(*client, changelog, request_timeout, end), action);
       const auto id = seen.ids.find(changelog.topic);
-      return {id == seen.ids.end() ? 0 : id->second.topic, end};
+      extent whole{id == seen.ids.end() ? 0 : id->second.topic, 0};
+      check(read_watermark(*client, changelog, RD_KAFKA_OFFSET_SPEC_EARLIEST, request_timeout, whole.start), action);
+      check(read_watermark(*client, changelog, RD_KAFKA_OFFSET_SPEC_LATEST, request_timeout, whole.end), action);
+      return whole;
     } catch (const std::runtime_error&) {
       const std::lock_guard lock{topics_mutex_};
       partition_counts_.erase(changelog.topic);  // It may have been deleted.
@@ -140,6 +141,7 @@ class changelogs final : public core::changelog_reader {
   void make_sure_of(const topic_partition& changelog, const std::string& model) {
     const std::lock_guard lock{topics_mutex_};
     std::int32_t& count = partition_counts_[changelog.topic];
+    const absl::Cleanup disconnect = [this] { topics_.disconnect(); };
     if (changelog.partition >= count) count = topics_.prepare_changelog(changelog, model, largest_record_);
   }
 
@@ -172,7 +174,7 @@ class changelogs final : public core::changelog_reader {
 
   std::mutex topics_mutex_;
   topic_maker topics_;
-  std::map<std::string, std::int32_t> partition_counts_;
+  partition_counts partition_counts_;
 
   std::mutex clients_mutex_;
   std::condition_variable_any returned_;

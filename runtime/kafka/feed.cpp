@@ -1,9 +1,11 @@
 #include "kafka/feed.hpp"
 
+#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace troupe::kafka {
 namespace {
@@ -16,10 +18,6 @@ constexpr std::int64_t queued_overhead = 128;
 core::nullable_bytes bytes_of(const void* data, std::size_t size) {
   if (data == nullptr) return std::nullopt;
   return std::string_view{static_cast<const char*>(data), size};
-}
-
-bool has_position(const message_ptr& message) {
-  return message->err == RD_KAFKA_RESP_ERR_NO_ERROR || message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
 }
 
 // After one of these, librdkafka may go on with the next batch.
@@ -46,29 +44,39 @@ void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) 
   }
 }
 
-// The first handle of a topic decides its settings, so this must come before any other use of it.
-topic_ptr read_from_start(rd_kafka_t& client, const std::string& topic) {
-  rd_kafka_topic_conf_t* settings = rd_kafka_default_topic_conf_dup(&client);
-  rd_kafka_topic_conf_set(settings, "auto.offset.reset", "earliest", nullptr, 0);
-  return topic_ptr{rd_kafka_topic_new(&client, topic.c_str(), settings)};  // It takes the settings.
+// Where the epoch that was asked for ends in the leader's log, or -1 if that has none as old. librdkafka tells it only
+// in words. Nothing if `error` is not about epochs.
+std::optional<std::int64_t> end_of_epoch(std::string_view error) {
+  constexpr std::string_view lead = "broker end offset is ";
+  const std::size_t at = error.find(lead);
+  if (at == std::string_view::npos) return std::nullopt;
+  error.remove_prefix(at + lead.size());
+  std::int64_t end = 0;
+  return absl::SimpleAtoi(std::string{error.substr(0, error.find(' '))}, &end) ? std::optional{end} : std::nullopt;
+}
+
+topic_ptr open_topic(rd_kafka_t& client, const std::string& name) {
+  topic_ptr topic{rd_kafka_topic_new(&client, name.c_str(), nullptr)};
+  if (!topic)
+    throw std::runtime_error{fmt::format("cannot read {}: {}", name, rd_kafka_err2str(rd_kafka_last_error()))};
+  return topic;
 }
 
 }  // namespace
 
-feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake, bool from_start)
+feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake, offset_reset policy)
     : client_{client},
       source_{std::make_shared<const topic_partition>(source)},
       wake_{std::move(wake)},
-      own_settings_{from_start ? read_from_start(client, source.topic) : nullptr},
+      policy_{policy},
+      topic_{open_topic(client, source.topic)},
       queue_{rd_kafka_queue_get_partition(&client, source.topic.c_str(), source.partition)} {
-  rd_kafka_queue_forward(queue_.get(), nullptr);
   ring_on_events(*queue_, *this);
 }
 
 feed::~feed() {
   silence(*queue_);
-  if (paused_) set_paused(false);  // A pause would outlast the assignment.
-  discard();
+  pause();
 }
 
 void feed::ring() {
@@ -76,128 +84,161 @@ void feed::ring() {
   wake_();
 }
 
+void feed::start(const std::optional<core::progress>& from) {
+  pause();
+  first_ = from ? std::optional{from->next} : std::nullopt;
+  next_ = first_.value_or(-1);
+  epoch_ = from ? from->leader_epoch : std::nullopt;
+  finished_end_ = from ? from->end() : 0;
+  resume();
+}
+
 feed::haul feed::take(const core::load& credit, const route_options& route, core::chunk_builder& builder) {
   haul found;
   rung_ = false;
-  bool more = true;
-  while (more && builder.cost().below(credit) && !builder.full() && !found.went_back && !found.unreadable) {
+  if (!fetching_) fetch_by_policy("the group has no offset for it", found);
+  bool more = fetching_;
+  while (more && builder.cost().below(credit) && !builder.full()) {
     const core::load before = builder.cost();
     const core::load left = credit - before;
     const std::int64_t fitting = record_cost_ == 0 ? 1 : std::min(left.bytes, bytes_per_pop) / record_cost_ + 1;
     const std::size_t wanted = std::min(static_cast<std::size_t>(std::min(fitting, left.records)), largest_pop);
     const std::vector<message_ptr> messages = pop(wanted);
-    more = messages.size() == wanted;
-    if (misplaced_ && std::ranges::any_of(messages, has_position)) {
-      misplaced_ = false;
-      first_ = next_;
-      refetch();
-      more = true;
-      continue;
-    }
-    for (const message_ptr& message : messages) absorb(*message, found, builder);
-    if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;
     prefetch_.taken(std::ssize(messages));
+    more = std::ranges::all_of(messages, [&](const message_ptr& each) { return absorb(*each, found, builder); }) &&
+           messages.size() == wanted;
+    if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;
   }
   if (more) rung_ = true;
-  if (found.unreadable) pause();
+  if (found.unreadable || found.truncated || found.has_no_position) pause();
   if (!builder.empty()) found.records = builder.finish(source_, &route);
   return found;
 }
 
-void feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder) {
+bool feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder) {
   const bool at_end = message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-  if (found.unreadable) return;
   if (is_unreadable(message.err)) {
     found.unreadable = rd_kafka_message_errstr(&message);
-    if (next_ < 0) next_ = message.offset;
-    if (!first_) first_ = next_;  // So that `resume` goes back there.
-    misplaced_ = false;
-  } else if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
+    if (next_ < 0) first_ = next_ = message.offset;
+    return false;
+  }
+  if (message.err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
+    on_lost_position(message, found);
+    return false;
+  }
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && !at_end) {
     found.errors.emplace_back(message.err,
                               fmt::format("{}: {}", core::to_string(*source_), rd_kafka_message_errstr(&message)));
-  } else if (!found.went_back && message.offset < next_) {
-    first_ = found.went_back = message.offset;
-  } else if (!found.went_back) {
-    if (message.offset > next_ && next_ >= 0 && next_ < log_start()) found.deleted.push_back({next_, message.offset});
-    found.at_end = at_end;
-    if (!at_end) copy_into(builder, message);
-    if (!first_) first_ = message.offset;
-    // The end of the log may lie beyond the last record: transaction markers and compaction leave gaps.
-    next_ = at_end ? message.offset : message.offset + 1;
-    found.moved = true;
+    return true;
   }
-}
+  const bool was_reset = std::exchange(by_policy_, false) && next_ >= 0;
+  if (message.offset < next_) {
+    if (was_reset) found.truncated = {message.offset, policy_ == offset_reset::earliest};
+    return !was_reset;
+  }
+  if (was_reset && message.offset > next_) found.deleted.push_back({next_, message.offset});
 
-std::vector<message_ptr> feed::pop(std::size_t most) {
-  static const bool batches_are_safe = rd_kafka_version() >= 0x020d0200;  // Earlier ones can skip records.
-  std::array<rd_kafka_message_t*, largest_pop> popped{};
-  std::size_t count = 0;
-  if (batches_are_safe) {
-    count = static_cast<std::size_t>(
-        std::max<ssize_t>(0, rd_kafka_consume_batch_queue(queue_.get(), 0, popped.data(), most)));
+  if (at_end) {  // Transaction markers may lead up to it, which only librdkafka has seen.
+    const list_ptr position = as_list();
+    rd_kafka_position(&client_, position.get());
+    const std::int32_t epoch = rd_kafka_topic_partition_get_leader_epoch(position->elems);
+    if (position->elems->offset > next_ && !note_epoch(position->elems->offset - 1, epoch, found)) return false;
   } else {
-    while (count < most && (popped.at(count) = rd_kafka_consume_queue(queue_.get(), 0)) != nullptr) ++count;
+    if (!note_epoch(message.offset, rd_kafka_message_leader_epoch(&message), found)) return false;
+    copy_into(builder, message);
   }
-  return {popped.begin(), popped.begin() + static_cast<std::ptrdiff_t>(count)};
+  if (!first_) first_ = message.offset;
+  // The end of the log may lie beyond the last record: transaction markers and compaction leave gaps.
+  next_ = at_end ? message.offset : message.offset + 1;
+  found.at_end = at_end;
+  found.moved = true;
+  return true;
 }
 
-void feed::start_at(std::optional<std::int64_t> committed) {
-  next_ = committed.value_or(first_.value_or(-1));
-  if (first_) first_ = next_;
-  refetch();
+// The brokers check only the position. A newer record among those that were finished beyond it has replaced one of
+// them.
+bool feed::note_epoch(std::int64_t offset, std::int32_t epoch, haul& found) {
+  if (epoch < 0 || epoch <= epoch_) return true;
+  if (epoch_ && offset < finished_end_) {
+    found.truncated = {next_, false};
+    return false;
+  }
+  epoch_ = epoch;
+  return true;
 }
 
-void feed::start_elsewhere(std::int64_t offset) {
-  misplaced_ = !first_;
-  start_at(offset);
+// Left to itself, librdkafka would seek to where the log was cut, and so drop the sound records that it has prefetched.
+void feed::on_lost_position(const rd_kafka_message_t& error, haul& found) {
+  const std::string why = rd_kafka_message_errstr(&error);
+  const std::optional<std::int64_t> cut = end_of_epoch(why);
+  if (cut && *cut >= 0 && *cut < next_) {
+    found.truncated = {*cut, false};
+  } else if (next_ >= 0 && (cut || error.offset != next_)) {  // It says nothing against this position.
+    if (cut && *cut < 0) epoch_.reset();
+    fetch_from(next_);
+  } else {
+    epoch_.reset();
+    fetch_by_policy(why, found);
+  }
 }
 
-// As of the last fetch.
-std::int64_t feed::log_start() const {
-  std::int64_t start = -1;
-  std::int64_t end = -1;
-  rd_kafka_get_watermark_offsets(&client_, source_->topic.c_str(), source_->partition, &start, &end);
-  return start;
+void feed::fetch_by_policy(std::string why, haul& found) {
+  if (policy_ == offset_reset::error) {
+    found.has_no_position = std::move(why);
+    return;
+  }
+  fetch_from(policy_ == offset_reset::earliest ? RD_KAFKA_OFFSET_BEGINNING : RD_KAFKA_OFFSET_END);
 }
 
-void feed::refetch() {
-  if (!first_ || paused_) return;  // With nothing taken yet, librdkafka knows best where to start.
+// Only a seek has the leader check the epoch. A fetch before that could find the offset out of range, and not where the
+// log was cut, so the partition is paused until then. The second seek wakes the fetcher.
+void feed::fetch_from(std::int64_t offset) {
+  pause();
+  paused_ = false;
+  fetching_ = true;
+  by_policy_ = offset < 0;
+  const bool validates = offset > 0 && epoch_;
   const list_ptr list = as_list();
-  list->elems[0].offset = next_;
+  if (validates) rd_kafka_pause_partitions(&client_, list.get());
+  rd_kafka_consume_start(topic_.get(), source_->partition, offset);
+  if (!validates) return;
+  seek(offset);
+  rd_kafka_resume_partitions(&client_, list.get());
+  seek(offset);
+}
+
+void feed::seek(std::int64_t offset) {
+  const list_ptr list = as_list();
+  list->elems->offset = offset;
+  rd_kafka_topic_partition_set_leader_epoch(list->elems, epoch_.value_or(-1));
   const error_ptr never_set{rd_kafka_seek_partitions(&client_, list.get(), 0)};
 }
 
+std::vector<message_ptr> feed::pop(std::size_t most) {
+  std::array<rd_kafka_message_t*, largest_pop> popped{};
+  const ssize_t count = rd_kafka_consume_batch_queue(queue_.get(), 0, popped.data(), most);
+  return {popped.begin(), popped.begin() + std::max<ssize_t>(0, count)};
+}
+
+// A stop makes the prefetch stale, but only popping frees it.
 void feed::pause() {
-  if (paused_) return;
-  set_paused(true);
-  discard();
+  paused_ = true;
+  if (!std::exchange(fetching_, false)) return;
+  rd_kafka_consume_stop(topic_.get(), source_->partition);
+  while (!pop(largest_pop).empty()) {
+  }
   prefetch_ = {};
 }
 
+// With no position, `take` applies the policy, since that may be an error.
 void feed::resume() {
-  if (!paused_) return;
-  set_paused(false);
-  refetch();
-}
-
-// librdkafka drops a request that one of its own has overtaken.
-void feed::set_paused(bool paused) {
-  const list_ptr list = as_list();
-  do {
-    (paused ? rd_kafka_pause_partitions : rd_kafka_resume_partitions)(&client_, list.get());
-  } while (list->elems[0].err == RD_KAFKA_RESP_ERR__OUTDATED);
-  paused_ = paused;
+  if (!std::exchange(paused_, false)) return;
+  next_ >= 0 ? fetch_from(next_) : ring();
 }
 
 std::int64_t feed::prefetched_bytes(std::int64_t fetched_meanwhile) {
   const auto queued = static_cast<std::int64_t>(rd_kafka_queue_length(queue_.get()));
   return queued * (record_cost_ + queued_overhead) + prefetch_.pinned_bytes(queued, fetched_meanwhile);
-}
-
-// A pause or an unassign makes the prefetch stale, but only popping frees it.
-void feed::discard() {
-  while (!pop(largest_pop).empty()) {
-  }
 }
 
 }  // namespace troupe::kafka

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
+
+#include "kafka/connection.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -18,27 +21,85 @@ constexpr core::duration between_reads_of_damage = 1s;
 // With less, even a few partitions would fetch the same records again and again.
 constexpr std::size_t least_prefetch = 32U << 20U;
 
+offset_reset policy_in(const properties& settings) {
+  const std::string& word = settings.at("auto.offset.reset");
+  if (word == "error") return offset_reset::error;
+  return word == "latest" || word == "largest" || word == "end" ? offset_reset::latest : offset_reset::earliest;
+}
+
+properties for_fetching(properties settings) {
+  detach_from_group(settings);
+  settings["auto.offset.reset"] = "error";
+  return settings;
+}
+
 }  // namespace
 
-intake::intake(rd_kafka_t& client, core::blueprint_ptr plan, core::post_office actors, const reporter& reports,
+intake::intake(const properties& settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports,
                std::function<void()> wake)
-    : client_{client},
-      plan_{std::move(plan)},
+    : plan_{std::move(plan)},
       actors_{std::move(actors)},
       reports_{reports},
       wake_{std::move(wake)},
-      budget_{plan_->tuning, plan_->routes.size()} {}
+      policy_{policy_in(settings)},
+      client_{reports.make_client(RD_KAFKA_CONSUMER, for_fetching(settings), 0)},
+      errors_{rd_kafka_queue_get_main(client_.get())},
+      budget_{plan_->tuning, plan_->routes.size()} {
+  ring_on_events(*errors_, *this);
+}
 
+intake::~intake() { silence(*errors_); }
+
+// A subscription by pattern also brings the route's own dead-letter topics, and any group's retry topics.
 void intake::add(std::span<const topic_partition> partitions) {
   for (const topic_partition& source : partitions) {
-    const auto [entry, added] =
-        lines_.try_emplace(source, client_, source, wake_, plan_->tier_of(source.topic).has_value());
-    if (!added) continue;
-    // A subscription by pattern also brings the route's own dead-letter topics, and other groups' retry topics.
-    const std::optional<std::size_t> route = plan_->route_of(source.topic);
-    entry->second.route = route.value_or(0);
-    close(entry->second, route ? phase::unread : phase::unrouted);
+    if (plan_->route_of(source.topic) && !plan_->tier_of(source.topic)) add_line(source, std::nullopt);
   }
+}
+
+void intake::add_line(const topic_partition& source, std::optional<topic_partition> follows) {
+  const auto [entry, added] =
+      lines_.try_emplace(source, *client_, source, wake_, follows ? offset_reset::earliest : policy_);
+  if (!added) return;
+  entry->second.route = plan_->route_of(source.topic).value();
+  entry->second.follows = std::move(follows);
+  close(entry->second, phase::unread);
+}
+
+void intake::follow(const partition_counts& counts) {
+  for (const auto& [topic, count] : counts) {
+    const std::optional<core::retry_tier> tier = plan_->tier_of(topic);
+    if (!tier || !counts.contains(tier->source)) continue;
+    for (std::int32_t number = 0; number < count; ++number) {
+      const topic_partition copies{topic, number};
+      const bool is_surplus = number >= counts.at(tier->source);
+      const auto source = lines_.find({tier->source, is_surplus ? 0 : number});
+      if (source == lines_.end() || source->second.now == phase::leaving) continue;
+      if (!is_surplus || !plan_->shares_with(copies)) add_line(copies, source->first);
+    }
+  }
+}
+
+// A surplus partition counts too once its source has grown, since it then has another owner.
+std::vector<topic_partition> intake::followers_missing_from(const partition_counts& counts) const {
+  std::vector<topic_partition> gone;
+  for (const auto& [copies, each] : lines_) {
+    if (!each.follows) continue;
+    const auto source = counts.find(each.follows->topic);
+    const bool has_moved =
+        each.follows->partition != copies.partition && source != counts.end() && copies.partition < source->second;
+    if (has_moved || !counts.contains(copies.topic)) gone.push_back(copies);
+  }
+  return gone;
+}
+
+std::vector<topic_partition> intake::with_followers(std::span<const topic_partition> partitions) const {
+  const std::set<topic_partition> named{partitions.begin(), partitions.end()};
+  std::vector<topic_partition> all;
+  for (const auto& [source, each] : lines_) {
+    if (named.contains(each.follows.value_or(source))) all.push_back(source);
+  }
+  return all;
 }
 
 void intake::remove(std::span<const topic_partition> partitions) {
@@ -47,16 +108,11 @@ void intake::remove(std::span<const topic_partition> partitions) {
   }
 }
 
-void intake::after_rebalance() {
-  for (auto& [source, each] : lines_) {
-    if (each.now == phase::unrouted) each.records.pause();
-    each.records.refetch();
-  }
-}
-
 void intake::hold(std::span<const topic_partition> partitions) {
   for (const topic_partition& source : partitions) {
-    if (const auto found = lines_.find(source); found != lines_.end()) found->second.now = phase::leaving;
+    line& leaving = lines_.at(source);
+    leaving.now = phase::leaving;
+    leaving.records.pause();
   }
 }
 
@@ -65,14 +121,18 @@ void intake::disown(std::span<const topic_partition> partitions) {
 }
 
 void intake::restart() {
-  for (auto& [source, each] : lines_) {
-    if (each.now != phase::unrouted) close(each, phase::unread);
-  }
+  for (auto& [source, each] : lines_) close(each, phase::unread);
 }
 
 std::vector<topic_partition> intake::partitions() const {
   std::vector<topic_partition> all;
   for (const auto& [source, each] : lines_) all.push_back(source);
+  return all;
+}
+
+std::set<std::string> intake::topics() const {
+  std::set<std::string> all;
+  for (const auto& [source, each] : lines_) all.insert(source.topic);
   return all;
 }
 
@@ -89,6 +149,18 @@ std::vector<core::assignment> intake::unread() const {
   return wanted;
 }
 
+// Another member may have found the replay topic before this one has.
+std::vector<topic_partition> intake::sharing_changelog(const core::assignment& source) const {
+  const core::route_plan& route = plan_->routes[source.route];
+  if (!route.has_state() || plan_->tier_of(source.source.topic)) return {};
+  std::vector<topic_partition> all;
+  for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) {
+    topic_partition copies{core::retry_topic({source.source.topic, tier}, plan_->group), source.source.partition};
+    if (tier == core::replay_tier || lines_.contains(copies)) all.push_back(std::move(copies));
+  }
+  return all;
+}
+
 void intake::announce(std::vector<core::assignment> read, log_register& logs) {
   core::partitions_assigned news;
   for (core::assignment& each : read) {
@@ -96,20 +168,11 @@ void intake::announce(std::vector<core::assignment> read, log_register& logs) {
     if (found == lines_.end() || found->second.ticket != each.ticket || found->second.now != phase::unread) continue;
     line& own = found->second;
     own.now = phase::announced;
-    const std::optional<std::int64_t> cut = std::exchange(own.cut, std::nullopt);
+    each.truncated = own.truncated;
     if (logs.correct(each)) {
       const std::string text =
           fmt::format("{}: the topic was made anew, so it starts at offset 0", core::to_string(each.source));
       reports_.log({log_level::warning, text, "new topic", 10});
-      own.records.start_elsewhere(0);
-      own.began_at = 0;
-    } else if (cut) {
-      own.began_at = std::min(*cut, each.committed.value_or(own.began_at.value_or(*cut)));
-      own.records.start_at(own.began_at);
-      each = {each.source, each.route, std::nullopt, {}, each.ticket, each.log, true};
-    } else {
-      own.records.start_at(each.committed);
-      own.began_at = each.committed;
     }
     news.partitions.push_back(std::move(each));
   }
@@ -123,9 +186,14 @@ void intake::open(const core::fetch_for& request) {
   own.actor = request.partition;
   if (own.now != phase::announced) return;
   own.now = phase::open;
-  if (request.from) own.records.start_elsewhere(*(own.began_at = request.from));
+  // Until its first commit, a partition must not go by the policy again: `latest` would have moved on.
+  std::optional<core::progress> from = request.from;
+  if (!from && own.began_at) from = {*own.began_at};
+  if (from && own.truncated) from->truncate(own.truncated->offset);
+  own.records.start(from);
+  own.began_at = own.records.first();
   budget_.open(own.actor.id, own.route, request.head_only);
-  if (std::exchange(own.went_back, false)) actors_.send(own.actor, core::offset_was_reset{0});
+  if (std::exchange(own.truncated, std::nullopt)) actors_.send(own.actor, core::offset_was_reset{0});
 }
 
 void intake::rewind(const core::rewind_partition& request) {
@@ -183,9 +251,13 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     }
   }
   if (found.moved) {
-    actors_.send(from.actor,
-                 core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id), found.at_end});
+    actors_.send(from.actor, core::records_fetched{found.records, from.records.next(), budget_.share(from.actor.id),
+                                                   found.at_end, from.records.leader_epoch()});
   }
+  report(source, from, found, now);
+}
+
+void intake::report(const topic_partition& source, line& from, const feed::haul& found, core::time_point now) {
   for (const auto [first, end] : found.deleted) {
     const std::string text = fmt::format(
         "{}: the offset is out of range, because records were deleted before they were read; auto.offset.reset skips "
@@ -194,13 +266,12 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     reports_.log({log_level::error, text});
     actors_.send(from.actor, core::offset_was_reset{end - first});
   }
-  for (const auto& [code, text] : found.errors) {
-    if (code != RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      reports_.report(code, text);
-      continue;
-    }
-    const std::string why = fmt::format("{}; commit an offset, or set auto.offset.reset to earliest or latest", text);
+  for (const auto& [code, text] : found.errors) reports_.report(code, text);
+  if (found.has_no_position) {
+    const std::string why = fmt::format("{}: {}; commit an offset, or set auto.offset.reset to earliest or latest",
+                                        core::to_string(source), *found.has_no_position);
     actors_.send(core::cast::director, core::shut_down{why});
+    from.next_read = core::never;
   }
   if (found.unreadable) {
     const std::string text = fmt::format(
@@ -210,19 +281,18 @@ void intake::deliver(const topic_partition& source, line& from, const core::load
     reports_.log({log_level::error, text, "unreadable batches", 3});
     from.next_read = now + between_reads_of_damage;
   }
-  if (found.went_back) go_back(source, from, *found.went_back);
+  if (found.truncated) go_back(source, from, *found.truncated);
 }
 
-// A new actor starts afresh, from the committed offset if that is still in the log. It is read again, since a commit
-// that was sent may yet be aborted with its outputs.
-void intake::go_back(const topic_partition& source, line& from, std::int64_t offset) {
+// A new actor starts afresh, from what is committed and still in the log. That is read again, since a commit that was
+// sent may yet be aborted with its outputs.
+void intake::go_back(const topic_partition& source, line& from, core::truncation found) {
   const std::string text = fmt::format(
-      "{}: the offset is out of range, because the log was truncated or made anew; it goes back {} offsets, to {}",
-      core::to_string(source, from.records.next()), from.records.next() - offset, offset);
+      "{}: the log was truncated or made anew, so it goes back {} offsets, to {}; records that it has lost may have "
+      "run",
+      core::to_string(source, from.records.next()), from.records.next() - found.offset, found.offset);
   reports_.log({log_level::warning, text});
-  from.went_back = true;
-  from.cut = offset;
-  from.records.start_at(offset);
+  from.truncated = found;
   close(from, phase::unread);
 }
 
@@ -231,6 +301,7 @@ void intake::close(line& which, phase next) {
   budget_.close(std::exchange(which.actor, {}).id);
   which.ticket = ++tickets_;
   which.now = next;
+  which.records.pause();
 }
 
 // librdkafka's prefetch grows with the number of partitions. Those that have waited longest for credit give theirs up.
@@ -247,7 +318,7 @@ void intake::limit_prefetch(core::time_point now) {
   fetched_bytes_ = 0;
   std::ranges::sort(waiting, {}, [](const auto& entry) { return entry.first->last_credit; });
   for (const auto& [each, bytes] : waiting) {
-    if (excess <= 0 && now - each->last_credit < (each->holds_copies ? long_stop_for_copies : long_stop)) continue;
+    if (excess <= 0 && now - each->last_credit < (each->follows ? long_stop_for_copies : long_stop)) continue;
     excess -= bytes;
     each->records.pause();
   }

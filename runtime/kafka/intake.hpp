@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -15,19 +16,30 @@
 
 namespace troupe::kafka {
 
-/// The assigned partitions, as the poller sees them. One goes unread, announced, open and perhaps leaving; it gets
-/// records only while it is open. Only the poller's thread uses it.
+/// The partitions that this member reads. One goes unread, announced, open and perhaps leaving; it is fetched only
+/// while it is open. The fetching client is in no group, so librdkafka never chooses an offset, a rebalance pauses
+/// nothing, and partitions can be read that the group has not assigned. Only the poller's thread uses it.
 class intake {
  public:
-  intake(rd_kafka_t& client, core::blueprint_ptr plan, core::post_office actors, const reporter& reports,
+  /// `settings` are the group member's. Throws `std::runtime_error`.
+  intake(const properties& settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports,
          std::function<void()> wake);
+  intake(const intake&) = delete;
+  intake& operator=(const intake&) = delete;
+  intake(intake&&) = delete;
+  intake& operator=(intake&&) = delete;
+  ~intake();
 
-  /// Call this just before librdkafka assigns the partitions.
+  /// The group has assigned these. Leaves out those that no route reads, and retry partitions.
   void add(std::span<const topic_partition> partitions);
-  /// Call this just after librdkafka has unassigned them.
+  /// Takes up the retry partitions that go with its own. `counts` has how many partitions each retry topic and each
+  /// of their sources has.
+  void follow(const partition_counts& counts);
+  /// The retry partitions whose topics are not in `counts`.
+  [[nodiscard]] std::vector<topic_partition> followers_missing_from(const partition_counts& counts) const;
+  /// Those of the group's partitions that it reads, and the retry partitions that go with them.
+  [[nodiscard]] std::vector<topic_partition> with_followers(std::span<const topic_partition> partitions) const;
   void remove(std::span<const topic_partition> partitions);
-  /// Call this after every answer to a rebalance, which paused all partitions.
-  void after_rebalance();
   /// These are being revoked, and get no more records.
   void hold(std::span<const topic_partition> partitions);
   /// These get no more records, and their actors commit nothing more.
@@ -35,11 +47,15 @@ class intake {
   /// Their actors are gone: all start again from what is committed.
   void restart();
   [[nodiscard]] std::vector<topic_partition> partitions() const;
+  [[nodiscard]] std::set<std::string> topics() const;
   /// How many wait for their offsets or their state.
   [[nodiscard]] std::size_t opening() const;
 
   /// The partitions whose committed offsets must be read, to be passed to `announce`.
   [[nodiscard]] std::vector<core::assignment> unread() const;
+  /// The retry partitions whose transactions may write this partition's changelog. Its state must not be loaded until
+  /// their offsets are stable too.
+  [[nodiscard]] std::vector<topic_partition> sharing_changelog(const core::assignment& source) const;
   /// Tells the coordinator of those that are still assigned.
   void announce(std::vector<core::assignment> read, log_register& logs);
   void open(const core::fetch_for& request);
@@ -49,42 +65,50 @@ class intake {
   /// Whether `actor` may commit for `source`.
   [[nodiscard]] bool owns(core::partition_address actor, const topic_partition& source) const;
 
+  /// The fetching client's next error, or null.
+  [[nodiscard]] event_ptr next_error() { return event_ptr{rd_kafka_queue_poll(errors_.get(), 0)}; }
+  /// For librdkafka's threads.
+  void ring() const { wake_(); }
+
   /// Gives each partition that has credit up to one chunk. Returns whether there is more to give.
   [[nodiscard]] bool serve(core::time_point now);
   /// Whether some partition's prefetch may be growing for lack of credit.
   [[nodiscard]] bool under_pressure() const { return under_pressure_; }
 
  private:
-  enum class phase : std::uint8_t { unread, announced, open, leaving, unrouted };
+  enum class phase : std::uint8_t { unread, announced, open, leaving };
 
   struct line {
-    line(rd_kafka_t& client, const topic_partition& source, const std::function<void()>& wake, bool of_copies)
-        : records{client, source, wake, of_copies}, holds_copies{of_copies} {}
+    line(rd_kafka_t& client, const topic_partition& source, const std::function<void()>& wake, offset_reset policy)
+        : records{client, source, wake, policy} {}
 
     feed records;
-    bool holds_copies;  // It belongs to a retry topic.
+    std::optional<topic_partition> follows{};  // For a retry partition: the one with which it comes and goes.
     phase now = phase::unread;
     std::size_t route = 0;
     std::uint64_t ticket = 0;
-    std::optional<std::int64_t> began_at{};  // Where its actor started.
-    std::optional<std::int64_t> cut{};       // Where the log went back to, until it is announced anew.
+    std::optional<std::int64_t> began_at{};       // Where its last actor started.
+    std::optional<core::truncation> truncated{};  // Until an actor has been told.
     core::partition_address actor{};
     core::time_point last_credit{};
     core::time_point last_full{};
     core::time_point next_read{};  // After a batch that could not be read.
-    bool went_back = false;        // Its next actor is to count that.
   };
 
+  void add_line(const topic_partition& source, std::optional<topic_partition> follows);
   void deliver(const topic_partition& source, line& from, const core::load& credit, core::time_point now);
-  void go_back(const topic_partition& source, line& from, std::int64_t offset);
+  void report(const topic_partition& source, line& from, const feed::haul& found, core::time_point now);
+  void go_back(const topic_partition& source, line& from, core::truncation found);
   void close(line& which, phase next);
   void limit_prefetch(core::time_point now);
 
-  rd_kafka_t& client_;
   core::blueprint_ptr plan_;
   core::post_office actors_;
   const reporter& reports_;
   std::function<void()> wake_;
+  offset_reset policy_;
+  client_ptr client_;
+  queue_ptr errors_;
   core::budget budget_;
   core::chunk_builder builder_;
   std::map<topic_partition, line> lines_;

@@ -32,7 +32,9 @@ log_survey survey_logs(rd_kafka_t& client, const std::set<std::string>& topics, 
     const rd_kafka_resp_err_t error = rd_kafka_error_code(rd_kafka_TopicDescription_error(each));
     if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) seen.missing.emplace(name);
     if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) seen.forbidden.emplace(name);
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) seen.present.emplace(name);
+    std::size_t partitions = 0;
+    rd_kafka_TopicDescription_partitions(each, &partitions);
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) seen.present[name] = static_cast<std::int32_t>(partitions);
     if (error != RD_KAFKA_RESP_ERR_NO_ERROR || rd_kafka_Uuid_most_significant_bits(id) == 0) continue;
     seen.ids[name] = core::log_id::of(cluster.get(), rd_kafka_Uuid_base64str(id));
   }
@@ -60,6 +62,7 @@ bool log_register::correct(core::assignment& read) {
   if (!outdated) return false;
   read.committed = 0;
   read.metadata.clear();
+  read.leader_epoch.reset();
   return true;
 }
 

@@ -13,10 +13,13 @@ struct rd_kafka_s;
 
 namespace troupe::kafka {
 
+/// How many partitions each of some topics has.
+using partition_counts = std::map<std::string, std::int32_t>;
+
 /// What the brokers said of some topics. One that is in no field got no answer.
 struct log_survey {
   std::map<std::string, core::log_id> ids{};  ///< Of those that are present and have one.
-  std::set<std::string> present{};
+  partition_counts present{};
   std::set<std::string> missing{};
   std::set<std::string> forbidden{};
 };

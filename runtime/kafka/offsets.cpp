@@ -8,27 +8,36 @@
 namespace troupe::kafka {
 
 rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignment> partitions,
-                                   std::chrono::milliseconds timeout) {
-  std::vector<topic_partition> names;
+                                   std::span<const topic_partition> others, std::chrono::milliseconds timeout) {
   std::map<topic_partition, core::assignment*> by_name;
-  for (core::assignment& each : partitions) by_name[names.emplace_back(each.source)] = &each;
-  const list_ptr list = make_list(names);
+  for (const topic_partition& each : others) by_name[each] = nullptr;
+  for (core::assignment& each : partitions) by_name[each.source] = &each;
+  const list_ptr list = make_list({});
+  // One that the answer leaves out must not pass for one with no offset.
+  for (const auto& [name, wanted] : by_name) {
+    rd_kafka_topic_partition_list_add(list.get(), name.topic.c_str(), name.partition)->err = RD_KAFKA_RESP_ERR__PARTIAL;
+  }
   const rd_kafka_resp_err_t error = rd_kafka_committed(&client, list.get(), in_ms(timeout));
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return error;
 
   for (const rd_kafka_topic_partition_t& each : elements(*list)) {
+    if (each.err == RD_KAFKA_RESP_ERR_UNSTABLE_OFFSET_COMMIT) return RD_KAFKA_RESP_ERR__TIMED_OUT;
+    core::assignment* const wanted = by_name.at({each.topic, each.partition});
+    if (wanted == nullptr) continue;
     if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR) return each.err;
-    core::assignment& read = *by_name.at({each.topic, each.partition});
+    core::assignment& read = *wanted;
+    const std::int32_t epoch = rd_kafka_topic_partition_get_leader_epoch(&each);
     if (each.offset >= 0) read.committed = each.offset;
+    if (each.offset >= 0 && epoch >= 0) read.leader_epoch = epoch;
     if (each.metadata != nullptr) read.metadata.assign(static_cast<const char*>(each.metadata), each.metadata_size);
   }
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
-                                        std::chrono::milliseconds timeout, std::int64_t& end) {
+rd_kafka_resp_err_t read_watermark(rd_kafka_t& client, const topic_partition& source, rd_kafka_OffsetSpec_t which,
+                                   std::chrono::milliseconds timeout, std::int64_t& offset) {
   const list_ptr wanted = make_list({&source, 1});
-  wanted->elems[0].offset = RD_KAFKA_OFFSET_SPEC_LATEST;
+  wanted->elems[0].offset = which;
   const queue_ptr replies{rd_kafka_queue_new(&client)};
   rd_kafka_ListOffsets(&client, wanted.get(), nullptr, replies.get());  // By default, as read_uncommitted.
   const event_ptr reply{rd_kafka_queue_poll(replies.get(), in_ms(timeout))};
@@ -39,13 +48,14 @@ rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partitio
   const auto* const* found = rd_kafka_ListOffsets_result_infos(rd_kafka_event_ListOffsets_result(reply.get()), &count);
   if (count != 1) return RD_KAFKA_RESP_ERR__BAD_MSG;
   const rd_kafka_topic_partition_t& only = *rd_kafka_ListOffsetsResultInfo_topic_partition(*found);
-  end = only.offset;
-  return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && end < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
+  offset = only.offset;
+  return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && offset < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
 }
 
 void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry) {
   auto* element = rd_kafka_topic_partition_list_add(&list, entry.source.topic.c_str(), entry.source.partition);
   element->offset = entry.next;
+  rd_kafka_topic_partition_set_leader_epoch(element, entry.leader_epoch.value_or(-1));
   element->metadata = strdup(entry.metadata.c_str());  // The list frees it.
   element->metadata_size = entry.metadata.size();
 }

@@ -10,15 +10,17 @@
 
 namespace troupe::kafka {
 
-/// Fills in each partition's committed offset and metadata. Blocks for up to `timeout`.
+/// Fills in each partition's commit, once no open transaction can change it or that of any of `others`. After an error
+/// nothing is known of any. Blocks for up to `timeout`.
 rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignment> partitions,
-                                   std::chrono::milliseconds timeout);
+                                   std::span<const topic_partition> others, std::chrono::milliseconds timeout);
 
-/// Finds the end of a partition, beyond any open transaction. Blocks for up to `timeout`.
-rd_kafka_resp_err_t read_high_watermark(rd_kafka_t& client, const topic_partition& source,
-                                        std::chrono::milliseconds timeout, std::int64_t& end);
+/// Finds where a partition begins, with `RD_KAFKA_OFFSET_SPEC_EARLIEST`, or ends, with `_LATEST`, which is beyond any
+/// open transaction. Blocks for up to `timeout`.
+rd_kafka_resp_err_t read_watermark(rd_kafka_t& client, const topic_partition& source, rd_kafka_OffsetSpec_t which,
+                                   std::chrono::milliseconds timeout, std::int64_t& offset);
 
-/// Appends the entry's offset and metadata.
+/// Appends the entry's offset, leader epoch and metadata.
 void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry);
 
 /// Carries out one `commit_order` at a time.

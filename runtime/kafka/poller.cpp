@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <set>
 #include <stdexcept>
 #include <thread>
@@ -9,8 +10,8 @@
 #include "kafka/intake.hpp"
 #include "kafka/offsets.hpp"
 #include "kafka/rebalance.hpp"
+#include "kafka/retry_scout.hpp"
 #include "kafka/standing.hpp"
-#include "kafka/subscriber.hpp"
 #include "kafka/subscription.hpp"
 #include "kafka/transactor.hpp"
 #include "workers/inbox.hpp"
@@ -27,6 +28,7 @@ constexpr auto offset_read_timeout = 5s;
 constexpr auto offset_read_pause = 500ms;
 constexpr auto survey_timeout = 2s;
 constexpr auto survey_interval = 2s;
+constexpr auto search_interval = 3s;
 constexpr auto rejoin_pause = 1s;
 
 // From the control thread.
@@ -36,7 +38,7 @@ struct offsets_read {
   log_survey logs;
 };
 struct retry_topics_found {
-  std::set<std::string> topics;
+  partition_counts counts;
 };
 
 }  // namespace
@@ -50,9 +52,9 @@ class poller::loop {
         actors_{std::move(actors)},
         reports_{std::move(reports)},
         listener_{std::move(listener)},
-        subscriber_{plan_, settings_, producer_settings, reports_} {
+        scout_{plan_, producer_settings, reports_, closing_} {
     if (plan_->tuning.transactions)
-      transactor_.emplace(with_transactional_id(producer_settings, settings_), actors_, reports_);
+      transactor_.emplace(with_transactional_id(producer_settings, settings_), plan_, actors_, reports_);
     connect();
     thread_ = std::thread{[this] { run(); }};
   }
@@ -62,7 +64,7 @@ class poller::loop {
   loop& operator=(loop&&) = delete;
 
   ~loop() {
-    subscriber_.give_up();
+    closing_ = true;
     post(core::leave_group{});
     thread_.join();
     control_.drain();
@@ -76,11 +78,10 @@ class poller::loop {
   // Replaces the client, if there is one. Throws `std::runtime_error`.
   void connect() {
     client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
-    intake_.reset();
+    intake_ = std::make_unique<intake>(settings_, plan_, actors_, reports_, [this] { inbox_.ring(); });
     rd_kafka_poll_set_consumer(fresh.get());
     events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
     client_ = std::move(fresh);
-    intake_.emplace(*client_, plan_, actors_, reports_, [this] { inbox_.ring(); });
     ring_on_events(*events_, inbox_);
   }
 
@@ -92,6 +93,7 @@ class poller::loop {
         std::visit([this](auto& message) { on(message); }, mail);
       }
       while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
+      while (const event_ptr error = intake_->next_error()) on_error(*error);
       if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
@@ -122,21 +124,29 @@ class poller::loop {
 
   void join() {
     phase_ = phase::member;
-    subscriber_.restart();
+    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_).get());
+    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
   }
 
   void look_for_retry_topics() {
-    if (!subscriber_.should_search(clock::now())) return;
-    control_.post([this, search = subscriber_.begin_search(*client_, intake_->partitions())] {
-      inbox_.post(retry_topics_found{search()});
-    });
+    if (searching_ || clock::now() < next_search_) return;
+    next_search_ = clock::now() + search_interval;
+    std::set<std::string> sources = intake_->topics();
+    std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
+    if (sources.empty()) return;
+    searching_ = true;
+    control_.post(
+        [this, sources = std::move(sources)] { inbox_.post(retry_topics_found{scout_.look(*client_, sources)}); });
   }
 
   void on(retry_topics_found& found) {
-    if (phase_ != phase::member || revoking_) return subscriber_.put_off(clock::now());
-    const rd_kafka_resp_err_t error = subscriber_.subscribe(*client_, std::move(found.topics), clock::now());
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-    fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
+    searching_ = false;
+    if (phase_ != phase::member || revoking_) return;
+    std::vector<topic_partition> gone = intake_->followers_missing_from(found.counts);
+    intake_->remove(gone);
+    if (!gone.empty()) actors_.send(core::cast::coordinator, core::partitions_lost{std::move(gone)});
+    intake_->follow(found.counts);
   }
 
   void on(const core::fetch_for& request) { intake_->open(request); }
@@ -254,18 +264,23 @@ class poller::loop {
     if (type == RD_KAFKA_EVENT_REBALANCE) {
       const rd_kafka_topic_partition_list_t& list = *rd_kafka_event_topic_partition_list(&event);
       if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
-      code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? on_assign(list) : on_revoke(partitions_in(list));
+      code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? on_assign(list) : on_revoke(list);
       renew_if_evicted();
     } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
       tell_committer(commits_.take(event));
     } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
       on_fatal_error();
     } else if (type == RD_KAFKA_EVENT_ERROR) {
-      reports_.report(code, rd_kafka_event_error_string(&event));
-      // "All brokers are down" follows the error that says why.
-      if (code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
-        standing_.note_error(rd_kafka_event_error_string(&event), clock::now());
+      on_error(event);
     }
+  }
+
+  void on_error(rd_kafka_event_t& event) {
+    const rd_kafka_resp_err_t code = rd_kafka_event_error(&event);
+    // "All brokers are down" follows the error that says why.
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
+    reports_.report(code, rd_kafka_event_error_string(&event));
+    standing_.note_error(rd_kafka_event_error_string(&event), clock::now());
   }
 
   void on_fatal_error() {
@@ -278,22 +293,22 @@ class poller::loop {
     if (phase_ == phase::member) phase_ = phase::renewing;
   }
 
-  // Answered at once, since no partition is fetched until then. The new ones get credit when their offsets are read.
+  // The new partitions are fetched once their offsets are read, and their retry partitions once those are found.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
-    subscriber_.note_assignment();
     if (transactor_ && intake_->partitions().empty()) transactor_->note_member(*client_);
     intake_->add(partitions_in(list));
-    check_answer(answer_assignment(*client_, list));
+    next_search_ = {};
+    check_answer(answer_assignment(*client_));
     standing_.assigned(elements(list).size(), clock::now());
     actors_.send(core::cast::committer, core::membership_proven{clock::now()});
-    intake_->after_rebalance();
   }
 
-  void on_revoke(std::vector<topic_partition> partitions) {
+  void on_revoke(const rd_kafka_topic_partition_list_t& list) {
+    std::vector<topic_partition> partitions = intake_->with_followers(partitions_in(list));
     intake_->hold(partitions);
     revoking_ = partitions;
     if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
-    standing_.revoked(partitions.size(), clock::now());
+    standing_.revoked(elements(list).size(), clock::now());
     actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
   }
 
@@ -311,9 +326,8 @@ class poller::loop {
   void release() {
     const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
     if (!partitions) return;
-    check_answer(answer_revoke(*client_, *partitions));
     intake_->remove(*partitions);
-    if (phase_ == phase::member) intake_->after_rebalance();
+    check_answer(answer_revoke(*client_));
   }
 
   void check_answer(rd_kafka_resp_err_t code) {
@@ -325,16 +339,20 @@ class poller::loop {
   void read_offsets() {
     if (clock::now() < next_read_) return;
     std::vector<core::assignment> wanted = intake_->unread();
-    std::erase_if(wanted,
-                  [this](const core::assignment& each) { return transactor_ && transactor_->holds(each.source); });
+    const auto is_held = [this](const topic_partition& each) { return transactor_ && transactor_->holds(each); };
+    std::vector<topic_partition> others;
+    std::erase_if(wanted, [&](const core::assignment& each) {
+      const std::vector<topic_partition> sharing = intake_->sharing_changelog(each);
+      others.insert(others.end(), sharing.begin(), sharing.end());
+      return is_held(each.source) || std::ranges::any_of(sharing, is_held);
+    });
     if (wanted.empty() && clock::now() < next_survey_) return;
-    std::set<std::string> topics;
-    for (const topic_partition& each : intake_->partitions()) topics.insert(each.topic);
+    std::set<std::string> topics = intake_->topics();
     if (topics.empty()) return;
     next_read_ = core::never;
-    control_.post([this, wanted = std::move(wanted), topics = std::move(topics)]() mutable {
+    control_.post([this, wanted = std::move(wanted), others = std::move(others), topics = std::move(topics)]() mutable {
       const auto error =
-          wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, offset_read_timeout);
+          wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, others, offset_read_timeout);
       log_survey logs =
           error == RD_KAFKA_RESP_ERR_NO_ERROR ? survey_logs(*client_, topics, survey_timeout) : log_survey{};
       inbox_.post(offsets_read{std::move(wanted), error, std::move(logs)});
@@ -354,12 +372,13 @@ class poller::loop {
   core::post_office actors_;
   reporter reports_;
   pulse_listener listener_;
-  subscriber subscriber_;
+  std::atomic<bool> closing_{false};
+  retry_scout scout_;
   std::optional<transactor> transactor_;
   workers::inbox<std::variant<core::poller_message, offsets_read, retry_topics_found>> inbox_;
   client_ptr client_;
   queue_ptr events_;
-  std::optional<intake> intake_;
+  std::unique_ptr<intake> intake_;
   log_register logs_;
   standing standing_;
   workers::serial_queue control_{"troupe-control"};
@@ -373,6 +392,8 @@ class poller::loop {
   core::time_point renew_at_ = core::never;
   core::time_point next_read_{};
   core::time_point next_survey_{};
+  core::time_point next_search_{};
+  bool searching_ = false;
   std::thread thread_;
 };
 

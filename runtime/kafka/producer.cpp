@@ -1,11 +1,16 @@
 #include "kafka/producer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <map>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
+#include "core/batch_sizes.hpp"
 #include "core/pacer.hpp"
 #include "kafka/topic_maker.hpp"
 #include "workers/inbox.hpp"
@@ -19,16 +24,27 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
 constexpr auto pause_after_fatal_error = 1s;
+constexpr auto between_looks_at_a_topic = 1min;
+constexpr auto between_looks_for_a_topic = 5s;
+// For a topic whose limit is not known. It is Java's default, so no topic in use takes less.
+constexpr std::size_t cautious_batch_size = 16'384;
+
+// From the admin thread.
+struct limit_found {
+  std::string topic;
+  topic_maker::batch_limit limit;
+};
 
 }  // namespace
 
 class producer::loop {
  public:
-  loop(properties settings, core::post_office actors, reporter reports)
+  loop(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
       : settings_{std::move(settings)},
+        plan_{std::move(plan)},
         actors_{std::move(actors)},
         reports_{std::move(reports)},
-        topics_{settings_, reports_},
+        topics_{settings_, reports_, closing_},
         thread_{[this] { run(); }} {}
   loop(const loop&) = delete;
   loop& operator=(const loop&) = delete;
@@ -56,36 +72,78 @@ class producer::loop {
   }
 
  private:
+  // A client with one `batch.size`.
+  struct link {
+    client_ptr client;
+    queue_ptr events;
+  };
+
   void run() {
     workers::name_this_thread("troupe-producer");
     while (!closing_) {
       const core::time_point now = clock::now();
       const auto wait = std::clamp(pacer_.next_release(), now, now + 1s) - now;
-      take_orders(std::chrono::ceil<std::chrono::milliseconds>(wait));
-      const bool dropping = dropping_.exchange(false);
-      if (dropping) take_orders(0ms);  // One may have come just before the flag.
-      send(dropping ? pacer_.release_all(clock::now()) : pacer_.release(clock::now()));
-      if (dropping && client_) disconnect();
-      if (client_) serve_events();
-      if (client_ && rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        pause_for(fatal_error_of(*client_));
-        disconnect();
-      }
+      take_mail(std::chrono::ceil<std::chrono::milliseconds>(wait));
+      if (dropping_.exchange(false)) drop_unsent();
+      for (const auto& [size, each] : links_) serve_events(each);
+      std::erase_if(links_, [this](const auto& entry) { return disconnect_if_failed(entry.second); });
+      sizes_.add(pacer_.release(clock::now()), clock::now());
+      for (std::string& topic : sizes_.take_questions()) ask_for_limit(std::move(topic));
+      for (const auto& [size, wave] : sizes_.release()) send(size, wave);
       if (!reports_due_.reports.empty()) actors_.send(core::cast::kafka_sink, std::exchange(reports_due_, {}));
     }
-    if (client_) disconnect();
+    for (const auto& [size, each] : std::exchange(links_, {})) purge(each);
   }
 
-  void take_orders(std::chrono::milliseconds wait) {
-    for (core::produce_order& order : inbox_.take(wait)) pacer_.add(std::move(order));
+  void take_mail(std::chrono::milliseconds wait) {
+    for (auto& mail : inbox_.take(wait)) {
+      std::visit(core::overloaded{[this](core::produce_order& order) { pacer_.add(std::move(order)); },
+                                  [this](const limit_found& found) { learn(found); }},
+                 mail);
+    }
   }
 
-  void send(const core::produce_order& wave) {
-    if (!client_ && !wave.records.empty() && clock::now() >= reconnect_at_) connect();
+  void ask_for_limit(std::string topic) {
+    admin_.post([this, topic = std::move(topic)] {
+      if (!closing_) inbox_.post(limit_found{topic, topics_.prepare_to_write(topic, plan_->model_of(topic))});
+    });
+  }
+
+  void learn(const limit_found& found) {
+    const auto [limit, is_missing] = found.limit;
+    std::size_t size = usual_batch_size(settings_);
+    if (limit) {
+      size = batch_size_within(*limit, size);
+    } else if (!settings_.contains("batch.size")) {
+      size = cautious_batch_size;
+      if (!is_missing && unreadable_.insert(found.topic).second) {
+        reports_.log({log_level::info,
+                      fmt::format("this user may not read the max.message.bytes of {}, so its batches are kept to {} "
+                                  "bytes; for more speed, grant DESCRIBE_CONFIGS or set batch.size",
+                                  found.topic, size)});
+      }
+    }
+    const core::duration life = is_missing ? core::duration{between_looks_for_a_topic} : between_looks_at_a_topic;
+    sizes_.learn(found.topic, size, clock::now() + life);
+  }
+
+  void drop_unsent() {
+    take_mail(0ms);  // An order may have come just before the flag.
+    sizes_.add(pacer_.release_all(clock::now()), clock::now());
+    for (const auto& [ticket, record] : sizes_.drop().records) {
+      pacer_.answered(record->topic, ticket);
+      reports_due_.reports.push_back(report_of(ticket, RD_KAFKA_RESP_ERR__PURGE_QUEUE));
+    }
+    for (const auto& [size, each] : std::exchange(links_, {})) purge(each);
+  }
+
+  void send(std::size_t batch_size, const core::produce_order& wave) {
+    if (!links_.contains(batch_size) && clock::now() >= reconnect_at_) connect(batch_size);
+    const auto found = links_.find(batch_size);
     for (const auto& [ticket, record] : wave.records) {
-      if (!client_) {
+      if (found == links_.end()) {
         report(record->topic, {ticket, trouble_});
-      } else if (const auto error = produce(*client_, *record, std::bit_cast<void*>(ticket))) {
+      } else if (const auto error = produce(*found->second.client, *record, std::bit_cast<void*>(ticket))) {
         report(record->topic, report_of(ticket, error));
       }
     }
@@ -93,11 +151,12 @@ class producer::loop {
 
   void report(std::string_view topic, core::delivery_report result) {
     pacer_.answered(topic, result.ticket);
+    sizes_.answered(topic, !result.error.empty());
     reports_due_.reports.push_back(std::move(result));
   }
 
-  void serve_events() {
-    while (const event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) {
+  void serve_events(const link& from) {
+    while (const event_ptr event{rd_kafka_queue_poll(from.events.get(), 0)}) {
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
         while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
           report(rd_kafka_topic_name(message->rkt),
@@ -110,24 +169,33 @@ class producer::loop {
     }
   }
 
-  void connect() {
+  void connect(std::size_t batch_size) {
+    properties own = settings_;
+    own["batch.size"] = std::to_string(batch_size);
+    own["allow.auto.create.topics"] = "false";
     try {
-      client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR);
+      client_ptr client = reports_.make_client(RD_KAFKA_PRODUCER, own, RD_KAFKA_EVENT_DR);
+      queue_ptr events{rd_kafka_queue_get_main(client.get())};
+      ring_on_events(*events, inbox_);
+      links_[batch_size] = {std::move(client), std::move(events)};
     } catch (const std::runtime_error& error) {
-      return pause_for(error.what());
+      pause_for(error.what());
     }
-    events_.reset(rd_kafka_queue_get_main(client_.get()));
-    ring_on_events(*events_, inbox_);
+  }
+
+  bool disconnect_if_failed(const link& which) {
+    if (rd_kafka_fatal_error(which.client.get(), nullptr, 0) == RD_KAFKA_RESP_ERR_NO_ERROR) return false;
+    pause_for(fatal_error_of(*which.client));
+    purge(which);
+    return true;
   }
 
   // Every record still gets its report, so the sink sends it again.
-  void disconnect() {
+  void purge(const link& which) {
     do {
-      rd_kafka_purge(client_.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-      serve_events();
-    } while (!closing_ && rd_kafka_outq_len(client_.get()) > 0);
-    events_.reset();
-    client_.reset();
+      rd_kafka_purge(which.client.get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+      serve_events(which);
+    } while (!closing_ && rd_kafka_outq_len(which.client.get()) > 0);
   }
 
   void pause_for(const std::string& why) {
@@ -137,24 +205,28 @@ class producer::loop {
   }
 
   properties settings_;
+  core::blueprint_ptr plan_;
   core::post_office actors_;
   reporter reports_;
-  workers::inbox<core::produce_order> inbox_;
+  workers::inbox<std::variant<core::produce_order, limit_found>> inbox_;
   std::atomic<bool> closing_{false};
   std::atomic<bool> dropping_{false};
   topic_maker topics_;
   workers::serial_queue admin_{"troupe-admin"};
-  client_ptr client_;
-  queue_ptr events_;
+  std::map<std::size_t, link> links_;
   core::pacer pacer_;
+  core::batch_sizes sizes_;
+  std::set<std::string> unreadable_;  // Topics whose limit this user may not read.
   core::deliveries reports_due_;
   std::string trouble_;
   core::time_point reconnect_at_{};
   std::thread thread_;
 };
 
-producer::producer(properties settings, core::post_office actors, std::function<void(const core::log_line&)> log)
-    : loop_{std::make_unique<loop>(std::move(settings), std::move(actors), reporter{std::move(log)})} {}
+producer::producer(properties settings, core::blueprint_ptr plan, core::post_office actors,
+                   std::function<void(const core::log_line&)> log)
+    : loop_{std::make_unique<loop>(std::move(settings), std::move(plan), std::move(actors), reporter{std::move(log)})} {
+}
 
 producer::~producer() = default;
 

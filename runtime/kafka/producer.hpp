@@ -1,10 +1,10 @@
-// The thread that owns the producer handle.
+// The thread that owns the producer handles.
 #pragma once
 
 #include <functional>
 #include <memory>
 
-#include "core/ports.hpp"
+#include "core/blueprint.hpp"
 #include "kafka/properties.hpp"
 
 namespace troupe::kafka {
@@ -12,7 +12,8 @@ namespace troupe::kafka {
 /// Serves `ports::producer`. It connects when there is first something to write, and again after a fatal error.
 class producer {
  public:
-  producer(properties settings, core::post_office actors, std::function<void(const core::log_line&)> log);
+  producer(properties settings, core::blueprint_ptr plan, core::post_office actors,
+           std::function<void(const core::log_line&)> log);
   producer(const producer&) = delete;
   producer& operator=(const producer&) = delete;
   producer(producer&&) = delete;

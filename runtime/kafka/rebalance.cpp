@@ -13,14 +13,14 @@ bool is_cooperative(rd_kafka_t& client) {
 
 }  // namespace
 
-rd_kafka_resp_err_t answer_assignment(rd_kafka_t& client, const rd_kafka_topic_partition_list_t& added) {
-  if (!is_cooperative(client)) return rd_kafka_assign(&client, &added);
-  return rd_kafka_error_code(error_ptr{rd_kafka_incremental_assign(&client, &added)}.get());
+rd_kafka_resp_err_t answer_assignment(rd_kafka_t& client) {
+  if (!is_cooperative(client)) return rd_kafka_assign(&client, make_list({}).get());
+  return rd_kafka_error_code(error_ptr{rd_kafka_incremental_assign(&client, make_list({}).get())}.get());
 }
 
-rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client, std::span<const topic_partition> removed) {
+rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client) {
   if (!is_cooperative(client)) return rd_kafka_assign(&client, nullptr);
-  return rd_kafka_error_code(error_ptr{rd_kafka_incremental_unassign(&client, make_list(removed).get())}.get());
+  return rd_kafka_error_code(error_ptr{rd_kafka_incremental_unassign(&client, make_list({}).get())}.get());
 }
 
 bool has_member_epoch(rd_kafka_t& client) {

@@ -13,10 +13,10 @@ namespace troupe::kafka {
 event_ptr last_rebalance(rd_kafka_t& client, rd_kafka_queue_t& events, event_ptr first,
                          const std::function<void(rd_kafka_event_t&)>& passed);
 
-/// Takes these partitions on, in the way of the group's protocol.
-rd_kafka_resp_err_t answer_assignment(rd_kafka_t& client, const rd_kafka_topic_partition_list_t& added);
-/// Likewise, gives these up.
-rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client, std::span<const topic_partition> removed);
+/// Lets the group go on after an assignment. The group's client fetches nothing, so it is given no partition.
+rd_kafka_resp_err_t answer_assignment(rd_kafka_t& client);
+/// Likewise after a revoke.
+rd_kafka_resp_err_t answer_revoke(rd_kafka_t& client);
 
 /// Whether a KIP-848 group has taken the client in. A member that gets no partitions is told by no event.
 bool has_member_epoch(rd_kafka_t& client);

@@ -1,17 +1,19 @@
 #include "kafka/topic_maker.hpp"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <stdexcept>
+
+#include "core/group_topics.hpp"
 
 namespace troupe::kafka {
 namespace {
 
-constexpr int timeout_ms = 5'000;
+using configuration = topic_admin::configuration;
+
 constexpr const char* size_limit = "max.message.bytes";
 constexpr std::int64_t room_for_headers = 4'096;
 
@@ -19,141 +21,141 @@ std::string with_room_for_headers(std::int64_t size) {
   return std::to_string(std::min<std::int64_t>(size + room_for_headers, INT32_MAX));
 }
 
-}  // namespace
-
-topic_maker::topic_maker(properties settings, reporter& reports) : settings_{std::move(settings)}, reports_{reports} {
-  settings_["allow.auto.create.topics"] = "false";
-  settings_["enable.idempotence"] = "false";  // It produces nothing.
-  settings_.erase("transactional.id");
+std::string value_of(const configuration& all, const std::string& name) {
+  const auto found = all.find(name);
+  return found == all.end() ? "" : found->second.value;
 }
 
-core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
-  core::topic_prepared answer{request.topic};
-  try {
-    client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, 0);
-    if (const std::optional<shape> found = find(request.topic)) {
-      answer.partitions = found->partitions;
-    } else if (!is_embedded_broker(*client_)) {  // That one has no admin calls, and creates what a producer asks for.
-      const shape wanted = find(request.model).value_or(shape{-1, -1});  // -1 is the brokers' default.
-      properties configuration{{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}};
-      if (std::int64_t largest = 0; absl::SimpleAtoi(setting_of(request.model, size_limit).value_or(""), &largest)) {
-        configuration[size_limit] = with_room_for_headers(largest);
-      }
-      create(request.topic, wanted, configuration);
-      reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", request.topic)});
-      answer.partitions = wanted.partitions;
-    }
-  } catch (const std::runtime_error& error) {
-    answer.error = error.what();
+std::optional<std::int64_t> number_of(const configuration& all, const std::string& name) {
+  std::int64_t number = 0;
+  return absl::SimpleAtoi(value_of(all, name), &number) ? std::optional{number} : std::nullopt;
+}
+
+// What makes the model's records safer than the brokers' defaults would. A copy must be as safe as its original.
+properties durability_of(const configuration& model) {
+  properties kept;
+  for (const auto& [name, entry] : model) {
+    const bool matters =
+        name == "min.insync.replicas" || (name == "unclean.leader.election.enable" && entry.value == "false");
+    if (matters && entry.is_own) kept[name] = entry.value;
   }
-  client_.reset();
-  return answer;
+  return kept;
+}
+
+}  // namespace
+
+topic_maker::topic_maker(const properties& settings, reporter& reports, const std::atomic<bool>& closing)
+    : admin_{settings, reports, closing},
+      reports_{reports},
+      may_auto_create_{!settings.contains("allow.auto.create.topics") ||
+                       settings.at("allow.auto.create.topics") != "false"} {}
+
+core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
+  try {
+    const std::optional<topic_admin::shape> found = admin_.find(request.topic);
+    if (admin_.is_embedded()) {
+      return {request.topic, admin_.find_or_auto_create(request.topic).value_or(topic_admin::shape{}).partitions};
+    }
+    if (!found) return {request.topic, create_for_copies(request)};
+    check_keeps_copies(request.topic);
+    return {request.topic, found->partitions};
+  } catch (const std::runtime_error& error) {
+    return {request.topic, 0, error.what()};
+  }
+}
+
+std::int32_t topic_maker::create_for_copies(const core::prepare_topic& request) {
+  const std::optional<topic_admin::shape> shape = request.model.empty() ? std::nullopt : admin_.find(request.model);
+  const configuration model = (shape ? admin_.configuration_of(request.model) : std::nullopt).value_or(configuration{});
+  properties settings = durability_of(model);
+  settings.insert({{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}});
+  if (const auto largest = number_of(model, size_limit)) settings[size_limit] = with_room_for_headers(*largest);
+  admin_.create(request.topic, shape.value_or(topic_admin::shape{}), settings);
+  reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", request.topic)});
+  return shape.value_or(topic_admin::shape{}).partitions;
+}
+
+void topic_maker::check_keeps_copies(const std::string& topic) {
+  const std::optional<configuration> found = admin_.configuration_of(topic);
+  if (!found) {
+    return warn_once(
+        fmt::format("this user may not read the settings of {}, so nothing checks that it keeps its records; grant "
+                    "DESCRIBE_CONFIGS",
+                    topic));
+  }
+  if (value_of(*found, "cleanup.policy").find("compact") != std::string::npos) {
+    throw std::runtime_error{fmt::format(
+        "{} is compacted, which would erase all but each key's last record; set its cleanup.policy to delete", topic)};
+  }
+  for (const char* name : {"retention.ms", "retention.bytes"}) {
+    if (number_of(*found, name).value_or(-1) < 0) continue;
+    warn_once(fmt::format("{} has {}={}, so it deletes records that nobody may have handled; set that to -1", topic,
+                          name, value_of(*found, name)));
+  }
 }
 
 std::int32_t topic_maker::prepare_changelog(const topic_partition& changelog, const std::string& model,
                                             std::size_t largest_record) {
   const std::string& topic = changelog.topic;
-  client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, 0);
-  const absl::Cleanup disconnect = [this] { client_.reset(); };
-  const std::optional<shape> found = find(topic);
-  if (found && setting_of(topic, "cleanup.policy").value_or("compact") != "compact") {
-    throw std::runtime_error{fmt::format("{} would delete old state; set its cleanup.policy to compact alone", topic)};
-  }
+  const std::optional<topic_admin::shape> found = admin_.find(topic);
+  if (admin_.is_embedded()) throw std::runtime_error{"the embedded broker has no changelogs; use Apache Kafka"};
+  if (found) check_is_compacted({topic, std::min(changelog.partition, found->partitions - 1)});
   if (found && changelog.partition < found->partitions) return found->partitions;
 
-  const std::optional<shape> wanted = find(model);
+  const std::optional<topic_admin::shape> wanted = admin_.find(model);
   if (!wanted) throw std::runtime_error{fmt::format("the brokers do not describe {}", model)};
   if (found) {
-    grow(topic, wanted->partitions);
-    if (find(topic).value_or(*found).partitions >= wanted->partitions) return wanted->partitions;
+    admin_.grow(topic, wanted->partitions);
+    if (admin_.find(topic).value_or(*found).partitions >= wanted->partitions) return wanted->partitions;
     throw std::runtime_error{
         fmt::format("{} has fewer partitions than {}; give it {}", topic, model, wanted->partitions)};
   }
-  if (is_embedded_broker(*client_)) throw std::runtime_error{"the embedded broker has no changelogs; use Apache Kafka"};
+  properties settings = durability_of(admin_.configuration_of(model).value_or(configuration{}));
   // Only closed segments are compacted, so small ones keep a restore short.
-  create(topic, *wanted,
-         {{"cleanup.policy", "compact"},
-          {"delete.retention.ms", "86400000"},
-          {"segment.bytes", "67108864"},
-          {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
+  settings.insert({{"cleanup.policy", "compact"},
+                   {"delete.retention.ms", "86400000"},
+                   {"segment.bytes", "67108864"},
+                   {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
+  admin_.create(topic, *wanted, settings);
   reports_.log({log_level::info, fmt::format("created the compacted topic {}", topic)});
   return wanted->partitions;
 }
 
-std::optional<topic_maker::shape> topic_maker::find(const std::string& topic) {
-  const topic_ptr handle{rd_kafka_topic_new(client_.get(), topic.c_str(), nullptr)};
-  const rd_kafka_metadata_t* raw = nullptr;
-  rd_kafka_resp_err_t error = rd_kafka_metadata(client_.get(), 0, handle.get(), &raw, timeout_ms);
-  const metadata_ptr metadata{raw};
-  if (metadata) error = metadata->topic_cnt == 1 ? metadata->topics->err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) return std::nullopt;
-  if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) {
-    throw std::runtime_error{fmt::format("this user may not use {}; create that topic and grant WRITE on it", topic)};
-  }
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR || metadata->topics->partition_cnt == 0) {
-    throw std::runtime_error{fmt::format("the brokers do not describe {}: {}", topic, rd_kafka_err2str(error))};
-  }
-  return shape{metadata->topics->partition_cnt, metadata->topics->partitions->replica_cnt};
+// A topic that both compacts and deletes passes the trial. A restore then notices what it has deleted.
+void topic_maker::check_is_compacted(const topic_partition& changelog) {
+  const std::optional<configuration> found = admin_.configuration_of(changelog.topic);
+  if (found ? value_of(*found, "cleanup.policy") == "compact" : admin_.refuses_null_keys(changelog)) return;
+  throw std::runtime_error{
+      fmt::format("{} would delete old state; set its cleanup.policy to compact alone", changelog.topic)};
 }
 
-// Nothing if this user may not read the topic's configuration.
-std::optional<std::string> topic_maker::setting_of(const std::string& topic, std::string_view name) {
-  const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> request{
-      rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
-  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
-  rd_kafka_ConfigResource_t* only = request.get();
-  rd_kafka_DescribeConfigs(client_.get(), &only, 1, nullptr, replies.get());
-  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
-  if (!reply || rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
-
-  std::size_t count = 0;
-  const auto* const* topics =
-      rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(reply.get()), &count);
-  const auto* const* entries = count == 1 ? rd_kafka_ConfigResource_configs(*topics, &count) : nullptr;
-  for (const rd_kafka_ConfigEntry_t* entry : std::span{entries, entries == nullptr ? 0 : count}) {
-    const char* value = rd_kafka_ConfigEntry_value(entry);
-    if (rd_kafka_ConfigEntry_name(entry) == name && value != nullptr) return value;
-  }
-  return std::nullopt;
-}
-
-void topic_maker::create(const std::string& topic, shape wanted, const properties& configuration) {
-  const auto refuse = [&](const char* why) {
-    throw std::runtime_error{fmt::format("{} is missing and cannot be created ({}); create it", topic, why)};
-  };
-  std::array<char, 512> text{};
-  const owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request{
-      rd_kafka_NewTopic_new(topic.c_str(), wanted.partitions, wanted.replicas, text.data(), text.size())};
-  if (!request) refuse(text.data());
-  for (const auto& [name, value] : configuration)
-    rd_kafka_NewTopic_set_config(request.get(), name.c_str(), value.c_str());
-
-  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
-  rd_kafka_NewTopic_t* only = request.get();
-  rd_kafka_CreateTopics(client_.get(), &only, 1, nullptr, replies.get());
-  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
-  if (!reply) refuse("no answer");
-  if (rd_kafka_event_error(reply.get()) != RD_KAFKA_RESP_ERR_NO_ERROR) refuse(rd_kafka_event_error_string(reply.get()));
-
-  std::size_t count = 0;
-  const auto* const* results =
-      rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
-  const rd_kafka_resp_err_t error = count == 1 ? rd_kafka_topic_result_error(*results) : RD_KAFKA_RESP_ERR__BAD_MSG;
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
-    refuse(rd_kafka_err2str(error));
+topic_maker::batch_limit topic_maker::prepare_to_write(const std::string& topic,
+                                                       const std::optional<std::string>& model) {
+  try {
+    // Only a restore may create a changelog, since it knows whether there was one.
+    if (model && !core::is_changelog_topic(topic)) std::ignore = prepare({topic, *model});
+    if (!(!model && may_auto_create_ ? admin_.find_or_auto_create(topic) : admin_.find(topic)))
+      return {.is_missing = true};
+    if (admin_.is_embedded()) return {SIZE_MAX};
+    const auto limit = number_of(admin_.configuration_of(topic).value_or(configuration{}), size_limit);
+    return {limit ? std::optional{static_cast<std::size_t>(*limit)} : std::nullopt};
+  } catch (const std::runtime_error&) {
+    return {.is_missing = true};  // The write says why.
   }
 }
 
-// Another member may be first, so only a new look at the topic tells whether it has them.
-void topic_maker::grow(const std::string& topic, std::int32_t partitions) {
-  std::array<char, 512> text{};
-  const owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> request{
-      rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(partitions), text.data(), text.size())};
-  if (!request) throw std::runtime_error{text.data()};
-  const queue_ptr replies{rd_kafka_queue_new(client_.get())};
-  rd_kafka_NewPartitions_t* only = request.get();
-  rd_kafka_CreatePartitions(client_.get(), &only, 1, nullptr, replies.get());
-  const event_ptr reply{rd_kafka_queue_poll(replies.get(), timeout_ms)};
+void topic_maker::warn_once(std::string text) {
+  if (warnings_.insert(text).second) reports_.log({log_level::warning, std::move(text)});
+}
+
+std::size_t usual_batch_size(const properties& settings) {
+  return settings.contains("batch.size") ? std::stoul(settings.at("batch.size")) : 1'000'000;
+}
+
+// Compression can make a batch a little larger.
+std::size_t batch_size_within(std::size_t limit, std::size_t usual) {
+  const std::size_t room = limit - limit / 32;
+  return room >= usual ? usual : std::max<std::size_t>(std::bit_floor(room), 1);
 }
 
 }  // namespace troupe::kafka

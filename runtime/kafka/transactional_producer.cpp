@@ -20,7 +20,6 @@ using namespace std::chrono_literals;
 constexpr int call_timeout_ms = 2'000;
 constexpr int abort_timeout_ms = 100;
 constexpr auto pause_between_calls = 20ms;
-constexpr const char* usual_batch_size = "1000000";
 
 // The others say nothing about the record: the brokers were away, or the transaction had failed already.
 bool blames_record(rd_kafka_resp_err_t error) {
@@ -64,11 +63,17 @@ std::optional<std::string> fix_for(rd_kafka_resp_err_t error, const std::string&
 
 }  // namespace
 
-transactional_producer::transactional_producer(properties settings, reporter& reports, const std::atomic<bool>& closing)
-    : settings_{std::move(settings)}, reports_{reports}, closing_{closing}, topics_{settings_, reports} {
+transactional_producer::transactional_producer(properties settings, core::blueprint_ptr plan, reporter& reports,
+                                               const std::atomic<bool>& closing)
+    : settings_{std::move(settings)},
+      plan_{std::move(plan)},
+      reports_{reports},
+      closing_{closing},
+      topics_{settings_, reports, closing} {
+  settings_["allow.auto.create.topics"] = "false";
   settings_.erase("message.timeout.ms");          // librdkafka derives it from the transaction's.
   settings_["message.max.bytes"] = "1000000000";  // The topic decides whether a large dead letter fits.
-  settings_.try_emplace("batch.size", usual_batch_size);
+  settings_["batch.size"] = std::to_string(usual_batch_size(settings_));
 }
 
 // After a timeout the outcome is unknown, and only the same call again can tell it.
@@ -122,12 +127,13 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
   std::deque<parcel> parcels;
   bool began = false;
   try {
-    initialise();
+    if (hopeless_) throw failed{*hopeless_};
     for (const core::commit_entry& entry : entries) {
       core::transaction_ended& end = answer.transactions[entry.source];
       prepare_topics(entry, end);
       for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &end});
     }
+    initialise();
     began = true;
     insist(rd_kafka_begin_transaction);
     for (auto next = parcels.begin(); next != parcels.end() && !undelivered_; ++next) send(*next);
@@ -152,14 +158,26 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
 void transactional_producer::prepare_topics(const core::commit_entry& entry, core::transaction_ended& end) {
   for (const core::pending_output& each : entry.outputs) {
     const bool is_copy = each.kind == core::output_kind::dead_letter || each.kind == core::output_kind::retry_copy;
-    if (!is_copy || own_topics_.contains(each.record.topic)) continue;
-    const core::topic_prepared prepared = topics_.prepare({each.record.topic, entry.source.topic});
-    if (!prepared.error.empty()) {
-      end = {prepared.error, true};
-      throw failed{prepared.error};
+    const std::string& topic = each.record.topic;
+    if (is_copy && std::chrono::steady_clock::now() >= own_topics_[topic].check_at) {
+      const core::topic_prepared prepared = topics_.prepare({topic, entry.source.topic});
+      if (!prepared.error.empty()) {
+        end = {prepared.error, true};
+        throw failed{prepared.error};
+      }
+      own_topics_[topic] = {prepared.partitions, std::chrono::steady_clock::now() + core::between_topic_checks};
     }
-    own_topics_[prepared.topic] = prepared.partitions;
+    if (prepared_.insert(topic).second) heed_limit_of(topic);
   }
+}
+
+// Where the limit is not known, a batch that is too large costs only an abort.
+void transactional_producer::heed_limit_of(const std::string& topic) {
+  const std::size_t before = usual_batch_size(settings_);
+  const std::optional<std::size_t> limit = topics_.prepare_to_write(topic, plan_->model_of(topic)).bytes;
+  if (!limit || batch_size_within(*limit, before) == before) return;
+  settings_["batch.size"] = std::to_string(batch_size_within(*limit, before));
+  disconnect();
 }
 
 void transactional_producer::send(parcel& next) {
@@ -169,7 +187,7 @@ void transactional_producer::send(parcel& next) {
   std::optional<output> adjusted;
   if (own != own_topics_.end()) {
     adjusted = record;
-    if (record.partition >= own->second) adjusted->partition.reset();
+    if (record.partition >= own->second.partitions) adjusted->partition.reset();
     const auto limit = too_large_.find(record.topic);
     if (limit != too_large_.end() && core::wire_size(record) >= limit->second) core::drop_error_text(*adjusted);
   }
@@ -227,7 +245,7 @@ void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t e
   const output& record = refused.output->record;
   const core::delivery_report report = report_of(0, error);
   if (report.too_large) largest_refused_ = std::max(largest_refused_, core::wire_size(record));
-  if (report.too_large && core::wire_size(record) >= std::stoul(settings_.at("batch.size"))) {
+  if (report.too_large && core::wire_size(record) >= usual_batch_size(settings_)) {
     std::size_t& least = too_large_.try_emplace(record.topic, SIZE_MAX).first->second;
     least = std::min(least, core::wire_size(record));
   }
@@ -236,6 +254,7 @@ void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t e
     return;
   }
   own_topics_.erase(record.topic);  // It may have been deleted.
+  prepared_.erase(record.topic);
   undelivered_ = {
       fmt::format("{} bytes cannot be written to {}: {}", core::wire_size(record), record.topic, report.error), error};
   *refused.end = {undelivered_->why, true};
@@ -252,7 +271,7 @@ void transactional_producer::recover() {
   // An unwritten record leaves a gap in the producer's sequence numbers, which would fail the next transaction.
   if (unreported_ > 0 || undelivered_) disconnect();
   // A broker refuses a whole batch that is above its topic's limit, and librdkafka does not split it.
-  const std::size_t batch_size = std::stoul(settings_.at("batch.size"));
+  const std::size_t batch_size = usual_batch_size(settings_);
   if (const std::size_t record = std::exchange(largest_refused_, 0); record > 0 && record < batch_size) {
     settings_["batch.size"] = std::to_string(std::max(record, batch_size / 8));
     reports_.log(

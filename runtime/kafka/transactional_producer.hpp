@@ -6,11 +6,12 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/ports.hpp"
+#include "core/blueprint.hpp"
 #include "kafka/topic_maker.hpp"
 
 namespace troupe::kafka {
@@ -23,7 +24,8 @@ using membership = std::shared_ptr<const rd_kafka_consumer_group_metadata_t>;
 class transactional_producer {
  public:
   /// Calls give up soon after `closing` is set.
-  transactional_producer(properties settings, reporter& reports, const std::atomic<bool>& closing);
+  transactional_producer(properties settings, core::blueprint_ptr plan, reporter& reports,
+                         const std::atomic<bool>& closing);
 
   /// Does nothing if it is connected.
   void connect();
@@ -40,6 +42,11 @@ class transactional_producer {
     const core::pending_output* output;
     core::transaction_ended* end;
   };
+  // A dead-letter or retry topic, as it was last checked.
+  struct own_topic {
+    std::int32_t partitions = 0;
+    core::time_point check_at{};
+  };
   struct failed {
     std::string why;
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -47,6 +54,7 @@ class transactional_producer {
 
   void initialise();
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
+  void heed_limit_of(const std::string& topic);
   void send(parcel& next);
   void send_offsets(std::span<const core::commit_entry> entries, const membership& group);
   void await_deliveries();
@@ -58,12 +66,14 @@ class transactional_producer {
   void insist(Call call);
 
   properties settings_;
+  core::blueprint_ptr plan_;
   reporter& reports_;
   const std::atomic<bool>& closing_;
   topic_maker topics_;
-  std::map<std::string, std::int32_t> own_topics_;  // Their partition counts.
-  std::map<std::string, std::size_t> too_large_;    // By topic, the smallest record that was too large even alone.
-  std::shared_ptr<rd_kafka_t> client_;              // A call that never returns keeps it.
+  std::map<std::string, own_topic> own_topics_;
+  std::set<std::string> prepared_;                // Topics that were there, and whose limit `batch.size` heeds.
+  std::map<std::string, std::size_t> too_large_;  // By topic, the smallest record that was too large even alone.
+  std::shared_ptr<rd_kafka_t> client_;            // A call that never returns keeps it.
   queue_ptr events_;
   std::size_t unreported_ = 0;
   std::optional<failed> undelivered_;

@@ -34,8 +34,8 @@ properties with_transactional_id(properties producer_settings, const properties&
   return producer_settings;
 }
 
-transactor::transactor(properties settings, core::post_office actors, reporter& reports)
-    : actors_{std::move(actors)}, producer_{std::move(settings), reports, closing_} {}
+transactor::transactor(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports)
+    : actors_{std::move(actors)}, producer_{std::move(settings), std::move(plan), reports, closing_} {}
 
 transactor::~transactor() {
   closing_ = true;

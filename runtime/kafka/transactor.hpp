@@ -22,7 +22,7 @@ properties with_transactional_id(properties producer_settings, const properties&
 class transactor {
  public:
   /// `settings` are a producer's, with a `transactional.id`.
-  transactor(properties settings, core::post_office actors, reporter& reports);
+  transactor(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports);
   transactor(const transactor&) = delete;
   transactor& operator=(const transactor&) = delete;
   transactor(transactor&&) = delete;

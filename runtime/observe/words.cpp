@@ -45,6 +45,8 @@ std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
       return {"rate_limit", "the route is at its rate limit"};
     case wait_cause::group:
       return {"group", "the group has not answered a commit, so another member may own the partition"};
+    case wait_cause::replay:
+      return {"replay", "it takes turns with its replays, which share its state or its handler"};
     case wait_cause::quarantine:
       return {"quarantine", "a record that kills the process is being looked for"};
     case wait_cause::draining:

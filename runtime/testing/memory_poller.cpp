@@ -28,7 +28,7 @@ void memory_poller::take(core::poller_message message) {
     const auto found = lines_.find(request.source);
     if (found == lines_.end() || found->second.ticket != request.ticket) return;
     found->second.actor = request.partition;
-    found->second.next = request.from.value_or(found->second.next);
+    if (request.from) found->second.next = request.from->next;
     budget_.open(request.partition.id, found->second.route, request.head_only);
     if (const std::int64_t end = broker_.partitions.at(request.source).end; found->second.next == end) {
       actors_.send(request.partition, core::records_fetched{nullptr, end, budget_.share(request.partition.id), true});
@@ -51,7 +51,7 @@ void memory_poller::take(core::poller_message message) {
 }
 
 void memory_poller::poll() {
-  if (!member_ || revoking_) return;  // As in librdkafka, nothing is fetched during a revoke.
+  if (!member_ || revoking_) return;
   assign();
   for (auto& [source, each] : lines_) {
     if (each.actor) deliver(source, each);

@@ -10,7 +10,7 @@ add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}
 if(TARGET ledger AND TARGET counter)
   set(samples "chaos/the ledger and the counter stay exact on every store")
   add_test(NAME ${samples} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0
-           --subject samples --fault kill long-freeze wipe broker-kill database-kill)
+           --subject samples --fault kill kill-and-join long-freeze wipe broker-kill database-kill)
 endif()
 
 set_tests_properties(${quick} ${run} ${samples} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -40,6 +40,16 @@ class Onlooker:
             return f"the commits of {topic} cannot be read: {error}"
         behind = [each for each in commits if max(each.offset, 0) < ends[each.partition]]
         return ", ".join(f"{topic}[{each.partition}] is at {each.offset} of {ends[each.partition]}" for each in behind)
+
+    async def has_pending_offsets(self, partitions: Iterable[tuple[str, int]]) -> bool:
+        """Whether an open transaction holds the offset of any of these."""
+        wanted = [TopicPartition(*each) for each in partitions]
+        try:
+            return bool(wanted) and any(
+                each.error for each in await asyncio.to_thread(self._client.committed, wanted, 0.5)
+            )
+        except KafkaException:
+            return True
 
     async def lag(self, topic: str) -> str | None:
         """Names the partitions that the group has not committed to their end."""

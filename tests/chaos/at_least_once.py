@@ -50,8 +50,7 @@ class AtLeastOnce(Subject):
         handler = _HANDLERS[(life.member + len(self.members[life.member].lives)) % len(_HANDLERS)]
         flags: list[str | Path] = ["--name", life.name, "--handler", handler, "--output-topic", _OUTPUT]
         # Fewer, larger requests leave the cores to the brokers.
-        flags += ["--dependency", self._dependency, "-X", "fetch.wait.max.ms=250", "-X", "linger.ms=100"]
-        return flags
+        return [*flags, "--dependency", self._dependency, "-X", "fetch.wait.max.ms=250", "-X", "linger.ms=100"]
 
     async def inflict(self, fault: Fault) -> None:
         if fault.kind == Kind.DEPENDENCY_OUTAGE:

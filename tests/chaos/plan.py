@@ -31,6 +31,7 @@ class Kind(StrEnum):
     DATABASE_RESTART = "database restart"
     DATABASE_KILL = "database kill"
     WIPE = "wipe"
+    KILL_AND_JOIN = "kill and join"
 
 
 LINK_KINDS = (Kind.CUT_LINK, Kind.SLOW_LINK, Kind.DEAF_LINK, Kind.MUTE_LINK)
@@ -71,6 +72,9 @@ def _draw(kind: Kind, dice: random.Random) -> Fault:
     past_session = SESSION_SECONDS + dice.uniform(1, 4)
     if kind in (Kind.KILL, Kind.WIPE):
         return Fault(kind, dice.choice(MORTALS), delay, dice.uniform(0, 2))
+    if kind == Kind.KILL_AND_JOIN:
+        # The successor has the partitions, and the open transaction has not timed out.
+        return Fault(kind, dice.choice(MORTALS), delay, SESSION_SECONDS + dice.uniform(2, 3))
     if kind == Kind.FREEZE or kind in LINK_KINDS:
         return Fault(kind, dice.randrange(MEMBERS), delay, past_session)
     if kind == Kind.LONG_FREEZE:

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import random
+import signal
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from chaos.audit import bad_exits
+from chaos.children import StallError, until
 from chaos.database import Database
 from chaos.evidence import Stored, Verdict
 from chaos.log import changes
@@ -28,6 +31,8 @@ class Sample(Subject):
         """How many records only `read_uncommitted` saw. `read_outputs` counts them."""
         self.database = Database(server, venue.database_port, venue.directory) if server else None
         self.kinds |= {Kind.LONG_FREEZE, *(DATABASE_KINDS if server else ())}
+        if atomic:
+            self.kinds.add(Kind.KILL_AND_JOIN)
         self._written = list(written)
 
     async def start(self, cleanup: contextlib.AsyncExitStack) -> None:
@@ -39,13 +44,31 @@ class Sample(Subject):
         await self.keep_busy()
         if self.database and fault.kind in DATABASE_KINDS:
             await self.database.interrupt(fault)
+        elif fault.kind == Kind.KILL_AND_JOIN:
+            await self._kill_in_transaction(fault)
         else:
             await super().inflict(fault)
 
-    async def keep_busy(self) -> None:
+    async def _kill_in_transaction(self, fault: Fault) -> None:
+        """Freezes the member until that catches it with offsets pending. Its next process joins while they still are."""
+        member = self.members[fault.target or 0]
+
+        async def missed() -> str | None:
+            member.send(signal.SIGCONT)
+            await self.keep_busy(random.random() / 5)
+            member.send(signal.SIGSTOP)
+            caught = await self.onlooker.has_pending_offsets(member.partitions())
+            return None if caught else f"{member.name} was never caught in a transaction"
+
+        await until(missed, StallError)
+        await member.stop(signal.SIGKILL)
+        await asyncio.sleep(fault.length)
+        await member.start()
+
+    async def keep_busy(self, seconds: float = 0.05) -> None:
         """Sends a surge, and returns as the members work on it. A fault that meets idle members proves little."""
         self.feeder.send(islice(self.source, _SURGE))
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(seconds)
 
     async def read_outputs(self) -> dict[str, list[Stored]]:
         """What the next service would see of each topic that the members write."""

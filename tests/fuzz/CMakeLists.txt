@@ -25,7 +25,7 @@ endfunction()
 
 troupe_fuzzer(metadata RUNS 200000 SOURCES core/progress.cpp core/metadata_sections.cpp)
 troupe_fuzzer(headers RUNS 20000 SOURCES core/chunk.cpp core/dead_letter.cpp core/retry_copy.cpp)
-troupe_fuzzer(stored RUNS 50000 SOURCES core/stored_formats.cpp)
+troupe_fuzzer(stored RUNS 50000 SOURCES core/stored_formats.cpp core/progress.cpp core/metadata_sections.cpp)
 troupe_fuzzer(properties RUNS 20000 SOURCES config/properties_file.cpp config/text.cpp)
 troupe_fuzzer(jaas RUNS 100000 SOURCES config/translate_jaas.cpp config/draft.cpp config/text.cpp
                                        kafka/property_check.cpp kafka/handles.cpp)

@@ -18,10 +18,12 @@ inline void check_stored(std::string_view bytes) {
     } catch (const std::runtime_error&) {
       return;
     }
-    require(again.size() == bytes.size() && repack(again) == again, "what is read can be written and read again");
+    const bool may_resize = bytes.starts_with("troupe-state/1") || bytes.starts_with("troupe-progress/");
+    require((may_resize || again.size() == bytes.size()) && repack(again) == again, "what is read can be written and read again");
   };
   check([](std::string_view given) { return core::pack(core::unpack_store_checkpoint(given)); });
   check([](std::string_view given) { return core::pack(core::unpack_changelog_checkpoint(given)); });
+  check([](std::string_view given) { return core::pack(core::unpack_progress(given)); });
   check([](std::string_view given) {
     const core::outbox found = core::unpack_outbox(given);
     return core::pack(found.origin, found.outputs);

@@ -74,8 +74,8 @@ TEST_CASE("a missing dead-letter topic is created with unlimited retention, and 
 
 TEST_CASE("a dead-letter topic that cannot be created blocks its record and says why, until the topic exists") {
   scene test;
-  allow_guest(test, "Read", {"--topic", test.name, "--group", test.name});
-  allow_guest(test, "Write", {"--topic", test.name});
+  allow_guest(right::read, test.name);
+  allow_guest(right::write, test.name);
   test.produce(3, 3, plain);
   consumer app{as_guest(test.member(kafka_sasl_bootstrap()))};
   app.route(test.name, [](const record& r) { return r.offset() == 1 ? reject("bad") : done; });
@@ -113,22 +113,6 @@ TEST_CASE("the largest record that a topic takes fits the dead-letter topic that
   app.start();
   REQUIRE(test.catches_up());
   CHECK(test.cluster.read_topic(test.dead_letters).at(0).headers.back().value == "too long to read");
-}
-
-TEST_CASE("outputs that fit a topic are written in order, though their batches do not") {
-  scene test;
-  const std::string out = test.name + "-out";
-  test.cluster.create_topic(out, 1, {{"max.message.bytes", "2000"}});
-  test.produce(1'000, 100, [](int) { return std::string(1'000, 'v'); });
-  consumer app{test.member()};
-  app.route(test.name, [&](const record& r, context& ctx) { ctx.emit(out, std::to_string(r.offset()), r.value()); });
-  app.start();
-  REQUIRE(test.catches_up());
-
-  std::map<int, std::int64_t> last_copy;
-  for (const auto& each : test.cluster.read_topic(out)) last_copy[std::stoi(*each.key)] = each.offset;
-  REQUIRE(last_copy.size() == 1'000);
-  for (int offset = 100; offset < 1'000; ++offset) REQUIRE(last_copy[offset - 100] < last_copy[offset]);
 }
 
 TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within a tenth of what is consumed") {

@@ -2,15 +2,15 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <fstream>
-#include <mutex>
 #include <set>
 
 #include "core/progress.hpp"
 #include "kafka/log_ids.hpp"
+#include "support/admin.hpp"
 #include "support/catch.hpp"
-#include "support/process.hpp"
 #include "support/scene.hpp"
+#include "support/segment.hpp"
+#include "support/witness.hpp"
 
 namespace troupe::test {
 namespace {
@@ -18,39 +18,6 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 
 std::string plain(int /*number*/) { return "value"; }
-
-// The values that handlers have seen.
-class witness {
- public:
-  [[nodiscard]] auto handler() {
-    return [this](const record& r) {
-      const std::lock_guard lock{mutex_};
-      seen_.emplace(r.value());
-    };
-  }
-  [[nodiscard]] std::set<std::string> seen() {
-    const std::lock_guard lock{mutex_};
-    return seen_;
-  }
-
- private:
-  std::mutex mutex_;
-  std::set<std::string> seen_;
-};
-
-void delete_records_before(const scene& test, std::int64_t offset) {
-  const std::filesystem::path file = test.directory / "offsets.json";
-  std::ofstream{file} << fmt::format(R"({{"version":1,"partitions":[{{"topic":"{}","partition":0,"offset":{}}}]}})",
-                                     test.name, offset);
-  run_kafka_tool("DeleteRecordsCommand", {"--offset-json-file", file}, test.directory);
-}
-
-// Doing it again undoes it.
-void flip_a_bit(const std::filesystem::path& file, std::uintmax_t position) {
-  std::fstream bytes{file, std::ios::in | std::ios::out | std::ios::binary};
-  const int old = bytes.seekg(static_cast<std::streamoff>(position)).get();
-  REQUIRE(bytes.seekp(static_cast<std::streamoff>(position)).put(static_cast<char>(old ^ 0x40)).flush().good());
-}
 
 bool counts_resets(const consumer& app, std::uint64_t resets, std::uint64_t skipped) {
   return eventually([&] {
@@ -75,7 +42,7 @@ TEST_CASE("records that retention deleted unread are logged and counted, and the
   scene test;
   test.produce(100, 1, plain);
   test.cluster.commit(test.name, {test.name, 0}, {10, ""});
-  delete_records_before(test, 40);
+  delete_records_before({test.name, 0}, 40);
   std::atomic<int> handled = 0;
   consumer app{test.member().set("auto.offset.reset", policy)};
   app.route(test.name, [&](const record&) { ++handled; });
@@ -93,12 +60,12 @@ TEST_CASE("records that retention deleted unread are logged and counted, and the
 }
 
 TEST_CASE("a batch that cannot be read holds its partition until it can, and no other") {
-  // In a batch, the format's number is at byte 16 and the checksum follows.
-  const auto [sound, damaged_byte] = GENERATE(table<int, unsigned>({{0, 16}, {10, 16}, {10, 17}}));
+  // In a batch, the format's number is at byte 16 and the checksum follows. Its first value is at 69.
+  const auto [sound, damaged_byte] = GENERATE(table<int, unsigned>({{0, 16}, {10, 16}, {10, 17}, {10, 70}}));
   CAPTURE(sound, damaged_byte);
   scene test;
   scene other;
-  const std::filesystem::path segment = kafka_directory() / "node-1/data" / (test.name + "-0/00000000000000000000.log");
+  const std::filesystem::path segment = first_segment(test.name);
   REQUIRE(eventually([&] { return exists(segment); }));
   test.produce(sound, 1, plain);
   const std::uintmax_t position = file_size(segment) + damaged_byte;
@@ -107,7 +74,7 @@ TEST_CASE("a batch that cannot be read holds its partition until it can, and no 
   flip_a_bit(segment, position);
 
   std::atomic<int> handled = 0;
-  consumer app{test.member().set("check.crcs", "true")};
+  consumer app{test.member()};
   app.route(test.name, [&](const record&) { ++handled; });
   app.route(other.name, [](const record&) {});
   app.start();

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <thread>
 
+#include "support/admin.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
@@ -40,12 +41,6 @@ settings patient_member_with(const scene& test, const setting& protocol) {
 
 auto waiting_at(gate& door) {
   return [&door](const record&, context& ctx) { return door.pass(ctx.stop_token()) ? done : retry("stopped"); };
-}
-
-void add_partitions(scene& test, int total) {
-  run_kafka_tool("TopicCommand", {"--alter", "--topic", test.name, "--partitions", std::to_string(total)},
-                 test.directory);
-  REQUIRE(eventually([&] { return test.cluster.describe().topics.at(test.name) == total; }));
 }
 
 // A new client, since an old one may not know of new partitions yet.
@@ -193,7 +188,7 @@ TEST_CASE("added partitions, and new topics that match a pattern, are picked up"
   REQUIRE(test.log.shows("assigned " + test.name));
   const std::string later = test.name + "-later";
   test.cluster.create_topic(later);
-  add_partitions(test, 3);
+  grow_topic(test.name, 3);
   produce_to_each(test.name, 3);
   produce_to_each(later, 1);
   CHECK(commits(test.cluster, test.name, {later, 0}, 1));
@@ -259,7 +254,7 @@ TEST_CASE("an unassign that is deferred while the metadata changes does not eras
   REQUIRE(eventually([&] { return door.arrivals() == 2; }));
   second.start();
   REQUIRE(test.log.shows("revoke of"));
-  add_partitions(test, 4);
+  grow_topic(test.name, 4);
   REQUIRE(test.log.shows(test.name + " with 4 partitions"));
   door.open();
 

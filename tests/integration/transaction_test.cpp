@@ -128,8 +128,9 @@ TEST_CASE("a partition whose output is too large holds back no other") {
 TEST_CASE("an input topic that may not be read holds back no other's transactions") {
   pipeline test;
   scene forbidden;
-  allow_guest(test, "Read", {"--topic", test.name, "--group", test.name});
-  allow_guest(test, "Write", {"--topic", test.out, "--topic", forbidden.name, "--transactional-id", test.name});
+  allow_guest(right::read, test.name);
+  allow_guest(right::write, test.name);
+  allow_guest(right::write, forbidden.name);
   forbidden.produce(1, 1, numbered);
   const auto start = [&](consumer& app) {
     app.route(test.name, test.forward());
@@ -342,15 +343,6 @@ TEST_CASE("a consumer's end waits for a store that is slow to close") {
   app.stop();
   CHECK(app.wait() == 0);
   CHECK(open == 0);
-}
-
-TEST_CASE("a changelog that would delete old state is refused") {
-  pipeline test;
-  test.cluster.create_topic(core::changelog_topic(test.name, test.name));
-  consumer app{test.transactional()};
-  app.route(test.name, [](const record&) {}, {.state = testing::state_in_memory()});
-  app.start();
-  CHECK(test.log.shows("set its cleanup.policy to compact alone"));
 }
 
 TEST_CASE("transactions are refused where they cannot work, before any handler runs") {

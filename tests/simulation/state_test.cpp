@@ -1,61 +1,10 @@
 // A route's state in each of its homes, through faults that strike at every step.
-#include <random>
 #include <troupe/testing.hpp>
 
 #include "core/group_topics.hpp"
-#include "simulation/memory_stores.hpp"
-#include "simulation/rig.hpp"
+#include "simulation/state_rig.hpp"
 
 namespace troupe::test {
-namespace {
-
-enum class mode : std::uint8_t { changelog, store_and_transactions, store };
-
-mode any_mode() { return GENERATE(mode::changelog, mode::store_and_transactions, mode::store); }
-
-// Emits the key's new count, such as `a=3`.
-void count(context& ctx) {
-  const std::string next = std::to_string(std::stoi(ctx.state().get("count").value_or("0")) + 1);
-  ctx.state().put("count", next);
-  ctx.emit("out", ctx.record().key(), std::string{ctx.record().key()} + "=" + next);
-}
-
-struct state_rig : rig {
-  explicit state_rig(mode how, std::optional<std::uint64_t> seed = std::nullopt)
-      : rig{one_for_one(), seed}, home{how == mode::changelog ? state_home::changelog : state_home::store} {
-    if (how != mode::store) use_transactions();
-  }
-
-  template <class Handler>
-  void run(Handler handle, route_options options = {}) {
-    options.state = disk.backend(home);
-    route("in", std::move(handle), std::move(options));
-  }
-  void run_counter() {
-    run([](const record&, context& ctx) { count(ctx); });
-  }
-  void feed(const strings& keys) {
-    produce(keys);
-    REQUIRE(settle());
-    advance(1s);
-  }
-
-  state_home home;
-  memory_disk disk;
-};
-
-// The counts that each key's outputs show, in order. `repeats` drops those that go back.
-std::map<std::string, std::vector<int>> counts_in(const rig& app, bool repeats) {
-  std::map<std::string, std::vector<int>> seen;
-  for (const output& each : app.broker.records("out")) {
-    std::vector<int>& own = seen[*each.key];
-    const int value = std::stoi(each.value->substr(each.key->size() + 1));
-    if (!repeats || own.empty() || value > own.back()) own.push_back(value);
-  }
-  return seen;
-}
-
-}  // namespace
 
 TEST_CASE("state belongs to a lane, and only a successful attempt's writes apply") {
   state_rig app{any_mode()};
@@ -271,63 +220,57 @@ TEST_CASE("a changelog is not counted on top of again when the group's offsets h
   app.crash();
   app.produce({"a"});
   CHECK_FALSE(app.settle(1min));
-  CHECK_THAT(app.waiting_for(), ContainsSubstring("commit the offset to go on from"));
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("reset this partition to offset 1"));
   app.in().committed = 1;
   app.crash();
   REQUIRE(app.settle());
   CHECK(app.values("out") == strings{"a=1", "a=2"});
 }
 
-TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks") {
-  const mode how = any_mode();
-  const auto seed = GENERATE(Catch::Generators::range(1U, 41U));
-  CAPTURE(static_cast<int>(how), seed);
-  std::mt19937 dice{seed};
-  bool faulty = true;
-  const auto one_in = [&](unsigned odds) { return faulty && dice() % odds == 0; };
-  state_rig app{how, seed};
-  app.tuning.quarantine_kills = seed % 2 * 100;
-  app.broker.create_topic("in", 3);
-  app.thread_latency = [&] { return std::chrono::milliseconds{dice() % 8}; };
-  app.write_latency = [&](const output&) { return std::chrono::milliseconds{dice() % 30}; };
-  app.disk.on_call = [&](const std::string&) {
-    if (one_in(60)) throw database_down{};
-  };
-  const auto flaky = [&](context& ctx) {
+TEST_CASE("a reset to the state's own offset keeps what had finished beyond it") {
+  state_rig app{mode::changelog};
+  bool stuck = true;
+  app.run([&](const record& given, context& ctx) {
     count(ctx);
-    return one_in(10) ? retry("flaky") : done;
-  };
-  const route_options options{.concurrency = 4, .retry = {1'000, {1ms, 200ms}}};
-  if (seed % 3 == 0) app.run([&](const record&, context& ctx) { return flaky(ctx); }, options);
-  if (seed % 3 == 1)
-    app.run([&](const record&, completion pending) { pending.finish(flaky(pending.context())); }, options);
-  if (seed % 3 == 2) {
-    app.run(
-        [&](std::span<const record> all, batch_context& ctx) {
-          for (std::size_t index = all.size(); index-- > 0;) ctx.answer(index, flaky(ctx.at(index)));
-        },
-        options);
-  }
-  app.poller().on_commit = [&](const core::commit_order&) { return one_in(8) ? "aborted" : ""; };
+    return stuck && given.key() == "a" ? retry("later", 1h) : done;
+  });
+  app.produce({"a", "b"});
+  app.advance(1s);
+  app.crash();
+  app.in().metadata.clear();
+  stuck = false;
+  app.feed({"b"});
+  CHECK(counts_in(app, false) == std::map<std::string, std::vector<int>>{{"a", {1}}, {"b", {1, 2}}});
+}
 
-  std::map<std::string, std::vector<int>> expected;
-  for (int step = 0; step < 300; ++step) {
-    const std::string key = std::to_string(dice() % 12);
-    expected[key].push_back(static_cast<int>(expected[key].size()) + 1);
-    app.broker.append({.topic = "in", .key = key});
-    app.advance(std::chrono::milliseconds{dice() % 3 == 0 ? dice() % 100 : 0});
-    if (one_in(40)) app.rebalance();
-    if (one_in(60)) {
-      app.poller().lose(app.poller().assigned());
-      app.poller().give_back();
-    }
-    if (!one_in(40)) continue;
-    app.crash();
-    if (how == mode::changelog && one_in(2)) app.disk.partitions.clear();
-  }
-  faulty = false;
+TEST_CASE("a recount that has begun needs the setting no more") {
+  state_rig app{mode::changelog};
+  app.tuning.recount = true;
+  app.run_counter();
+  app.feed({"a", "a"});
+  app.crash();
+  app.steer({detail::route_command::kind::pause, "in"});
+  app.in().committed = 0;
+  app.advance(1s);
+  const std::vector<output> changes = app.broker.records(core::changelog_topic("in", "test"));
+  CHECK(changes.back().key == core::progress_key(std::nullopt));
+  CHECK(core::unpack_progress(*changes.back().value).next == 0);
+}
+
+TEST_CASE("a route does not go on with no state when its store has lost it, until the offsets are reset") {
+  state_rig app{mode::store};
+  app.run_counter();
+  app.feed({"a"});
+  app.crash();
+  app.disk.partitions.clear();
+  app.produce({"a"});
+  CHECK_FALSE(app.settle(1min));
+  CHECK_THAT(app.waiting_for(), ContainsSubstring("it has had state, but the store has none"));
+  app.crash();
+  app.in().committed = 0;
+  app.in().metadata.clear();
   REQUIRE(app.settle());
-  CHECK(counts_in(app, how == mode::store) == expected);
+  CHECK(app.values("out") == strings{"a=1", "a=1", "a=2"});
 }
 
 TEST_CASE("state that cannot be kept exact is refused") {

@@ -1,4 +1,4 @@
-// What inboxes, stores and changelogs keep. The fixtures are version 1, which every later Troupe must open.
+// What inboxes, stores and changelogs keep. Every later Troupe must open the fixtures.
 #include <absl/strings/escaping.h>
 
 #include "fuzz/stored_checks.hpp"
@@ -22,6 +22,11 @@ const std::string store_v1 =
     "troupe-state/1\n" +
     bytes_of("00000001 8badf00d 0000000000000007 00000001 0000000000000009 000000000000000b 00000001 00000001" +
              output_hex);
+const std::string store_v2 =
+    "troupe-state/2\n" +
+    bytes_of("00000001 8badf00d 00000004 0000000000000007 00000001 0000000000000009 000000000000000b 00000001 00000001" +
+             output_hex);
+const std::string progress_v1 = "troupe-progress/1\n" + bytes_of("0000000000000064 00000026") + "troupe/1 base=100 done=bA crc=dfd2467b";
 const std::string changelog_v1 = "troupe-changelog/1\n" + bytes_of("8badf00d 0000000000000100 00000000000003e8");
 
 void check_output(const output& found) {
@@ -43,13 +48,23 @@ TEST_CASE("version 1 of an outbox opens") {
   CHECK(pack(found.origin, found.outputs) == outbox_v1);
 }
 
-TEST_CASE("version 1 of a store's checkpoint opens") {
-  const store_checkpoint found = unpack_store_checkpoint(store_v1);
-  CHECK(found.state == progress{.next = 7, .finished = {{9, 11}}, .log = log_id{1, 0x8BADF00D}});
+TEST_CASE("versions 1 and 2 of a store's checkpoint open") {
+  const std::optional<std::int32_t> epoch = GENERATE(false, true) ? std::optional{4} : std::nullopt;
+  store_checkpoint found = unpack_store_checkpoint(epoch ? store_v2 : store_v1);
+  CHECK(found.state == progress{.next = 7, .finished = {{9, 11}}, .log = log_id{1, 0x8BADF00D}, .leader_epoch = epoch});
   REQUIRE(found.unsent.size() == 1);
   CHECK(found.unsent[0].first == output_kind::dead_letter);
   check_output(found.unsent[0].second);
-  CHECK(pack(found) == store_v1);
+  found.state.leader_epoch = 4;
+  CHECK(pack(found) == store_v2);
+}
+
+TEST_CASE("version 1 of a changelog's progress opens") {
+  const progress found = unpack_progress(progress_v1);
+  CHECK(found == progress{100, {{103, 106}}});
+  CHECK(pack(found) == progress_v1);
+  CHECK(progress_key(std::nullopt) == "0progress");
+  CHECK(progress_key(0) == "0progress/0");
 }
 
 TEST_CASE("version 1 of a changelog's keys and checkpoint opens") {
@@ -68,7 +83,7 @@ TEST_CASE("stored bytes that are cut short are refused, and damaged ones do no h
   for (std::size_t size = 0; size < outbox_v1.size(); ++size) CHECK_THROWS(unpack_outbox(outbox_v1.substr(0, size)));
   test::check_property(
       [](std::size_t place, char byte) {
-        for (std::string bytes : {outbox_v1, store_v1, changelog_v1}) {
+        for (std::string bytes : {outbox_v1, store_v1, store_v2, progress_v1, changelog_v1}) {
           bytes[place % bytes.size()] = byte;
           fuzz::check_stored(bytes);
         }

@@ -33,6 +33,7 @@ enum class wait_cause : std::uint8_t {
   quarantine,   ///< A record that kills the process is being looked for.
   draining,     ///< The partition is being given up.
   unknown,      ///< Nothing explains it. If that lasts, the consumer is not live.
+  replay,       ///< It takes turns with its replays, which share its state or its handler.
 };
 
 /// A record that is not finished. It has no value, so that it is safe to show.

@@ -21,7 +21,8 @@
 namespace race {
 namespace {
 
-const properties fetching{{"fetch.wait.max.ms", "50"},
+const properties fetching{{"check.crcs", "true"},
+                          {"fetch.wait.max.ms", "50"},
                           {"fetch.queue.backoff.ms", "1"},
                           {"fetch.max.bytes", "4194304"},
                           {"queued.min.messages", "100000"}};

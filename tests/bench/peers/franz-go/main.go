@@ -45,7 +45,7 @@ func describe() {
 	build, _ := debug.ReadBuildInfo()
 	at := slices.IndexFunc(build.Deps, func(each *debug.Module) bool { return each.Path == "github.com/twmb/franz-go" })
 	fmt.Printf("franz-go %s: a goroutine for each partition of a poll, autocommit, pooled records, "+
-		"FetchMaxPartitionBytes=%d, FetchMaxBytes=%d, FetchMaxWait=%v, no CRC check, no compression; %s GOGC=%d\n",
+		"FetchMaxPartitionBytes=%d, FetchMaxBytes=%d, FetchMaxWait=%v, CRCs checked, no compression; %s GOGC=%d\n",
 		build.Deps[at].Version, partitionBytes, fetchBytes, fetchWait, runtime.Version(), gcPercent)
 }
 
@@ -92,7 +92,6 @@ func (r *round) connect(group string) {
 		kgo.FetchMaxPartitionBytes(partitionBytes),
 		kgo.FetchMaxBytes(fetchBytes),
 		kgo.FetchMaxWait(fetchWait),
-		kgo.DisableFetchCRCValidation(),
 		kgo.WithPools(&recordPool{}),
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 	)
