@@ -41,6 +41,26 @@ has_keys() {
   same "$(records "$1" | sort | xargs)" "$(printf '%s\n' "${@:2}" | sort | xargs)"
 }
 
+# segment TOPIC: the file of its partition 0 on the broker's disk.
+segment() {
+  echo "${TEST_KAFKA_DIR:-$repository/build/kafka-${TEST_KAFKA_PORT:-19092}}/node-1/data/$1-0/00000000000000000000.log"
+}
+
+# flip_a_bit FILE POSITION: doing it again undoes it.
+flip_a_bit() {
+  local old
+  old=$(od -An -tu1 -j "$2" -N 1 "$1")
+  printf '%b' "\\x$(printf %02x $((old ^ 8)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# start_outsider TOPIC [KCAT OPTIONS]: a member of the group that is not Troupe's, and commits nothing. Sets `pid`.
+# shellcheck disable=SC2034 # Tests read it.
+start_outsider() {
+  kcat -b "$broker" -G "$group" -X enable.auto.commit=false "${@:2}" "$1" >member.out 2>&1 &
+  pid=$!
+  await grep -qs assigned member.out
+}
+
 # has_lines FILE COUNT
 has_lines() { (($(wc -l <"$1") >= $2)); }
 

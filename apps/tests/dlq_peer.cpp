@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/dead_letter.hpp"
+#include "core/progress.hpp"
 #include "kafka/cluster_client.hpp"
 
 namespace {
@@ -65,6 +66,27 @@ int consume(const std::string& brokers, const arguments& given) {
   return app.run();
 }
 
+// Prints each call, with the partition that this instance serves and how many calls it has had.
+class tally {
+ public:
+  void on_start(const troupe::topic_partition& served) { served_ = served; }
+  void handle(const troupe::record& r) {
+    fmt::print("{} {}[{}] {}\n", r.key(), served_.topic, served_.partition, ++calls_);
+    std::fflush(stdout);
+  }
+
+ private:
+  troupe::topic_partition served_;
+  int calls_ = 0;
+};
+
+// tally TOPIC GROUP: a per_partition route.
+int run_tallies(const std::string& brokers, const arguments& given) {
+  troupe::consumer app{troupe::settings{}.set("bootstrap.servers", brokers).set("group.id", given.at(1))};
+  app.route(given.at(0), troupe::spawn<tally>(), {.scope = troupe::scope::per_partition});
+  return app.run();
+}
+
 }  // namespace
 
 // usage: dlq_peer BROKERS VERB ARGUMENTS...
@@ -74,6 +96,7 @@ int main(int argc, char** argv) {
   const std::string& verb = all.at(1);
   const arguments given{all.begin() + 2, all.end()};
   if (verb == "consume") return consume(brokers, given);
+  if (verb == "tally") return run_tallies(brokers, given);
   if (verb == "create") {
     create(cluster_client{brokers}, given);
   } else if (verb == "letters") {
@@ -82,6 +105,13 @@ int main(int argc, char** argv) {
     cluster_client{brokers}.delete_topic(given.at(0));
   } else if (verb == "commit") {  // TOPIC GROUP
     cluster_client{brokers}.commit(given.at(1), {given.at(0), 0}, {});
+  } else if (verb == "claim") {  // TOPIC GROUP [PARTITION]: what a Troupe member leaves when it is killed.
+    const troupe::topic_partition source{given.at(0), given.size() > 2 ? std::stoi(given.at(2)) : 0};
+    cluster_client{brokers}.commit(given.at(1), source, {0, troupe::core::to_metadata({.marks = {.open = true}})});
+  } else if (verb == "grow") {  // TOPIC PARTITIONS
+    cluster_client{brokers}.grow_topic(given.at(0), std::stoi(given.at(1)));
+  } else if (verb == "setting") {  // TOPIC KEY
+    fmt::print("{}\n", cluster_client{brokers}.topic_config(given.at(0)).at(given.at(1)));
   } else {
     return 2;
   }

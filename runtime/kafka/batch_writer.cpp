@@ -18,7 +18,7 @@ properties for_batches(properties settings, const std::optional<std::string>& tr
     settings["transaction.timeout.ms"] = std::to_string(timeout.count());
     settings.erase("socket.timeout.ms");  // librdkafka derives it from that.
   }
-  return settings;
+  return without_auto_creation(std::move(settings));
 }
 
 bool means_replaced(rd_kafka_resp_err_t error) {

@@ -29,7 +29,7 @@ struct delivery {
   [[nodiscard]] bool is_cause() const { return !error.empty() && !withdrawn; }
 };
 
-/// Calls block and fail as `cluster_client`'s do. A writer that has thrown is of no more use.
+/// Creates no topic. Calls block and fail as `cluster_client`'s do. A writer that has thrown is of no more use.
 class batch_writer {
  public:
   /// From a producer's settings. Shuts out every earlier writer with the same `transactional_id`, and waits until its

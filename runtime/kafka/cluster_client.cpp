@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/ports.hpp"
 #include "kafka/connection.hpp"
 #include "kafka/leader_query.hpp"
 #include "kafka/topic_maker.hpp"
@@ -43,7 +44,7 @@ void check_result(const rd_kafka_topic_result_t& result, std::string_view action
 
 struct cluster_client::state {
   state(properties given, std::chrono::milliseconds limit)
-      : settings{std::move(given)}, timeout{limit}, admin{RD_KAFKA_PRODUCER, settings} {}
+      : settings{std::move(given)}, timeout{limit}, admin{RD_KAFKA_PRODUCER, without_auto_creation(settings)} {}
 
   /// The user's settings, then `defaults` for what they leave out.
   [[nodiscard]] properties settings_or(const properties& defaults) const {
@@ -172,6 +173,27 @@ int cluster_client::provide_topic(const std::string& topic, const std::string& m
   return partitions;
 }
 
+void cluster_client::grow_topic(const std::string& topic, int partitions) {
+  const auto action = fmt::format("give the topic {} {} partitions", topic, partitions);
+  if (state_->is_embedded()) fail(action, "the embedded broker has no admin calls");
+  const owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> wanted{
+      rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(partitions), nullptr, 0)};
+  if (!wanted) fail(action, "it cannot have that many");
+  const auto answer = state_->administer(rd_kafka_CreatePartitions, wanted.get(), action);
+  std::size_t count = 0;
+  const auto* result =
+      *rd_kafka_CreatePartitions_result_topics(rd_kafka_event_CreatePartitions_result(answer.get()), &count);
+  // That error says that it has them already.
+  if (rd_kafka_topic_result_error(result) != RD_KAFKA_RESP_ERR_INVALID_PARTITIONS) check_result(*result, action);
+  const auto has_grown = [&] {
+    const auto cluster = state_->metadata();
+    const auto* found = find_topic(*cluster, topic);
+    return has_leaders(found) && found->partition_cnt >= partitions;
+  };
+  state_->await(has_grown, action);
+  std::ignore = log_ends({topic});
+}
+
 void cluster_client::delete_topic(const std::string& topic) {
   const auto action = fmt::format("delete the topic {}", topic);
   const owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> doomed{rd_kafka_DeleteTopic_new(topic.c_str())};
@@ -248,8 +270,12 @@ void cluster_client::follow(const std::string& topic, const std::function<void(s
     if (!message) return false;
     // Only the end's own event moves past a trailing gap or transaction marker.
     const bool is_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (!is_end) check(message->err, action);
-    reached.at(static_cast<std::size_t>(message->partition)) = message->offset + (is_end ? 0 : 1);
+    if (message->partition < 0) check_fetched(*message, action);
+    std::int64_t& next = reached.at(static_cast<std::size_t>(message->partition));
+    if (!is_end && message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      check_fetched(*message, "read " + core::to_string({topic, message->partition}, next));
+    }
+    next = message->offset + (is_end ? 0 : 1);
     if (!is_end) visit(copy_of(*message));
     return true;
   };
@@ -293,6 +319,20 @@ std::map<topic_partition, log_end> cluster_client::log_ends(const std::set<std::
     auto found = ask_leaders(*state_->admin.client, *state_->metadata(), topics, state_->timeout);
     if (!found.leaders_moved || clock::now() >= deadline) return std::move(found.ends);
   }
+}
+
+std::map<topic_partition, std::int64_t> cluster_client::log_starts(std::span<const topic_partition> partitions) {
+  constexpr std::string_view action = "read where the logs start";
+  if (partitions.empty()) return {};
+  const auto list = make_list(partitions);
+  for (auto& each : elements(*list)) each.offset = RD_KAFKA_OFFSET_BEGINNING;
+  check(rd_kafka_offsets_for_times(state_->admin.client.get(), list.get(), in_ms(state_->timeout)), action);
+  std::map<topic_partition, std::int64_t> starts;
+  for (const auto& each : elements(*list)) {
+    check(each.err, action);
+    starts[{each.topic, each.partition}] = each.offset;
+  }
+  return starts;
 }
 
 std::vector<std::optional<committed_offset>> cluster_client::committed(const std::string& group,

@@ -81,6 +81,8 @@ class cluster_client {
   void create_topic(const std::string& topic, int partitions = 1, const properties& config = {});
   /// Creates `topic` if it is missing, as a dead-letter topic of `model` is created. Returns its partition count.
   int provide_topic(const std::string& topic, const std::string& model);
+  /// Adds partitions until `topic` has this many, and waits until they have leaders.
+  void grow_topic(const std::string& topic, int partitions);
   /// Deletes a topic, and waits until it is gone from the metadata.
   void delete_topic(const std::string& topic);
   /// A topic's whole configuration, defaults included.
@@ -89,7 +91,7 @@ class cluster_client {
   /// Writes `records` in order and waits until all are acknowledged. Keys land where Java's do.
   void produce(std::span<const output> records);
 
-  /// Visits a topic's records up to its present end, each partition in offset order.
+  /// Visits a topic's records up to its present end, each partition in offset order. Fails at a damaged batch.
   void for_each_record(const std::string& topic, const std::function<void(stored_record)>& visit);
   /// Likewise, but goes on with new records, up to where the topic ends once `stop` is requested.
   void follow(const std::string& topic, const std::function<void(stored_record)>& visit, const std::stop_token& stop);
@@ -101,6 +103,8 @@ class cluster_client {
   /// only its own ends, and a missing topic is left out. With `isolation.level=read_uncommitted`, these are the high
   /// watermarks; else they stop at an open transaction.
   [[nodiscard]] std::map<topic_partition, log_end> log_ends(const std::set<std::string>& topics);
+  /// The first offset that each of `partitions` still has. Fails unless all their leaders answer.
+  [[nodiscard]] std::map<topic_partition, std::int64_t> log_starts(std::span<const topic_partition> partitions);
 
   /// What `group` has committed in `topic`, indexed by partition; nothing where it has not.
   [[nodiscard]] std::vector<std::optional<committed_offset>> committed(const std::string& group,

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "core/ports.hpp"
+
 namespace troupe::kafka {
 namespace {
 
@@ -23,6 +25,11 @@ void on_delivery(rd_kafka_t* /*client*/, const rd_kafka_message_t* message, void
 
 }  // namespace
 
+properties without_auto_creation(properties settings) {
+  settings["allow.auto.create.topics"] = "false";
+  return settings;
+}
+
 void detach_from_group(properties& settings) {
   std::erase_if(settings, [](const auto& each) { return each.first.starts_with("group."); });
   settings["allow.auto.create.topics"] = "false";
@@ -34,6 +41,24 @@ void fail(std::string_view action, std::string_view cause) {
 
 void check(rd_kafka_resp_err_t error, std::string_view action) {
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) fail(action, rd_kafka_err2str(error));
+}
+
+void check_fetched(const rd_kafka_message_t& message, std::string_view action) {
+  switch (message.err) {
+    case RD_KAFKA_RESP_ERR__BAD_MSG:
+    case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
+    case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+    case RD_KAFKA_RESP_ERR_INVALID_MSG:
+      fail_at_damage(action, rd_kafka_message_errstr(&message));
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+      fail(action, "this user may not; grant it READ");
+    default:
+      check(message.err, action);
+  }
+}
+
+void fail_at_damage(std::string_view action, std::string_view evidence) {
+  fail(action, fmt::format("the batch here is damaged ({}); move the partition's leader to a sound replica", evidence));
 }
 
 std::optional<std::string> nullable(const void* bytes, std::size_t size) {
@@ -48,7 +73,12 @@ stored_record copy_of(const rd_kafka_message_t& message) {
                      .key = nullable(message.key, message.key_len),
                      .value = nullable(message.payload, message.len)};
   rd_kafka_headers_t* headers = nullptr;
-  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return copy;
+  const rd_kafka_resp_err_t error = rd_kafka_message_headers(&message, &headers);
+  if (error == RD_KAFKA_RESP_ERR__NOENT) return copy;
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    const topic_partition source{rd_kafka_topic_name(message.rkt), message.partition};
+    fail_at_damage("read " + core::to_string(source, message.offset), "the record's headers are malformed");
+  }
   for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
     const char* name = nullptr;
     const void* value = nullptr;
@@ -60,7 +90,9 @@ stored_record copy_of(const rd_kafka_message_t& message) {
 }
 
 connection::connection(rd_kafka_type_t type, const properties& settings) {
-  auto conf = make_conf(settings);
+  properties all = settings;
+  if (type == RD_KAFKA_CONSUMER) all.try_emplace("check.crcs", "true");
+  auto conf = make_conf(all);
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), nullptr);
   rd_kafka_conf_set_error_cb(conf.get(), on_error);

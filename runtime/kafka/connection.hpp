@@ -19,6 +19,9 @@ std::span<Element> span_of(Element* first, Count count) {
   return {first, static_cast<std::size_t>(count)};
 }
 
+/// `settings` for a producer's handle that never makes a broker create a topic by naming it.
+properties without_auto_creation(properties settings);
+
 /// Makes a member's settings those of a consumer that joins no group and creates no topic.
 void detach_from_group(properties& settings);
 
@@ -33,15 +36,20 @@ inline bool is_coordinator_missing(rd_kafka_resp_err_t error) {
          error == RD_KAFKA_RESP_ERR_COORDINATOR_LOAD_IN_PROGRESS;
 }
 
+/// Fails for a `message` that is an error. `action` names the place, which librdkafka's errors do not.
+void check_fetched(const rd_kafka_message_t& message, std::string_view action);
+/// Fails for a batch that cannot be read, and says what to do.
+[[noreturn]] void fail_at_damage(std::string_view action, std::string_view evidence);
+
 /// A copy of `bytes`, unless that is null.
 std::optional<std::string> nullable(const void* bytes, std::size_t size);
-/// A copy of a fetched record.
+/// A copy of a fetched record. Fails if its headers cannot be read.
 stored_record copy_of(const rd_kafka_message_t& message);
 
 /// A client that keeps what it is told instead of logging it. It must not move, since its callbacks point at it.
 /// A record's opaque pointer, if it has one, is to a `rd_kafka_resp_err_t` that gets the result of its delivery.
 struct connection {
-  /// Connects in the background.
+  /// Connects in the background. A consumer checks CRCs unless `settings` say otherwise.
   connection(rd_kafka_type_t type, const properties& settings);
 
   /// Makes an admin request, whose answer is to go to the queue.

@@ -51,28 +51,32 @@ core::offset_range log_reader::extent(const topic_partition& source) {
 bool log_reader::read(const topic_partition& source, core::offset_range range,
                       const std::function<bool(stored_record)>& visit) {
   if (range.begin >= range.end) return true;
-  const auto action = fmt::format("read {}", core::to_string(source));
+  std::int64_t next = range.begin;
+  const auto action = [&] { return "read " + core::to_string(source, next); };
   const topic_ptr topic{rd_kafka_topic_new(link_->client.get(), source.topic.c_str(), nullptr)};
   if (!topic || rd_kafka_consume_start(topic.get(), source.partition, range.begin) != 0) {
-    fail(action, rd_kafka_err2str(rd_kafka_last_error()));
+    fail(action(), rd_kafka_err2str(rd_kafka_last_error()));
   }
   const absl::Cleanup stop = [&] { rd_kafka_consume_stop(topic.get(), source.partition); };
 
-  for (std::int64_t next = range.begin; next < range.end;) {
+  while (next < range.end) {
     const message_ptr message{rd_kafka_consume(topic.get(), source.partition, in_ms(timeout_))};
     if (!message) {
       rd_kafka_poll(link_->client.get(), 0);
-      fail(action, link_->trouble.empty() ? "timed out" : link_->trouble);
+      fail(action(), link_->trouble.empty() ? "timed out" : link_->trouble);
     }
     if (message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {  // Only this moves past a trailing transaction marker.
       next = message->offset;
       continue;
     }
     if (message->err == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET) {
-      fail(action, fmt::format("the records from offset {} were deleted meanwhile; try again", next));
+      fail(action(), "the records here were deleted meanwhile; try again");
     }
-    if (message->err == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) fail(action, "this user may not; grant it READ");
-    check(message->err, action);
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) check_fetched(*message, action());
+    // The CRC does not cover a batch's offset.
+    if (message->offset < next || (message->offset >= range.end && message->offset >= extent(source).end)) {
+      fail_at_damage(action(), fmt::format("a record claims the offset {}", message->offset));
+    }
     if (message->offset < range.end && !visit(copy_of(*message))) return false;
     next = message->offset + 1;
   }

@@ -27,7 +27,7 @@ class log_reader {
   [[nodiscard]] core::offset_range extent(const topic_partition& source);
 
   /// Visits the records in `range`, which lies within the extent, until `visit` returns false. Returns whether it got
-  /// to the end. Fails if records are deleted before it reaches them.
+  /// to the end. Fails, naming the offset, at a damaged batch or if records are deleted before it reaches them.
   bool read(const topic_partition& source, core::offset_range range, const std::function<bool(stored_record)>& visit);
 
  private:

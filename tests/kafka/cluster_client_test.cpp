@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <random>
 
 #include "kafka/embedded_broker.hpp"
@@ -54,6 +55,20 @@ TEST_CASE("records are read back as written, and null is not empty") {
     CHECK(read[index].headers == written[index].headers);
   }
   CHECK(cluster.end_offsets(topic) == std::vector<std::int64_t>{0, 3});
+}
+
+TEST_CASE("a record that has changed on the broker's disk is an error that names its place") {
+  cluster_client cluster{kafka_bootstrap()};
+  const std::string topic = fresh_name();
+  cluster.create_topic(topic);
+  cluster.produce(std::vector<output>{{.topic = topic, .value = "amount=5"}});
+  cluster.produce(std::vector<output>{{.topic = topic, .value = "amount=1000"}});
+  std::fstream segment{test::kafka_directory() / "node-1/data" / (topic + "-0/00000000000000000000.log")};
+  REQUIRE(segment.seekp(-5, std::ios::end).put('9').flush().good());  // The count of headers follows the value.
+
+  CHECK_THROWS_WITH(cluster.read_topic(topic), ContainsSubstring(topic + "[0]@1: the batch here is damaged"));
+  cluster_client trusting{properties{{"bootstrap.servers", kafka_bootstrap()}, {"check.crcs", "false"}}};
+  CHECK(trusting.read_topic(topic).at(1).value == "amount=9000");
 }
 
 TEST_CASE("a commit is read back with its metadata") {
