@@ -6,6 +6,7 @@ groups:
   - name: troupe-autoscaling
     rules:
       # The lag that more members could work off. Paused and blocked partitions count as 0, and retry topics not at all.
+      # It is missing while a member does not know the lag of one of its partitions.
       - record: group:troupe_scalable_lag_records:sum
         expr: |
           sum by (namespace, group) (
@@ -13,6 +14,9 @@ groups:
               troupe_partition_lag_records{topic!~".+-retry-[0-9]+-for-.+"}
                 * (troupe_partition_paused == bool 0)
                 * (troupe_partition_blocked_seconds < bool 60)))
+          unless on (namespace, group) (
+            troupe_partition_paused{topic!~".+-retry-[0-9]+-for-.+"} == 0
+              unless on (namespace, group, topic, partition) troupe_partition_lag_records)
 
   - name: troupe-alerts
     rules:

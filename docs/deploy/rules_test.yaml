@@ -197,3 +197,16 @@ tests:
       - {eval_time: 1m, expr: *scalable, exp_samples: [{labels: "{}", value: 0}]}
       - {eval_time: 2m, expr: *scalable, exp_samples: [{labels: "{}", value: 0}]}
       - {eval_time: 3m, expr: *scalable}
+
+  - name: autoscaling does not take one partition's unknown lag for 0
+    interval: 1m
+    input_series:
+      - {series: 'troupe_partition_lag_records{group="g", topic="t", partition="0"}', values: 5 5}
+      - {series: 'troupe_partition_paused{group="g", topic="t", partition="0"}', values: 0 0}
+      - {series: 'troupe_partition_blocked_seconds{group="g", topic="t", partition="0"}', values: 0 0}
+      - {series: 'troupe_partition_lag_records{group="g", topic="t", partition="1"}', values: 9000 stale}
+      - {series: 'troupe_partition_paused{group="g", topic="t", partition="1"}', values: 0 0}
+      - {series: 'troupe_partition_blocked_seconds{group="g", topic="t", partition="1"}', values: 0 0}
+    promql_expr_test:
+      - {eval_time: 0m, expr: *scalable, exp_samples: [{labels: "{}", value: 9005}]}
+      - {eval_time: 1m, expr: *scalable}

@@ -38,7 +38,8 @@ void add(series& into, labels names, std::chrono::milliseconds time) {
   add(into, std::move(names), seconds{time}.count());
 }
 
-void add(series& into, labels names, std::optional<std::int64_t> known) {
+template <class Value>
+void add(series& into, labels names, const std::optional<Value>& known) {
   if (known) add(into, std::move(names), *known);
 }
 
@@ -76,7 +77,7 @@ constexpr source of_partition{"`route`, `topic`, `partition`", [](const snapshot
                                        {"route", each.route},
                                        {"topic", each.source.topic},
                                        {"partition", std::to_string(each.source.partition)}},
-                                      each.*Field);
+                                      std::invoke(Field, each));
                                 }
                               }};
 
@@ -98,6 +99,11 @@ constexpr source of_member{"", [](const snapshot& all, series& into) {
                              add(into, {{"group", all.group}}, std::invoke(Read, all));
                            }};
 
+// Records that have yet to be fetched may be of any age.
+std::optional<std::chrono::milliseconds> known_lag_time(const partition_snapshot& each) {
+  return each.oldest || each.lag == 0 ? std::optional{each.lag_time} : std::nullopt;
+}
+
 std::size_t partition_count(const snapshot& all) { return all.partitions.size(); }
 std::uint64_t rebalance_count(const snapshot& all) { return all.rebalance_time.count; }
 
@@ -111,7 +117,7 @@ struct metric {
 constexpr std::array table{
     metric{"troupe_partition_lag_records", gauge, of_partition<&partition_snapshot::lag>,
            "Offsets from the oldest unfinished record to the end of the log. Absent while that end is unknown."},
-    metric{"troupe_partition_lag_seconds", gauge, of_partition<&partition_snapshot::lag_time>,
+    metric{"troupe_partition_lag_seconds", gauge, of_partition<known_lag_time>,
            "The age of the oldest unfinished record that has been fetched, by its timestamp."},
     metric{"troupe_partition_blocked_seconds", gauge, of_partition<&partition_snapshot::blocked_for>,
            "How long the partition has stood at one offset with work before it."},

@@ -67,7 +67,7 @@ json shown(const partition_snapshot& each) {
           {"next_offset", shown(each.next_offset)},
           {"end_offset", shown(each.end_offset)},
           {"lag", shown(each.lag)},
-          {"lag_ms", each.lag_time.count()},
+          {"lag_ms", each.oldest || each.lag == 0 ? shown(each.lag_time.count()) : json{}},
           {"blocked_ms", each.blocked_for.count()},
           {"mailbox_records", each.held_records},
           {"mailbox_bytes", each.held_bytes},
