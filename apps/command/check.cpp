@@ -11,6 +11,7 @@
 
 #include "command/commands.hpp"
 #include "command/common/text.hpp"
+#include "command/lag/total.hpp"
 #include "config/resolve.hpp"
 #include "config/text.hpp"
 #include "kafka/cluster_client.hpp"
@@ -34,14 +35,19 @@ void say_error(const std::exception& error, const config::resolved& checked) {
 std::string describe_progress(kafka::cluster_client& cluster, const std::string& group, const std::string& topic) {
   const auto commits = cluster.committed(group, topic);
   const auto ends = cluster.end_offsets(topic);
-  std::int64_t lag = 0;
-  std::size_t started = 0;
+  std::vector<topic_partition> partitions;
   for (std::size_t partition = 0; partition < std::min(commits.size(), ends.size()); ++partition) {
-    if (!commits[partition]) continue;
-    ++started;
-    lag += std::max<std::int64_t>(0, ends[partition] - commits[partition]->offset);
+    partitions.push_back({topic, static_cast<std::int32_t>(partition)});
   }
-  const auto progress = started == 0 ? "no commits yet" : fmt::format("commits in {}, with lag {}", started, lag);
+  lag::total sum;
+  for (const auto& [source, start] : cluster.log_starts(partitions)) {
+    const auto index = static_cast<std::size_t>(source.partition);
+    const auto& commit = commits[index];
+    sum.add({.committed = commit ? std::optional{commit->offset} : std::nullopt, .start = start, .end = ends[index]});
+  }
+  const auto started = std::ranges::count_if(commits, [](const auto& each) { return each.has_value(); });
+  const std::string lag = sum.lag() ? fmt::format("lag {}", *sum.lag()) : "an unknown lag";
+  const auto progress = started == 0 ? "no commits yet" : fmt::format("commits in {}, with {}", started, lag);
   return fmt::format("the topic {} has {}; the group {} has {}", topic, counted(std::ssize(ends), "partition"),
                      config::printable(group), progress);
 }

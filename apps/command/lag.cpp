@@ -40,7 +40,7 @@ int look_once(const request& asked, lag::surveyor& source, console& out) {
   fmt::print("{}", asked.json ? lag::as_json(found) : lag::as_text(found));
   flush_output();
   if (found.is_complete()) return 0;
-  out.note("the end of some partitions is unknown, so the total may be too low");
+  out.note("the end of some partitions is unknown, and so is the total");
   return 1;
 }
 

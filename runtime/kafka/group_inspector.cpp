@@ -69,8 +69,16 @@ event_ptr ask_coordinator(const connection& link, Send send, ErrorIn error_in, s
 
 }  // namespace
 
+std::map<topic_partition, const group_member*> group_description::owners() const {
+  std::map<topic_partition, const group_member*> all;
+  for (const group_member& member : members) {
+    for (const topic_partition& held : member.assigned) all[held] = &member;
+  }
+  return all;
+}
+
 group_inspector::group_inspector(const properties& settings, std::chrono::milliseconds timeout)
-    : link_{std::make_unique<connection>(RD_KAFKA_PRODUCER, settings)}, timeout_{timeout} {}
+    : link_{std::make_unique<connection>(RD_KAFKA_PRODUCER, without_auto_creation(settings))}, timeout_{timeout} {}
 
 group_inspector::~group_inspector() = default;
 
@@ -100,26 +108,15 @@ group_description group_inspector::describe(const std::string& group) {
       action);
   const auto* found = description_in(answer);
 
-  // To the older request, a broker says that a KIP-848 group is dead.
   if (!check_group(rd_kafka_ConsumerGroupDescription_error(found), action) ||
       rd_kafka_ConsumerGroupDescription_state(found) == RD_KAFKA_CONSUMER_GROUP_STATE_DEAD) {
-    const auto groups = list();
-    return {groups.contains(group) ? groups.at(group) : group_presence::unknown};
+    return {};
   }
   std::vector<group_member> members;
-  std::set<topic_partition> assigned;
   for (std::size_t index = 0; index < rd_kafka_ConsumerGroupDescription_member_count(found); ++index) {
-    const group_member& member =
-        members.emplace_back(member_in(rd_kafka_ConsumerGroupDescription_member(found, index)));
-    assigned.insert(member.assigned.begin(), member.assigned.end());
+    members.push_back(member_in(rd_kafka_ConsumerGroupDescription_member(found, index)));
   }
-  return {members.empty() ? group_presence::idle : group_presence::running, std::move(assigned), std::move(members)};
-}
-
-std::set<topic_partition> group_inspector::committed(const std::string& group) {
-  std::set<topic_partition> partitions;
-  for (const auto& [partition, commit] : offsets(group)) partitions.insert(partition);
-  return partitions;
+  return {members.empty() ? group_presence::idle : group_presence::running, std::move(members)};
 }
 
 std::map<topic_partition, committed_offset> group_inspector::offsets(const std::string& group) {

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <troupe/record.hpp>
 #include <vector>
@@ -32,10 +31,10 @@ struct group_member {
 /// What a group is doing now.
 struct group_description {
   group_presence presence = group_presence::unknown;  ///< It is running if it has members.
-  /// What its members hold. Nothing for a KIP-848 group before librdkafka 2.10, which cannot ask.
-  std::optional<std::set<topic_partition>> assigned{};
-  /// Its members. Nothing in the same case.
-  std::optional<std::vector<group_member>> members{};
+  std::vector<group_member> members{};                ///< With what each holds.
+
+  /// Who holds each partition that is assigned. The pointers are into `members`.
+  [[nodiscard]] std::map<topic_partition, const group_member*> owners() const;
 };
 
 /// Joins no group. Calls block and fail as `cluster_client`'s do.
@@ -51,8 +50,6 @@ class group_inspector {
   [[nodiscard]] std::map<std::string, group_presence> list();
   /// Describes a group, which need not exist.
   [[nodiscard]] group_description describe(const std::string& group);
-  /// The partitions in which `group` has committed an offset.
-  [[nodiscard]] std::set<topic_partition> committed(const std::string& group);
   /// All that `group` has committed, from one request.
   [[nodiscard]] std::map<topic_partition, committed_offset> offsets(const std::string& group);
 

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "command/common/pause.hpp"
+#include "command/dlq/own_topics.hpp"
+#include "core/ports.hpp"
+#include "core/progress.hpp"
 #include "kafka/group_inspector.hpp"
 
 namespace troupe::dlq {
@@ -15,18 +18,30 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 using kafka::group_presence;
 
-std::ptrdiff_t count_in(const std::set<topic_partition>& partitions, const std::string& topic) {
-  return std::ranges::count(partitions, topic, &topic_partition::topic);
+using commits = std::map<topic_partition, kafka::committed_offset>;
+
+bool is_troupes(const kafka::committed_offset& commit) { return commit.metadata.starts_with("troupe/"); }
+
+bool is_open(const kafka::committed_offset& commit) {
+  return core::from_metadata(commit.offset, commit.metadata).state.marks.open;
+}
+
+// By the ids that Java's consumer and Kafka Connect give themselves.
+bool is_java(const kafka::group_member& member, const std::string& group) {
+  return member.client_id.starts_with(fmt::format("consumer-{}-", group)) ||
+         member.client_id.starts_with("connector-consumer-");
 }
 
 void find_other_groups(kafka::group_inspector& groups, report& plan) {
   for (const auto& [group, presence] : groups.list()) {
-    std::set<topic_partition> read = groups.committed(group);
+    std::set<std::string> read;
+    for (const auto& [source, commit] : groups.offsets(group)) read.insert(source.topic);
     if (presence == group_presence::running) {
-      read.merge(groups.describe(group).assigned.value_or(std::set<topic_partition>{}));
+      const kafka::group_description found = groups.describe(group);
+      for (const auto& [source, owner] : found.owners()) read.insert(source.topic);
     }
     for (auto& [target, each] : plan.shipments) {
-      if (target.group != group && count_in(read, target.topic) > 0) each.other_groups.insert(group);
+      if (target.group != group && read.contains(target.topic)) each.other_groups.insert(group);
     }
   }
 }
@@ -41,33 +56,32 @@ class usher {
         out_{out},
         stop_{std::move(stop)} {}
 
-  void admit(const destination& target, const shipment& load) {
+  void admit(const destination& target, shipment& load) {
     const std::string& group = *target.group;
     kafka::group_description found = ask(&kafka::group_inspector::describe, group);
     if (found.presence == group_presence::unknown && load.group_assumed) {
       throw std::runtime_error{fmt::format(
           "the cluster knows no group {}; check --group, or add --force if that group has yet to start", group)};
     }
-    if (!options_.dry_run) box_.provide_topic(target.topic, target.source);
+    if (found.presence != group_presence::running) check_stopped(target, load);
+    prepare_retry_topic(box_, target, load, options_.dry_run, out_);
 
     const auto deadline = clock::now() + options_.wait;
-    for (bool first = true; found.presence == group_presence::running;
-         found = ask(&kafka::group_inspector::describe, group)) {
+    bool has_waited = false;
+    for (; found.presence == group_presence::running; found = ask(&kafka::group_inspector::describe, group)) {
       if (has_taken_up(target, found)) return;
       if (options_.dry_run) {
         return out_.note(
             fmt::format("the group {} does not read {} yet; a replay would wait for it", group, target.topic));
       }
-      if (std::exchange(first, false))
+      if (!std::exchange(has_waited, true)) {
         out_.note(fmt::format("waiting for the group {} to take up {}", group, target.topic));
+      }
       if (clock::now() >= deadline) refuse(target);
       if (!command::pause_until(clock::now() + 250ms, stop_)) return;
     }
-    out_.note(fmt::format("the group {} has no members; the records run when it next starts{}", group,
-                          load.foreign ? " as a Troupe consumer. Spring Kafka and Kafka Connect do not read that retry "
-                                         "topic, and need --to-source"
-                                       : ", unless its route is stateful or per_partition, or its librdkafka is "
-                                         "older than 2.3"));
+    if (has_waited) check_stopped(target, load);
+    out_.note(fmt::format("the group {} has no members; the records run when it next starts", group));
   }
 
  private:
@@ -82,20 +96,49 @@ class usher {
     }
   }
 
-  // Commits alone may be left from an earlier member. An assignment alone may still start at the topic's end.
+  // Troupe commits in all of its partitions, so one commit of another client shows that Troupe did not run last.
+  void check_stopped(const destination& target, const shipment& load) {
+    bool was_troupe = !load.foreign;
+    for (const auto& [source, commit] : ask(&kafka::group_inspector::offsets, *target.group)) {
+      if (source.topic != target.source) continue;
+      if (!is_troupes(commit)) {
+        refuse_stopped(target, fmt::format("Troupe did not write its commit in {}", core::to_string(source)));
+      }
+      was_troupe = true;
+    }
+    if (!was_troupe) {
+      refuse_stopped(target, fmt::format("Troupe wrote neither the letters nor a commit in {}", target.source));
+    }
+  }
+
+  // The owner of a source partition reads the retry partition of that number, and keeps an open commit in both. A
+  // member that crashed leaves them open, so the source's must show no sign of another client.
   bool has_taken_up(const destination& target, const kafka::group_description& found) {
     const auto known = box_.topics().find(target.topic);
     if (known == box_.topics().end()) return false;
-    return (!found.assigned || count_in(*found.assigned, target.topic) >= known->second) &&
-           count_in(ask(&kafka::group_inspector::committed, *target.group), target.topic) >= known->second;
+    const commits all = ask(&kafka::group_inspector::offsets, *target.group);
+    const auto owners = found.owners();
+    for (std::int32_t partition = 0; partition < known->second; ++partition) {
+      const auto own = all.find({target.topic, partition});
+      if (own == all.end() || !is_open(own->second)) return false;
+      const topic_partition source{target.source, partition < box_.topics().at(target.source) ? partition : 0};
+      if (!owners.contains(source) || is_java(*owners.at(source), *target.group)) return false;
+      if (all.contains(source) && !is_open(all.at(source))) return false;
+    }
+    return true;
+  }
+
+  [[noreturn]] static void refuse_stopped(const destination& target, std::string_view evidence) {
+    throw std::runtime_error{fmt::format(
+        "the group {} has no members, and {}, so nothing was replayed. Only Troupe reads {}: use --to-source, or "
+        "--force if a Troupe consumer will run that group next",
+        *target.group, evidence, target.topic)};
   }
 
   [[noreturn]] void refuse(const destination& target) const {
     throw std::runtime_error{fmt::format(
-        "the group {} is running but has not taken up {} within {} s, so nothing was replayed. Spring Kafka, Kafka "
-        "Connect, a stateful or per-partition route and Troupe on librdkafka before 2.3 never do: use --to-source. Or "
-        "give a "
-        "longer --wait, or --force to write there anyway",
+        "the group {} is running but has not taken up {} within {} s, so nothing was replayed. Only Troupe does, so "
+        "for another client use --to-source. Or give a longer --wait, or --force to write there anyway",
         *target.group, target.topic, options_.wait.count())};
   }
 
@@ -133,15 +176,15 @@ void name_other_groups(const request& asked, report& plan, console& out) {
   }
 }
 
-void await_groups(const request& asked, const report& plan, letter_box& box, console& out,
-                  const std::stop_token& stop) {
+void await_groups(const request& asked, report& plan, letter_box& box, console& out, const std::stop_token& stop) {
   usher door{asked, box, out, stop};
-  for (const auto& [target, load] : plan.shipments) {
+  for (auto& [target, load] : plan.shipments) {
+    if (stop.stop_requested()) return;
     if (asked.replay.force) {
-      if (!asked.replay.dry_run) box.provide_topic(target.topic, target.source);
-      continue;
+      prepare_retry_topic(box, target, load, asked.replay.dry_run, out);
+    } else {
+      door.admit(target, load);
     }
-    if (!stop.stop_requested()) door.admit(target, load);
   }
 }
 

@@ -12,8 +12,8 @@ namespace troupe::dlq {
 /// or if that cannot be found out, unless the user has agreed or it is a dry run.
 void name_other_groups(const request& asked, report& plan, console& out);
 
-/// Creates the missing retry topics, and waits until each running group has taken up its own, or `stop` is requested.
-/// Throws if one does not. A dry run only says what it finds.
-void await_groups(const request& asked, const report& plan, letter_box& box, console& out, const std::stop_token& stop);
+/// Prepares the retry topics, and waits until each running group has taken up its own, or `stop` is requested. Throws
+/// if one does not, or if a stopped group is another client's. A dry run waits for none.
+void await_groups(const request& asked, report& plan, letter_box& box, console& out, const std::stop_token& stop);
 
 }  // namespace troupe::dlq

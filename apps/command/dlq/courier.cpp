@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "command/common/pause.hpp"
+#include "command/dlq/own_topics.hpp"
 #include "core/outputs.hpp"
 
 namespace troupe::dlq {
@@ -18,28 +19,6 @@ using clock = std::chrono::steady_clock;
 constexpr std::size_t most_batch_bytes = 4 << 20;
 constexpr std::size_t default_size_limit = 1'000'000;
 constexpr double batches_a_second = 5;  // Under a rate limit.
-
-// Empty if this user may not read it.
-kafka::properties config_of(letter_box& box, const std::string& topic) {
-  try {
-    return box.cluster().topic_config(topic);
-  } catch (const kafka::cluster_error&) {
-    return {};
-  }
-}
-
-void prepare_ledger(letter_box& box, const std::string& dead_letter_topic) {
-  const std::string name = ledger_topic(dead_letter_topic);
-  box.provide_topic(name, dead_letter_topic);
-  const kafka::properties config = config_of(box, name);
-  for (const auto& [key, needed] :
-       {std::pair{"retention.ms", "-1"}, {"retention.bytes", "-1"}, {"cleanup.policy", "delete"}}) {
-    const auto found = config.find(key);
-    if (found == config.end() || found->second == needed) continue;
-    throw std::runtime_error{fmt::format("{} has {}={}, so it would forget which letters were replayed; set it to {}",
-                                         name, key, found->second, needed)};
-  }
-}
 
 std::map<std::string, std::size_t> size_limits_of(letter_box& box, const report& plan) {
   std::map<std::string, std::size_t> limits;
@@ -67,7 +46,7 @@ courier::courier(const request& asked, letter_box& box, report& outcome, positio
       out_{out},
       stop_{std::move(stop)},
       size_limits_{size_limits_of(box, outcome)} {
-  prepare_ledger(box, asked.topic);
+  prepare_ledger(box, asked.topic, out);
   take_over();
   const std::vector<ledger::entry> entries = ledger::forget(repeats_);
   if (entries.empty()) return;
@@ -96,6 +75,10 @@ void courier::take_over() {
 void courier::carry(letter dead, const destination& target) {
   const label tag{dead.place, dead.checksum, &outcome_.shipments.at(target)};
   output record = make_replay(std::move(dead), target, box_.topics().at(target.topic));
+  if (!record.partition && target.topic != target.source) {
+    --tag.counted_in->planned;
+    return outcome_.hold(tag.place, tag.counted_in->cannot_grow);
+  }
   const std::size_t size = core::wire_size(record);
   // Only the broker knows whether such a record fits. Alone, it takes no others down with it.
   const bool goes_alone = size > size_limits_.at(target.topic);
@@ -137,7 +120,7 @@ void courier::write_batch() {
   const auto failure = first_failure(results);
 
   if (is_atomic && failure != results.end()) {
-    writer_->abort();
+    abort(records_[static_cast<std::size_t>(failure - results.begin())].topic);
   } else {
     std::vector<label> sent;
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -153,13 +136,36 @@ void courier::write_batch() {
   const std::string& topic = records_[index].topic;
   if (!failure->too_large || results.size() > 1) {
     throw std::runtime_error{fmt::format("cannot write the batch with the letter {} to {}: {}",
-                                         to_string(labels_[index].place), topic, failure->error)};
+                                         to_string(labels_[index].place), topic, explain(*failure, topic))};
   }
   --labels_[index].counted_in->planned;
   outcome_.hold(labels_[index].place, fmt::format("the record is too large for {}; raise its max.message.bytes, or "
                                                   "add -X compression.type=zstd",
                                                   topic));
   take_over();
+}
+
+// A write to a deleted topic only times out, and its transaction may do so first.
+void courier::abort(const std::string& failed_topic) {
+  try {
+    writer_->abort();
+  } catch (const kafka::writer_replaced&) {
+    if (!is_deleted(failed_topic)) throw;
+  }
+}
+
+bool courier::is_deleted(const std::string& topic) {
+  try {
+    return !box_.cluster().describe().topics.contains(topic);
+  } catch (const kafka::cluster_error&) {
+    return false;
+  }
+}
+
+std::string courier::explain(const kafka::delivery& failure, const std::string& topic) {
+  if (!is_deleted(topic)) return failure.error;
+  if (topic == ledger_topic(asked_.topic)) return "the topic was deleted, so every letter counts as not replayed";
+  return "the topic was deleted, and only --again repeats the letters that were in it";
 }
 
 void courier::note(const std::vector<label>& sent) {
@@ -178,10 +184,10 @@ void courier::write_entries(const std::vector<ledger::entry>& entries) {
   const std::vector<kafka::delivery> results = writer_->send(records);
   const auto failure = first_failure(results);
   if (failure == results.end()) return;
-  writer_->abort();
+  abort(name);
   const bool unnoted = !asked_.replay.transactions && !labels_.empty();
   throw std::runtime_error{fmt::format(
-      "cannot write to {}: {}{}", name, failure->error,
+      "cannot write to {}: {}{}", name, explain(*failure, name),
       unnoted ? fmt::format(". The letters from {} to {} were written but not noted, so a rerun repeats them",
                             to_string(labels_.front().place), to_string(labels_.back().place))
               : "")};

@@ -28,6 +28,7 @@ class courier {
           std::stop_token stop);
 
   /// Adds a letter to the batch, unless another replay has taken it since the plan, and writes the batch if it is full.
+  /// Holds it back if the retry topic lacks its partition.
   void carry(letter dead, const destination& target);
   /// Writes the batch, once the rate allows.
   void flush();
@@ -41,6 +42,9 @@ class courier {
 
   void take_over();
   void write_batch();
+  void abort(const std::string& failed_topic);
+  [[nodiscard]] bool is_deleted(const std::string& topic);
+  [[nodiscard]] std::string explain(const kafka::delivery& failure, const std::string& topic);
   void note(const std::vector<label>& sent);
   void write_entries(const std::vector<ledger::entry>& entries);
 

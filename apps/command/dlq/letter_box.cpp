@@ -99,6 +99,11 @@ void letter_box::provide_topic(const std::string& topic, const std::string& mode
   if (!topics_.contains(topic)) topics_.emplace(topic, cluster_.provide_topic(topic, model));
 }
 
+void letter_box::grow_topic(const std::string& topic, const std::string& model) {
+  cluster_.grow_topic(topic, topics_.at(model));
+  topics_.at(topic) = topics_.at(model);
+}
+
 // A witness that has expired took all that the ledger says of its partition with it.
 bool letter_box::still_holds(std::int32_t partition, const witness& seen) {
   if (partition < 0 || partition >= topics_.at(asked_.topic)) return false;

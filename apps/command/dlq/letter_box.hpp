@@ -16,7 +16,7 @@
 
 namespace troupe::dlq {
 
-/// Changes nothing on the cluster. Its calls throw `std::runtime_error`.
+/// Changes the cluster only in `provide_topic` and `grow_topic`. Its calls throw `std::runtime_error`.
 class letter_box {
  public:
   /// Connects, and notes where each partition ends. `asked` must outlive it.
@@ -37,6 +37,8 @@ class letter_box {
   [[nodiscard]] const std::map<std::string, int>& topics() const { return topics_; }
   /// Creates `topic` after `model` if it is missing, and adds it to `topics`.
   void provide_topic(const std::string& topic, const std::string& model);
+  /// Gives `topic` as many partitions as `model` has. Throws `kafka::cluster_error`.
+  void grow_topic(const std::string& topic, const std::string& model);
 
  private:
   [[nodiscard]] bool still_holds(std::int32_t partition, const witness& seen);

@@ -84,6 +84,7 @@ class replayer {
       ++load.planned;
       load.group_assumed |= !each.group;
       load.foreign |= each.writer != dialect::troupe;
+      load.last_partition = std::max(load.last_partition, each.source.partition.value_or(0));
       chosen_.set(each.place);
       if (is_repeat) repeats_.set(each.place);
     };

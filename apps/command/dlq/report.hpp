@@ -18,6 +18,8 @@ struct shipment {
   std::int64_t written = 0;              ///< How many have gone.
   bool group_assumed = false;            ///< Whether some go there only because of `--group`.
   bool foreign = false;                  ///< Whether some were not written by Troupe.
+  std::int32_t last_partition = 0;       ///< The highest of their original partitions.
+  std::string cannot_grow{};             ///< Why the retry topic lacks that partition, with the fix; else empty.
   std::set<std::string> other_groups{};  ///< Who else will get them, with `--to-source`.
 };
 

@@ -40,6 +40,10 @@ std::variant<destination, obstacle> route(const letter& dead, const routing& rul
   if (!dead.source.topic || !dead.source.partition || !dead.source.offset) {
     return obstacle{"the headers lack the original partition or offset; use --to-source"};
   }
+  // Its state and its handler are those of that partition.
+  if (*dead.source.partition >= topics.at(*source)) {
+    return obstacle{fmt::format("{} has no partition {} any more; use --to-source", *source, *dead.source.partition)};
+  }
   if (!group) return lacks_group(dead.writer);
   std::string topic = core::retry_topic({*source, core::replay_tier}, *group);
   if (!core::is_topic_name(topic)) {

@@ -38,7 +38,8 @@ struct obstacle {
 std::variant<destination, obstacle> route(const letter& dead, const routing& rules,
                                           const std::map<std::string, int>& topics);
 
-/// The record to write to where `route` has sent `dead`, a topic with this many `partitions`.
+/// The record to write to where `route` has sent `dead`, a topic with this many `partitions`. It names no
+/// partition if that topic lacks the original one.
 output make_replay(letter dead, const destination& target, int partitions);
 
 }  // namespace troupe::dlq

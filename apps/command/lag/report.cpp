@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "command/common/nullable.hpp"
 #include "command/common/table.hpp"
 #include "command/common/text.hpp"
+#include "command/lag/total.hpp"
 
 namespace troupe::lag {
 namespace {
@@ -17,27 +17,6 @@ using command::escaped;
 using command::nullable;
 using command::number_cell;
 using json = nlohmann::ordered_json;
-
-struct total {
-  std::int64_t lag = 0;
-  std::int64_t partitions = 0;
-  std::int64_t uncommitted = 0;
-  std::int64_t endless = 0;
-
-  void add(const standing& each) {
-    lag += std::max<std::int64_t>(each.lag().value_or(0), 0);  // A commit beyond its end must not hide another's lag.
-    ++partitions;
-    uncommitted += each.committed ? 0 : 1;
-    endless += each.committed && !each.end ? 1 : 0;
-  }
-
-  [[nodiscard]] std::string text() const {
-    std::string line = fmt::format("lag {} in {}", lag, counted(partitions, "partition"));
-    if (uncommitted > 0) line += fmt::format(", not counting {} with no commit", uncommitted);
-    if (endless > 0) line += fmt::format(", not counting {} with an unknown end", endless);
-    return line;
-  }
-};
 
 std::int64_t finished_ahead(const core::progress& progress) {
   std::int64_t count = 0;
@@ -119,9 +98,7 @@ std::string as_text(const survey& found) {
     for (const auto& [topic, sum] : topics) text += fmt::format("topic {}: {}\n", escaped(topic), sum.text());
   }
   return text + fmt::format("group {}: {}; {}; at {}\n", escaped(found.group), all.text(),
-                            found.members ? counted(*found.members, "member")
-                                          : "only librdkafka 2.10 or later can name its members",
-                            command::time_text(found.time));
+                            counted(found.members, "member"), command::time_text(found.time));
 }
 
 std::string as_json(const survey& found) {
@@ -132,6 +109,7 @@ std::string as_json(const survey& found) {
     partitions.push_back({{"topic", source.topic},
                           {"partition", source.partition},
                           {"committed", nullable(each.committed)},
+                          {"start", nullable(each.start)},
                           {"end", nullable(each.end)},
                           {"lag", nullable(each.lag())},
                           {"owner", each.owner ? to_json(*each.owner) : json{}},
@@ -140,8 +118,9 @@ std::string as_json(const survey& found) {
   }
   return command::json_line({{"group", found.group},
                              {"time", command::time_text(found.time)},
-                             {"members", nullable(found.members)},
-                             {"lag", all.lag},
+                             {"members", found.members},
+                             {"lag", nullable(all.lag())},
+                             {"known_lag", nullable(all.known_lag())},
                              {"partitions", std::move(partitions)}}) +
          '\n';
 }

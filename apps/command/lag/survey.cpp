@@ -8,6 +8,7 @@
 
 #include "command/common/text.hpp"
 #include "config/text.hpp"
+#include "core/group_topics.hpp"
 
 namespace troupe::lag {
 namespace {
@@ -29,16 +30,44 @@ void take_commit(const kafka::committed_offset& commit, standing& into) {
   }
 }
 
-void take_end(const kafka::log_end& end, standing& into) {
-  into.end = end.offset;
-  if (!end.offset) into.problems.push_back("its end is unknown, since " + end.problem);
-  if (into.lag().value_or(0) < 0) into.problems.emplace_back("its commit is beyond the end of the log");
+bool is_before_start(const standing& each) { return each.committed && each.start && *each.committed < *each.start; }
+bool is_beyond_end(const standing& each) { return each.committed && each.end && *each.committed > *each.end; }
+
+void explain_strays(survey& found) {
+  for (auto& [source, each] : found.partitions) {
+    if (is_beyond_end(each)) each.problems.emplace_back("its commit is beyond the end of the log");
+    if (is_before_start(each)) {
+      each.problems.push_back(fmt::format("its commit is before the start of the log, at {}", *each.start));
+    }
+  }
+}
+
+// They are not assigned, and have no commit if they were written while the group was stopped.
+void add_retry_topics(const std::map<std::string, int>& topics, survey& found) {
+  for (const auto& [topic, partitions] : topics) {
+    const std::optional<core::retry_tier> tier = core::tier_of(topic, found.group);
+    const auto first = tier ? found.partitions.lower_bound({tier->source, 0}) : found.partitions.end();
+    if (first != found.partitions.end() && first->first.topic == tier->source) found.partitions[{topic, 0}];
+  }
+}
+
+// Another client on the source partition reads no retry topic, and its commits are never open.
+void name_retry_owners(survey& found) {
+  for (auto& [place, each] : found.partitions) {
+    const std::optional<core::retry_tier> tier = core::tier_of(place.topic, found.group);
+    if (!tier || each.owner) continue;
+    auto source = found.partitions.find({tier->source, place.partition});
+    if (source == found.partitions.end()) source = found.partitions.find({tier->source, 0});
+    if (source != found.partitions.end() && source->second.progress && source->second.progress->marks.open) {
+      each.owner = source->second.owner;
+    }
+  }
 }
 
 }  // namespace
 
 std::optional<std::int64_t> standing::lag() const {
-  if (!committed || !end) return std::nullopt;
+  if (!committed || !end || is_before_start(*this) || is_beyond_end(*this)) return std::nullopt;
   return *end - *committed;
 }
 
@@ -50,36 +79,49 @@ surveyor::surveyor(const kafka::properties& settings, std::chrono::milliseconds 
     : cluster_{up_to_high_watermark(settings), timeout}, groups_{settings, timeout} {}
 
 survey surveyor::take(const std::string& group) {
-  if (!std::exchange(in_touch_, false)) reach();
+  const std::map<std::string, int> topics = reach();
   kafka::group_description described = groups_.describe(group);
   if (described.presence == kafka::group_presence::unknown) refuse_unknown(group);
 
-  survey found{.group = group};
-  if (described.presence == kafka::group_presence::idle) found.members = 0;
-  if (described.members) {
-    found.members = std::ssize(*described.members);
-    for (kafka::group_member& member : *described.members) {
-      for (const topic_partition& held : std::exchange(member.assigned, {})) found.partitions[held].owner = member;
-    }
+  survey found{.group = group, .members = std::ssize(described.members)};
+  for (kafka::group_member& member : described.members) {
+    for (const topic_partition& held : std::exchange(member.assigned, {})) found.partitions[held].owner = member;
   }
   for (const auto& [source, commit] : groups_.offsets(group)) take_commit(commit, found.partitions[source]);
+  add_retry_topics(topics, found);
+  measure_logs(found);  // After the commits, so that a busy group's cannot overtake the ends.
+  explain_strays(found);
+  name_retry_owners(found);
+  found.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  return found;
+}
 
-  // The ends are read last, so that a busy group's commits cannot overtake them.
+void surveyor::measure_logs(survey& found) {
   std::set<std::string> topics;
   for (const auto& [source, each] : found.partitions) topics.insert(source.topic);
   auto ends = cluster_.log_ends(topics);
   for (const auto& [source, each] : found.partitions) {
     ends.try_emplace(source, kafka::log_end{.problem = "it does not exist, or this user may not see its topic"});
   }
-  for (const auto& [source, end] : ends) take_end(end, found.partitions[source]);
-
-  found.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-  in_touch_ = true;
-  return found;
+  std::vector<topic_partition> answering;
+  for (const auto& [source, end] : ends) {
+    standing& each = found.partitions[source];
+    each.end = end.offset;
+    if (end.offset) {
+      answering.push_back(source);
+    } else {
+      each.problems.push_back("its end is unknown, since " + end.problem);
+    }
+  }
+  try {
+    for (const auto& [source, start] : cluster_.log_starts(answering)) found.partitions[source].start = start;
+  } catch (const kafka::cluster_error& error) {  // A leader has just moved. A lag can then only be too high.
+    for (const topic_partition& source : answering) found.partitions[source].problems.emplace_back(error.what());
+  }
 }
 
 // A request about a group would only time out, whereas this names a refused connection or login.
-void surveyor::reach() {
+std::map<std::string, int> surveyor::reach() {
   kafka::cluster_description cluster;
   try {
     cluster = cluster_.describe();
@@ -90,6 +132,7 @@ void surveyor::reach() {
     throw kafka::cluster_error{
         "'troupe broker' cannot describe groups; ask the consumer with 'troupe status', or use 'troupe check --topic'"};
   }
+  return std::move(cluster.topics);
 }
 
 void surveyor::refuse_unknown(const std::string& group) {

@@ -18,21 +18,24 @@ namespace troupe::lag {
 /// One partition of a topic that the group reads.
 struct standing {
   std::optional<std::int64_t> committed{};     ///< The next offset that a new owner would read.
+  std::optional<std::int64_t> start{};         ///< The first offset that the log still has.
   std::optional<std::int64_t> end{};           ///< The high watermark.
   std::optional<kafka::group_member> owner{};  ///< Without its list of partitions.
   std::optional<core::progress> progress{};    ///< What Troupe committed with the offset.
   std::vector<std::string> problems{};         ///< Why a figure is missing or odd. Not escaped.
 
-  /// From the commit to the end, if both are known. Negative if the commit is beyond it.
+  /// From the commit to the end. Unknown unless the commit lies within the log, since the reset policy decides then.
   [[nodiscard]] std::optional<std::int64_t> lag() const;
+  /// Whether the log is known to hold nothing, so that no reader can be behind in it.
+  [[nodiscard]] bool is_empty() const { return end && start == end; }
 };
 
 /// A group at one moment.
 struct survey {
   std::string group{};                               ///< Its id.
   timestamp time{};                                  ///< When the last answer came.
-  std::optional<std::int64_t> members{};             ///< Nothing if this librdkafka cannot ask.
-  std::map<topic_partition, standing> partitions{};  ///< All of each topic with a commit or an owner.
+  std::int64_t members = 0;                          ///< How many it has.
+  std::map<topic_partition, standing> partitions{};  ///< All of each topic that it reads.
 
   /// Whether every end is known.
   [[nodiscard]] bool is_complete() const;
@@ -48,12 +51,12 @@ class surveyor {
   [[nodiscard]] survey take(const std::string& group);
 
  private:
-  void reach();
+  [[nodiscard]] std::map<std::string, int> reach();  // Gives the topics.
+  void measure_logs(survey& found);
   [[noreturn]] void refuse_unknown(const std::string& group);
 
   kafka::cluster_client cluster_;
   kafka::group_inspector groups_;
-  bool in_touch_ = false;
 };
 
 }  // namespace troupe::lag
