@@ -167,5 +167,13 @@ TEST_CASE("a long error is cut for the replay, between characters") {
   CHECK(copy.headers.back().value == std::string(1'023, 'x'));
 }
 
+TEST_CASE("a record that its route's state has counted is replayed only if it may count again") {
+  const topic_partition source{topics.begin()->first, 0};
+  const detail::record_data data{&source, "", 0, 0, 0, 0, 0, 0, detail::timestamp_type::create_time, false, false};
+  const letter dead = read(core::make_dead_letter(data, "dlt", {"billing", {}, 1, true}).headers);
+  CHECK(is_held_for("--count-again", dead));
+  CHECK(!is_held_for("", dead, {.count_again = true}));
+}
+
 }  // namespace
 }  // namespace troupe::dlq

@@ -37,6 +37,7 @@ output make_dead_letter(const detail::record_data& original, std::string topic, 
                                                {"troupe_dlt-attempts", std::to_string(facts.attempts)},
                                                {"kafka_dlt-exception-fqcn", facts.why.type},
                                                {"kafka_dlt-exception-message", facts.why.text}});
+  if (facts.is_counted) letter.headers.insert(letter.headers.end() - 2, {"troupe_dlt-counted", "1"});
   return letter;
 }
 

@@ -127,7 +127,8 @@ void partition::divert(const condemned& next, turn& t) {
     const retry_ticket ticket = ticket_of(next.record);
     const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
     const record_data dead = original(next.record, ticket);
-    output copy = make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts});
+    output copy =
+        make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts, next.item && route_.has_state()});
     const std::string text =
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
     t.send(ports::audience,

@@ -93,6 +93,21 @@ TEST_CASE("a replay that waits or is paused does not hold its source back") {
   CHECK(app.values("out") == strings{"a=1", "a=2"});
 }
 
+TEST_CASE("a dead letter says so if the state has counted its record") {
+  state_rig app{any_mode()};
+  const auto sink = app.sink<std::string>("refuses", [](batch) { return reject("no"); });
+  app.run([&](const record& given, context& ctx) {
+    count(ctx);
+    ctx.send(sink, "item");
+    return given.key() == "a" ? done : reject("no");
+  });
+  app.feed({"a", "b"});
+  REQUIRE(app.broker.records("in-dlt").size() == 2);
+  for (const output& each : app.broker.records("in-dlt")) {
+    CHECK(std::ranges::count(each.headers, "troupe_dlt-counted", &header::name) == (each.key == "a" ? 1 : 0));
+  }
+}
+
 TEST_CASE("a replay in the wrong partition is dead-lettered, and never runs on another's state") {
   state_rig app{any_mode()};
   app.broker.create_topic("in", 2);
@@ -140,7 +155,8 @@ TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores 
     const std::string key = std::to_string(dice() % 12);
     expected[key].push_back(static_cast<int>(expected[key].size()) + 1);
     const std::int32_t partition = std::stoi(key) % 3;
-    seed > 20 && dice() % 4 == 0 ? replay(app, key, partition) : app.broker.append({.topic = "in", .key = key, .partition = partition});
+    seed > 20 && dice() % 4 == 0 ? replay(app, key, partition)
+                                 : app.broker.append({.topic = "in", .key = key, .partition = partition});
     app.advance(std::chrono::milliseconds{dice() % 3 == 0 ? dice() % 100 : 0});
     if (one_in(40)) app.rebalance();
     if (one_in(60)) {

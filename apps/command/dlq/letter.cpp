@@ -131,6 +131,7 @@ void take_apart(std::vector<header>& headers, letter& into) {
       into.writer = version == "1" ? dialect::troupe : dialect::newer_troupe;
       read_spring_error(hop, prefix, into);
       add_detail(into, "attempts", last_value(hop, "troupe_dlt-attempts"));
+      into.is_counted = last_value(hop, "troupe_dlt-counted").has_value();
       return headers.resize(headers.size() - hop.size());
     }
     read_spring_error(headers, prefix, into);

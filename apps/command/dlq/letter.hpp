@@ -58,6 +58,7 @@ struct letter {
   std::vector<header> details{};       ///< What else the writer says, such as `stacktrace`.
   int replays = 0;                     ///< How often the record was replayed before it failed this time.
   std::uint32_t checksum = 0;          ///< Of the whole letter.
+  bool is_counted = false;             ///< The route's state has counted the record.
 };
 
 /// Any record is a letter, if only one that says nothing about itself.

@@ -75,6 +75,8 @@ void add_replay_flags(parser& flags, replay_options& options) {
   flags.add_count("--max-replays", "N", "Hold back a record that has been replayed this often (3)", 1'000'000'000,
                   options.rules.most_replays);
   flags.add_switch("--again", "Also replay letters that were replayed before", options.again);
+  flags.add_switch("--count-again", "Also replay records that their route's state has counted",
+                   options.rules.count_again);
   flags.add_switch("--to-source", "Write to the original topic, for every group that reads it",
                    options.rules.to_source);
   flags.add_switch("--yes", "Go on although other groups read the original topic", options.yes);

@@ -28,6 +28,11 @@ std::variant<destination, obstacle> route(const letter& dead, const routing& rul
     return obstacle{fmt::format("the record has had the {} that --max-replays allows; mend the cause, then raise it",
                                 command::counted(rules.most_replays, "replay"))};
   }
+  if (dead.is_counted && !rules.count_again) {
+    return obstacle{
+        "the route's state has counted the record, and only a sink refused it; give --count-again if it may count "
+        "twice"};
+  }
   const std::optional<std::string> source = dead.source.topic ? dead.source.topic : rules.source;
   if (!source) return obstacle{"the headers name no original topic; give --source TOPIC and --to-source"};
   if (!topics.contains(*source)) {

@@ -17,6 +17,7 @@ struct routing {
   int most_replays = 3;                 ///< Of one record.
   std::optional<std::string> group{};   ///< For letters that name none.
   std::optional<std::string> source{};  ///< The original topic of letters that name none.
+  bool count_again = false;             ///< Also replay records that their route's state has counted.
 };
 
 /// Where a letter goes.
