@@ -13,7 +13,7 @@ namespace orders {
 /// Appends invoices to a JSON Lines file. Each process needs a file of its own.
 class archiver {
  public:
-  /// Opens or creates `file`. Throws `std::system_error`.
+  /// Opens or creates `file`, and puts its name on the disk. Throws `std::system_error`.
   explicit archiver(std::filesystem::path file);
 
   /// Returns once `batch` is on the disk, since its orders may be committed from then on. Throws `std::system_error`.

@@ -1,14 +1,11 @@
 // The examples of handlers.md and supervision.md, as one program.
-#include <fstream>
 #include <iostream>
 #include <stdexcept>
 #include <troupe/troupe.hpp>
 
-using namespace std::chrono_literals;
+#include "archiver.hpp"
 
-struct invoice {
-  std::string json;
-};
+using namespace std::chrono_literals;
 
 struct bad_order : std::runtime_error {
   using runtime_error::runtime_error;
@@ -44,15 +41,6 @@ class biller {
  private:
   gateway gateway_;
   troupe::sink_ref<invoice> archive_;
-};
-
-class archiver {
- public:
-  troupe::outcome write(std::span<const invoice> batch) {
-    std::ofstream file{"invoices.jsonl", std::ios::app};
-    for (const invoice& each : batch) file << each.json << '\n';
-    return file.flush() ? troupe::done : troupe::unavailable("cannot write invoices.jsonl");
-  }
 };
 
 class counter {
