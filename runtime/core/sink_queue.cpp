@@ -179,7 +179,10 @@ sink_queue::batch sink_queue::next_batch(time_point now) {
   for (; next.empty() && !again_.empty(); again_.pop_front()) {
     for (item& each : again_.front()) add_unless_held(std::move(each), next);
   }
-  if (!next.empty() || batch_due() > now) return next;
+  // New items join a batch that waits for the sink: only with them can a sink tell one bad item from an outage. Halves
+  // are never joined, or the search for a guilty item might not end.
+  const bool takes_new = next.empty() ? batch_due() <= now : outages_ > 0 && again_.empty();
+  if (!takes_new) return next;
   next.reserve(std::min(batch_size(), queued_.size()));
   for (; next.size() < batch_size() && !queued_.empty(); queued_.pop_front()) {
     add_unless_held(std::move(queued_.front()), next);
