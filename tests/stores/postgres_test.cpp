@@ -190,6 +190,25 @@ TEST_CASE("what the connect hook prepares serves every handler") {
   CHECK(database.effects() == "a");
 }
 
+TEST_CASE("a parameter with a zero byte is refused as text, and kept as bytea") {
+  const postgres_database database;
+  database.query("CREATE TABLE names (name bytea PRIMARY KEY)");
+  owner writer{database};
+  writer.claim({"a"});
+  pqxx::transaction_base& work = troupe::postgres::transaction(writer);
+  const std::string key{"a\0b", 3};
+  CHECK(writer.fault_of([&] { work.exec_params("INSERT INTO effects VALUES ($1)", troupe::postgres::text(key)); }) ==
+        "none");
+  work.exec_params("INSERT INTO effects VALUES ($1)", troupe::postgres::text("whole"));
+  work.exec_params("INSERT INTO names VALUES ($1)", troupe::postgres::bytea(key));
+  writer->keep("a", {});
+  writer->commit();
+  troupe::postgres::upserter sink{database.url, {.table = "names", .key = {"name"}}};
+  CHECK(sink.write(std::vector{troupe::postgres::put({troupe::postgres::bytea({"a\0c", 3})})}).why.empty());
+  CHECK(database.effects() == "whole");
+  CHECK(database.query("SELECT encode(name, 'hex') FROM names ORDER BY name") == "610062 610063");
+}
+
 TEST_CASE("no error quotes a PostgreSQL password") {
   const std::string server = postgres_url().substr(postgres_url().find('@'));
   for (const char* password : {"hush%zz", "a@hush", "hush/a"}) {

@@ -24,8 +24,9 @@ void forbid_reconnecting([[maybe_unused]] pqxx::connection& connection) {
 }
 
 store_fault fault_of(std::string_view state) {
-  // A lost connection, a standby, an idle transaction that was ended, no resources, a shutdown, and an I/O error.
-  constexpr std::array outages{"08", "25006", "25P03", "53", "57P", "58"};
+  // A lost connection, a standby, an idle transaction that was ended, no resources, a shutdown, an I/O error, and
+  // damaged files.
+  constexpr std::array outages{"08", "25006", "25P03", "53", "57P", "58", "XX001", "XX002"};
   if (std::ranges::any_of(outages, [&](const char* each) { return state.starts_with(each); })) {
     return store_fault::unavailable;
   }
@@ -96,7 +97,7 @@ pqxx::result session::run_alone(const std::string& sql) {
 }
 
 store_fault session::diagnose(const std::exception_ptr& error) const {
-  if (!connection_.is_open() || watchdog_.fired()) return store_fault::unavailable;
+  if (lost()) return store_fault::unavailable;
   try {
     std::rethrow_exception(error);
   } catch (const pqxx::broken_connection&) {

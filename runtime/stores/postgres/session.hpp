@@ -62,6 +62,8 @@ class session {
 
   /// Breaks the connection. Any thread may call it.
   void cut() const noexcept { socket_.cut(); }
+  /// Whether the connection is known to be closed.
+  [[nodiscard]] bool lost() const { return !connection_.is_open() || watchdog_.fired(); }
   /// What `error` says about the database.
   [[nodiscard]] store_fault diagnose(const std::exception_ptr& error) const;
 

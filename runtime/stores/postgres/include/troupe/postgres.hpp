@@ -9,10 +9,12 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <troupe/context.hpp>
 #include <troupe/inbox.hpp>
 #include <troupe/outcome.hpp>
 #include <troupe/spawn.hpp>
+#include <utility>
 #include <vector>
 
 namespace troupe::postgres {
@@ -29,8 +31,27 @@ using connect_hook = std::function<void(pqxx::transaction_base&)>;
 /// Throws `settings_error` unless the route has a PostgreSQL inbox.
 [[nodiscard]] pqxx::transaction_base& transaction(context& attempt);
 
+/// `value` as a statement's parameter. Throws `std::invalid_argument` if it has a zero byte, which PostgreSQL's text
+/// cannot hold, and at which libpq would silently cut it.
+[[nodiscard]] std::string text(std::string_view value);
+
+/// `value` as a parameter, or a value in a `row`, for a `bytea` column. It keeps every byte.
+[[nodiscard]] std::string bytea(std::string_view value);
+
 /// An item of an upsert sink: the values of `key`, then of `columns`, in PostgreSQL's text form, or null.
 using row = std::vector<std::optional<std::string>>;
+
+/// An item of an upsert sink that deletes too. Make one with `put` or `erase`.
+struct change {
+  row values{};          ///< A whole row, or only the values of `key` if it deletes.
+  bool deletes = false;  ///< Whether the row is to go.
+};
+
+/// Inserts `values`, or updates the row that has their key.
+[[nodiscard]] inline change put(row values) { return {std::move(values), false}; }
+
+/// Deletes the row that has `key`, if there is one.
+[[nodiscard]] inline change erase(row key) { return {std::move(key), true}; }
 
 /// Where an upsert sink writes. Names are quoted, so their case matters. New fields are only ever added at the end.
 struct upsert_options {
@@ -53,15 +74,19 @@ class upserter {
   upserter& operator=(upserter&&) = delete;
   ~upserter();
 
-  /// Writes all of `batch` or nothing. The last row of each key wins. What no row is to blame for is `unavailable`.
+  /// Writes all of `batch` or nothing. The last row of each key wins. A failure is `unavailable` unless there is
+  /// evidence against a row, which it seeks in a transaction that is rolled back.
   outcome write(std::span<const row> batch, const std::stop_token& stop = {});
+  /// Likewise, with rows and deletions taking effect in the order of `batch`.
+  outcome write(std::span<const change> batch, const std::stop_token& stop = {});
 
  private:
   struct state;
   std::unique_ptr<state> state_;
 };
 
-/// For `sink<row>`: inserts rows, or updates those whose key exists. Throws as `upserter`'s constructor does.
+/// For `sink<row>`: inserts rows, or updates those whose key exists. For `sink<change>`: deletes too. Throws as
+/// `upserter`'s constructor does.
 [[nodiscard]] spawner<upserter> upsert(std::string url, upsert_options options);
 
 }  // namespace troupe::postgres
