@@ -26,22 +26,34 @@ constexpr const char* version_1 = R"(
   CREATE INDEX troupe_inbox_by_age ON troupe_inbox (scope, seen) WHERE seen IS NOT NULL;
   CREATE TABLE troupe_outbox (scope integer, id bytea, outputs bytea NOT NULL, PRIMARY KEY (scope, id)))";
 
+int number_of(session& database, const inbox_scope& scope) {
+  const auto quoted = [&](const std::string& text) { return database.statements().quote(text); };
+  // A connection with no client_encoding, as Troupe 0.1 made, stores the names' bytes unconverted.
+  pqxx::result found = database.run(
+      fmt::format("SELECT scope FROM troupe_inbox_scopes WHERE convert_to(group_id, getdatabaseencoding()) = {} "
+                  "AND convert_to(route, getdatabaseencoding()) = {}",
+                  quoted(bytea(scope.group)), quoted(bytea(scope.route))));
+  if (!found.empty()) return found[0][0].as<int>();
+
+  const std::string names = quoted(scope.group) + "," + quoted(scope.route);
+  found = database.run(fmt::format("SELECT scope FROM troupe_inbox_scopes WHERE (group_id, route) = ({})", names));
+  if (found.empty()) {
+    found = database.run(
+        fmt::format("INSERT INTO troupe_inbox_scopes (group_id, route) VALUES ({}) RETURNING scope", names));
+  }
+  return found[0][0].as<int>();
+}
+
 }  // namespace
 
 int prepare_tables(session& database, const inbox_scope& scope, const connect_hook& on_connect) {
   if (database.begin(take_turns).empty()) database.run(version_1);
   sql::check_version(database.run("SELECT coalesce(max(version), 0) FROM troupe_inbox_version")[0][0].as<int>());
 
-  const std::string names = database.statements().quote(scope.group) + "," + database.statements().quote(scope.route);
-  pqxx::result found =
-      database.run(fmt::format("SELECT scope FROM troupe_inbox_scopes WHERE (group_id, route) = ({})", names));
-  if (found.empty()) {
-    found = database.run(
-        fmt::format("INSERT INTO troupe_inbox_scopes (group_id, route) VALUES ({}) RETURNING scope", names));
-  }
+  const int number = number_of(database, scope);
   if (on_connect) on_connect(database.statements());
   database.commit("SELECT");
-  return found[0][0].as<int>();
+  return number;
 }
 
 }  // namespace troupe::postgres
