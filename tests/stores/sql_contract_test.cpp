@@ -38,6 +38,15 @@ void at_once(int threads, const std::function<void(int)>& work) {
 
 #define ON_BOTH(name) TEMPLATE_TEST_CASE(name, "", postgres_database, sqlite_database)
 
+ON_BOTH("a missing table or column is not the record's fault") {
+  const TestType database;
+  owner writer{database};
+  writer.claim({"a"});
+  const std::string statement =
+      GENERATE("DELETE FROM missing", "SELECT missing FROM effects", "INSERT INTO effects (missing) VALUES (1)");
+  CHECK(writer.fault_of(statement) == "unavailable");
+}
+
 ON_BOTH("one failure in a shared transaction leaves the others") {
   const TestType database;
   owner first{database};

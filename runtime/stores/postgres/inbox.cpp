@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -48,6 +49,21 @@ std::string array_of(const Range& all) {
 }
 
 std::string from_hex(const pqxx::field& hex) { return absl::HexStringToBytes(hex.c_str()); }
+
+// A used-up sequence, an object that is not ready, or a missing schema, table, column or right fails good records too.
+// A security policy's refusal of one row has the SQLSTATE of a missing right, so only the message tells them apart.
+bool is_schemas_fault(const std::exception_ptr& error) {
+  constexpr std::array<std::string_view, 5> states{"2200H", "55000", "3F000", "42P01", "42703"};
+  try {
+    std::rethrow_exception(error);
+  } catch (const pqxx::insufficient_privilege& refused) {
+    return std::string_view{refused.what()}.find("permission denied") != std::string_view::npos;
+  } catch (const std::exception& other) {
+    return std::ranges::find(states, sqlstate(other)) != states.end();
+  } catch (...) {
+    return false;
+  }
+}
 
 class store final : public inbox_store {
  public:
@@ -140,7 +156,7 @@ class store final : public inbox_store {
   }
 
   [[nodiscard]] store_fault diagnose(const std::exception_ptr& error) const override {
-    return database_.diagnose(error);
+    return is_schemas_fault(error) ? store_fault::unavailable : database_.diagnose(error);
   }
 
  private:

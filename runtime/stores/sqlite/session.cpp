@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <string_view>
 #include <thread>
 
 namespace troupe::sqlite {
@@ -38,6 +39,14 @@ store_fault fault_of(int code) {
     default:
       return store_fault::none;
   }
+}
+
+// A missing table or column fails good records too. Its code is that of any error, so only the message shows it.
+bool is_schemas_fault(const SQLite::Exception& error) {
+  const std::string_view message = error.what();
+  return error.getErrorCode() == SQLITE_ERROR &&
+         (message.starts_with("no such table: ") || message.starts_with("no such column: ") ||
+          (message.starts_with("table ") && message.find(" has no column named ") != std::string_view::npos));
 }
 
 }  // namespace
@@ -120,7 +129,7 @@ store_fault session::diagnose(const std::exception_ptr& error) const {
   try {
     std::rethrow_exception(error);
   } catch (const SQLite::Exception& failed) {
-    return fault_of(failed.getErrorCode());
+    return is_schemas_fault(failed) ? store_fault::unavailable : fault_of(failed.getErrorCode());
   } catch (...) {
     return store_fault::none;
   }
