@@ -26,7 +26,9 @@ void from_json(const nlohmann::json& json, transfer& read) {
     throw std::invalid_argument{"cents must be a whole number above 0"};
   }
   for (const std::string& name : {read.from, read.to}) {
-    if (name.empty() || name.find('\0') != std::string::npos) throw std::invalid_argument{"an account needs a name"};
+    if (name.empty()) throw std::invalid_argument{"an account needs a name"};
+    // PostgreSQL's text cannot hold one, and SQLite's functions stop at it.
+    if (name.find('\0') != std::string::npos) throw std::invalid_argument{"an account's name cannot have a zero byte"};
   }
 }
 
@@ -45,7 +47,7 @@ struct books {
 books in_postgres(const std::string& url) {
   return {troupe::postgres::inbox(url, {}, [](pqxx::transaction_base& database) { database.exec(create_accounts); }),
           [](troupe::context& ctx, const std::string& account, std::int64_t cents) {
-            troupe::postgres::transaction(ctx).exec_params(add_to_account, account, cents);
+            troupe::postgres::transaction(ctx).exec_params(add_to_account, troupe::postgres::text(account), cents);
           }};
 }
 

@@ -12,7 +12,7 @@ namespace {
 void in_postgres(troupe::consumer& app, const std::string& url) {
   const auto count_order = [](const troupe::record& order, troupe::context& ctx) {
     troupe::postgres::transaction(ctx).exec_params("UPDATE customers SET orders = orders + 1 WHERE name = $1",
-                                                   std::string{order.key()});
+                                                   troupe::postgres::text(order.key()));
     ctx.emit("counted", order.key(), order.value());
   };
   app.route("orders", count_order, {.inbox = troupe::postgres::inbox(url), .stamp_outputs = true});
@@ -43,6 +43,16 @@ void upserting(troupe::consumer& app, const std::string& url) {
   });
 }
 
+void mirroring(troupe::consumer& app, const std::string& url) {
+  namespace pg = troupe::postgres;
+  const auto users =
+      app.sink<pg::change>("users", pg::upsert(url, {.table = "users", .key = {"id"}, .columns = {"doc"}}));
+  app.route("users", [users](const troupe::record& user, troupe::context& ctx) {
+    const std::string id{user.key()};
+    ctx.send(users, user.has_value() ? pg::put({id, std::string{user.value()}}) : pg::erase({id}));
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -51,5 +61,6 @@ int main(int argc, char** argv) {
   in_postgres(app, url);
   in_sqlite(app);
   upserting(app, url);
+  mirroring(app, url);
   return app.run();
 }
