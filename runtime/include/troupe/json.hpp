@@ -1,55 +1,96 @@
 // A decoder for JSON. Only a program that includes this needs nlohmann/json.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <troupe/decimal.hpp>
+#include <troupe/detail/json_checks.hpp>
+#include <troupe/detail/json_document.hpp>
+#include <troupe/detail/json_fields.hpp>
+#include <utility>
 
 namespace troupe {
-
-/// JSON that nests deeper does not decode. Copying or printing it would recurse, and could overflow the stack.
-inline constexpr int deepest_json = 256;
-
 namespace detail {
 
-inline void check_json_depth(std::string_view text) {
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (quoted) {
-      at += c == '\\' ? 1 : 0;
-    } else if (c == ']' || c == '}') {
-      --depth;
-    } else if ((c == '[' || c == '{') && ++depth > deepest_json) {
-      throw std::length_error{"the JSON nests more than " + std::to_string(deepest_json) + " levels deep; flatten it"};
+/// Marks the document that this thread decodes, in which a `decimal` finds its digits.
+class json_scope {
+ public:
+  static inline thread_local json_document* current = nullptr;
+
+  explicit json_scope(json_document& document) : outer_{std::exchange(current, &document)} {}
+  json_scope(const json_scope&) = delete;
+  json_scope& operator=(const json_scope&) = delete;
+  ~json_scope() { current = outer_; }
+
+ private:
+  json_document* outer_;
+};
+
+template <class Value>
+field_list fields_of(const Value& value) {
+  field_list fields;
+  fields.add(value);
+  return fields;
+}
+
+template <class Value>
+Value decode_json(std::string_view text) {
+  json_document document{text};
+  const json_scope scope{document};
+  const json_trial trial = [](const nlohmann::json& json) { return fields_of(json.get<Value>()); };
+  if constexpr (std::is_same_v<Value, nlohmann::json>) {
+    json_check{document, trial, fields_of(document.root())}.run();
+    return document.take();
+  } else {
+    try {
+      auto value = document.root().get<Value>();
+      json_check{document, trial, fields_of(value)}.run();
+      return value;
+    } catch (const nlohmann::json::type_error& error) {
+      refuse_wrong_type(document, trial, error.what());
+      throw;
     }
   }
 }
 
-// The parser's messages end with a quote from the value, which must not reach the log or the status page.
-inline nlohmann::json parse_json(std::string_view text) {
-  check_json_depth(text);
-  try {
-    return nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    const std::string_view message = error.what();
-    throw std::invalid_argument{
-        std::string{message.substr(0, std::min(message.find("; last read"), message.find(" parsing '")))}};
+inline decimal read_decimal(const nlohmann::json& json) {
+  if (json.is_string()) return decimal{json.get_ref<const std::string&>()};
+  if (json.is_number_integer()) return decimal{json.dump()};
+  if (!json.is_number()) throw bad_decimal{"a decimal must be a number, or a string that holds one"};
+  const std::string_view text = json_scope::current != nullptr ? json_scope::current->text_of(json) : "";
+  if (text.empty()) {
+    throw bad_decimal{"the number is already a double; read it within troupe::json<T>(), and not from a copy"};
   }
+  return decimal{text};
 }
 
 }  // namespace detail
 
+/// Reads a number or a string. A number with a fraction has its digits only within `troupe::json`, and throws
+/// elsewhere.
+inline void from_json(const nlohmann::json& json, decimal& read) {
+  try {
+    read = detail::read_decimal(json);
+  } catch (const detail::bad_decimal& error) {
+    detail::json_document* const document = detail::json_scope::current;
+    if (const auto* const node = document != nullptr ? document->find(json) : nullptr) {
+      document->refuse(*node, error.what());
+    }
+    throw;
+  }
+}
+
+/// Writes a string, since nlohmann/json would round a number.
+inline void to_json(nlohmann::json& json, const decimal& number) { json = number.to_string(); }
+
 /// Decodes a value as JSON, into any type that has a `from_json`: `app.route("orders", troupe::json<order>(), ship)`.
+/// A number that its field would change is an error that names the field. To tell, it may call `from_json` again with
+/// changed numbers, so that must have no side effects.
 template <class Value = nlohmann::json>
 [[nodiscard]] auto json() {
-  return [](std::string_view text) -> Value { return detail::parse_json(text).get<Value>(); };
+  return [](std::string_view text) -> Value { return detail::decode_json<Value>(text); };
 }
 
 }  // namespace troupe
