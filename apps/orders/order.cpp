@@ -2,16 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-#include <nlohmann/json.hpp>
+#include <troupe/json.hpp>
 
 namespace orders {
 namespace {
 
 using nlohmann::json;
 
-/// Up to here a double holds every amount in cents exactly.
-constexpr double largest_amount = 1e12;
+constexpr std::int64_t largest_amount = 1'000'000'000'000;
 
 const json& required(const json& object, std::string_view field) {
   const auto found = object.find(field);
@@ -31,21 +29,31 @@ std::int64_t cents_in(const json& object) {
   if (!field.is_number()) {
     throw bad_order{fmt::format("'amount' must be a number such as 12.50, not a JSON {}", field.type_name())};
   }
-  const auto amount = field.get<double>();
-  if (amount <= 0) throw bad_order{"'amount' must be above 0"};
-  if (amount > largest_amount) throw bad_order{fmt::format("'amount' must be at most {:.0f}", largest_amount)};
-  const std::int64_t cents = std::llround(amount * 100);
-  if (static_cast<double>(cents) / 100 != amount) throw bad_order{"'amount' must have at most two decimals"};
-  return cents;
+  const auto amount = field.get<troupe::decimal>();
+  if (amount <= troupe::decimal{}) throw bad_order{"'amount' must be above 0"};
+  if (amount > troupe::decimal::from_units(largest_amount, 0)) {
+    throw bad_order{fmt::format("'amount' must be at most {}", largest_amount)};
+  }
+  try {
+    return amount.units(2);
+  } catch (const std::range_error&) {
+    throw bad_order{"'amount' must have at most two decimals"};
+  }
 }
 
 }  // namespace
 
-order parse_order(std::string_view text) {
-  const auto object = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (object.is_discarded()) throw bad_order{"an order must be valid JSON in UTF-8"};
+void from_json(const json& object, order& read) {
   if (!object.is_object()) throw bad_order{fmt::format("an order must be a JSON object, not {}", object.type_name())};
-  return {.id = name_in(object, "id"), .customer = name_in(object, "customer"), .cents = cents_in(object)};
+  read = {.id = name_in(object, "id"), .customer = name_in(object, "customer"), .cents = cents_in(object)};
+}
+
+order parse_order(std::string_view text) {
+  try {
+    return troupe::json<order>()(text);
+  } catch (const std::logic_error& error) {
+    throw bad_order{error.what()};
+  }
 }
 
 std::string to_json(const invoice& bill) {
