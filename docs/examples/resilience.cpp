@@ -27,6 +27,12 @@ struct profile {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(profile, name, age)
 
+struct payment {
+  std::string account;
+  troupe::decimal amount;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(payment, account, amount)
+
 void send_mail(const troupe::record& mail) { std::cout << mail.value() << '\n'; }
 
 int main(int argc, char** argv) {
@@ -47,6 +53,10 @@ int main(int argc, char** argv) {
 
   app.route("profiles", troupe::json<profile>(), [](const std::optional<profile>& given, troupe::context& ctx) {
     std::cout << ctx.record().key() << " is " << (given ? given->name : "deleted") << '\n';
+  });
+
+  app.route("payments", troupe::json<payment>(), [](const payment& given) {
+    std::cout << given.account << " pays " << given.amount.units(2) << " cents\n";
   });
 
   app.route("mails", send_mail, {.retry_topics = {5s, 1min, 10min}});
