@@ -55,7 +55,8 @@ constexpr std::array table{
     option{"troupe.lease.ms", &tuning::lease, 100, day_ms,
            "How long work goes on with no proof of membership. Follows session.timeout.ms."},
     option{"troupe.quarantine.kills", &tuning::quarantine_kills, 0, 100,
-           "A record that kills the process this often while alone is out of attempts. 0 turns quarantine off."},
+           "A record that kills the process this often while alone is out of attempts. 1 counts as 2, and 0 turns "
+           "quarantine off."},
     option{"troupe.transactions", &tuning::transactions, 0, 0,
            "Outputs and offsets commit together, in Kafka transactions."},
     option{"troupe.state.recount", &tuning::recount, 0, 0,

@@ -1,11 +1,13 @@
 // What a partition's commits say about the ends of its owners. docs/quarantine.md tells the whole story.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <optional>
+#include <set>
 
 namespace troupe::core {
 
@@ -28,7 +30,8 @@ enum class suspicion : std::uint8_t {
   isolated,  ///< Likewise, and nothing else runs meanwhile.
 };
 
-/// All that the next owner needs to tell which record kills the process.
+/// All that the next owner needs to tell which record kills the process. A record is accused by its first kill, and
+/// convicted once it has `kills_for_verdict`.
 struct evidence {
   bool open = false;  ///< An owner has the partition. If the next one reads this, that owner did not end cleanly.
   suspicion level = suspicion::none;
@@ -36,6 +39,11 @@ struct evidence {
   std::int64_t step = 0;                 ///< When isolated, the width of a window.
   std::optional<offset_range> window{};  ///< No record outside it is running.
   std::map<std::int64_t, int> kills{};   ///< How often each of these offsets was running alone at an unclean end.
+  bool rerun_counts = false;             ///< The window is an accused record, and a death now adds to its kills.
+  std::set<std::int64_t> proven{};       ///< The accused since whose first kill a record of the route has succeeded.
+  int unproven_verdicts = 0;             ///< Since the last such success.
+  std::chrono::seconds lived{};          ///< The longest that a recent owner had the partition before its unclean end.
+  int broken_waits = 0;                  ///< How many owners in a row died before an accused record could run again.
 
   friend bool operator==(const evidence&, const evidence&) = default;
 };
@@ -43,7 +51,21 @@ struct evidence {
 /// `kills` holds no more, so that it fits the metadata.
 inline constexpr std::size_t most_accused = 64;
 
-/// What a new owner makes of the evidence that it finds. `kills_for_verdict` is 0 if quarantine is off.
-evidence take_over(evidence found, int kills_for_verdict);
+/// No count in the evidence grows beyond this.
+inline constexpr int largest_count = 999;
+
+/// What the next success of a route would settle, in one of its partitions or in all.
+struct doubts {
+  int accused = 0;   ///< Records that are accused without proof.
+  int verdicts = 0;  ///< Records that were convicted without it.
+
+  friend bool operator==(const doubts&, const doubts&) = default;
+};
+
+/// For this value of `troupe.quarantine.kills`. An accused record always gets another run, so it is never 1.
+int kills_for_verdict(std::size_t setting);
+
+/// What a new owner makes of the evidence that it finds. `verdict_at` is 0 if quarantine is off.
+evidence take_over(evidence found, int verdict_at);
 
 }  // namespace troupe::core

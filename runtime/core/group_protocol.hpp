@@ -62,6 +62,8 @@ struct committer_message : std::variant<track_partition, progress_report, commit
 
 struct partition_arrived {
   partition_address partition;
+  std::size_t route;
+  doubts inherited;
 };
 /// From the dispatcher: the partition's actor has exited, and its calls have ended or are abandoned.
 struct partition_left {
@@ -75,8 +77,13 @@ struct solitude_wanted {
   partition_address partition;
 };
 struct solitude_ended {};
+/// A record of the partition is finished, and is no dead letter or retry copy.
+struct record_succeeded {
+  partition_address partition;
+};
 
-struct warden_message : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended> {
+struct warden_message
+    : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended, record_succeeded> {
   using variant::variant;
 };
 

@@ -78,10 +78,28 @@ bool mailbox::tried_before(std::int64_t end) const {
   const offset_list& unfinished = ledger_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
+    if (states_[each].now == stage::barred) continue;
     const history& past = states_[each].past;
     if (lanes_.at(store_[each].lane).first_unhandled == each && past.failures == 0 && !past.stalled()) return false;
   }
   return true;
+}
+
+bool mailbox::settled_before(std::int64_t end) const {
+  if (!ledger_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = ledger_.unfinished();
+  for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
+       each = unfinished[each].newer) {
+    if (states_[each].now == stage::handled) return false;
+    if (states_[lanes_.at(store_[each].lane).first_unhandled].now != stage::barred) return false;
+  }
+  return true;
+}
+
+void mailbox::reach_barred() {
+  ++takes_;
+  std::vector<slot> none;
+  while (can_reach(all_offsets) && states_[unreached_.front()].now == stage::barred) reach_next_record(none);
 }
 
 std::int64_t mailbox::dispatch_position() const {

@@ -68,15 +68,22 @@ class mailbox {
   /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
   /// that was tried least.
   [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
-  /// Whether each record before `end` has been fetched and has had a call, or waits behind one of its lane that failed.
+  /// Whether each record before `end` has been fetched and has had a call, is barred, or waits behind one of its lane
+  /// that failed or is barred.
   [[nodiscard]] bool tried_before(std::int64_t end) const;
+  /// Whether each record before `end` is finished, is barred, or waits behind one that is barred.
+  [[nodiscard]] bool settled_before(std::int64_t end) const;
   /// The oldest offset that dispatch has not reached.
   [[nodiscard]] std::int64_t dispatch_position() const;
 
-  /// The record at `offset`, which has not arrived yet, must never be given to a handler.
+  /// The record at `offset`, which has not arrived yet, goes to `take_barred` and not to a handler.
   void bar(std::int64_t offset) { barred_.insert(offset); }
   /// The barred records whose turn in their lanes has come. They count as running.
   [[nodiscard]] std::vector<slot> take_barred() { return std::exchange(barred_and_due_, {}); }
+  /// Lets dispatch reach the next records for as long as they are barred.
+  void reach_barred();
+  /// One that was taken stays barred, and its lane waits, until `put_back`.
+  void keep_barred(slot which) { states_[which].now = stage::barred; }
 
   /// Queues a running record again.
   void put_back(slot which);

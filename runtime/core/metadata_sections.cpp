@@ -11,8 +11,6 @@
 namespace troupe::core {
 namespace {
 
-constexpr int most_kills = 999;
-
 std::string text_of(const metadata_sections& sections, const std::string& tag) {
   const auto found = sections.find(tag);
   return found == sections.end() ? "" : found->second;
@@ -41,10 +39,42 @@ bool read_kills(const std::string& text, std::map<std::int64_t, int>& kills) {
   const std::vector<std::string> entries = absl::StrSplit(text, ',', absl::SkipEmpty{});
   for (const std::string& entry : entries) {
     std::pair<std::int64_t, int> read;
-    if (!read_pair(entry, read.first, read.second) || read.second > most_kills) return false;
+    if (!read_pair(entry, read.first, read.second) || read.second > largest_count) return false;
     kills.insert(read);
   }
   return kills.size() <= most_accused;
+}
+
+// One bit for each entry of `kills`, from the lowest.
+std::uint64_t proof_bits(const evidence& marks) {
+  static_assert(most_accused <= 64);
+  std::uint64_t bits = 0;
+  for (std::uint64_t bit = 1; const auto& [offset, kills] : marks.kills) {
+    if (marks.proven.contains(offset)) bits |= bit;
+    bit <<= 1U;
+  }
+  return bits;
+}
+
+bool read_proof(const std::string& text, evidence& marks) {
+  std::uint64_t bits = 0;
+  if (!text.empty() && !absl::SimpleHexAtoi(text, &bits)) return false;
+  for (const auto& [offset, kills] : marks.kills) {
+    if ((bits & 1U) != 0) marks.proven.insert(offset);
+    bits >>= 1U;
+  }
+  return bits == 0;
+}
+
+bool read_count(const std::string& text, int& count) {
+  return text.empty() || (absl::SimpleAtoi(text, &count) && count >= 0 && count <= largest_count);
+}
+
+bool read_lives(const std::string& text, evidence& marks) {
+  std::int64_t seconds = 0;
+  if (!text.empty() && !read_pair(text, seconds, marks.broken_waits)) return false;
+  marks.lived = std::chrono::seconds{seconds};
+  return seconds <= largest_count && marks.broken_waits <= largest_count;
 }
 
 }  // namespace
@@ -56,13 +86,22 @@ std::string write_marks(const evidence& marks) {
   if (marks.level == suspicion::isolated) text += fmt::format(" suspect={}:{}", marks.horizon, marks.step);
   if (marks.window) text += fmt::format(" run={}:{}", marks.window->begin, marks.window->end);
   if (!marks.kills.empty()) text += " kills=" + absl::StrJoin(marks.kills, ",", absl::PairFormatter(":"));
+  if (marks.rerun_counts) text += " rerun=1";
+  if (const std::uint64_t bits = proof_bits(marks); bits != 0) text += fmt::format(" proven={:x}", bits);
+  if (marks.unproven_verdicts > 0) text += fmt::format(" unproven={}", marks.unproven_verdicts);
+  if (marks.lived.count() > 0 || marks.broken_waits > 0) {
+    text += fmt::format(" lived={}:{}", marks.lived.count(), marks.broken_waits);
+  }
   return text;
 }
 
 bool read_marks(const metadata_sections& sections, evidence& marks) {
   marks.open = sections.contains("open");
+  marks.rerun_counts = sections.contains("rerun");
   return read_level(text_of(sections, "suspect"), marks) && read_window(text_of(sections, "run"), marks.window) &&
-         read_kills(text_of(sections, "kills"), marks.kills);
+         read_kills(text_of(sections, "kills"), marks.kills) && read_proof(text_of(sections, "proven"), marks) &&
+         read_count(text_of(sections, "unproven"), marks.unproven_verdicts) &&
+         read_lives(text_of(sections, "lived"), marks);
 }
 
 std::string write_log_id(const std::optional<log_id>& log) {

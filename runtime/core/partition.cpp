@@ -61,7 +61,7 @@ time_point partition::next_wake() const {
 void partition::on_start(turn& t) {
   t.send(route_.dispatcher,
          partition_opened{{t.self}, source_, borrowed_lock_ ? borrowed_lock_->owner() : partition_address{}});
-  quarantine_.start(*source_, t);
+  quarantine_.start(*source_, route_.index, t);
   begin_after_setback(t);
 }
 
@@ -149,6 +149,8 @@ void partition::on(progress_committed news, turn& /*t*/) { quarantine_.committed
 
 void partition::on(warden_order order, turn& /*t*/) { quarantine_.obey(order); }
 
+void partition::on(route_doubts news, turn& /*t*/) { quarantine_.hear(news); }
+
 void partition::on(drain_order order, turn& /*t*/) {
   if (phase_ == phase::running) phase_ = phase::draining;
   if (phase_ != phase::drained) drain_deadline_ = std::min(drain_deadline_, order.deadline);
@@ -206,7 +208,9 @@ void partition::advance(turn& t) {
   if (discarding_) advance_discard(t);
   mailbox_.compact(share_);
   if (escrow_) advance_escrow(t);
-  quarantine_.advance(is_quiet(t.now), phase_ != phase::running, t);
+  const auto copies = static_cast<std::int64_t>(dead_letters_ + retry_copies_);
+  const std::int64_t successes = static_cast<std::int64_t>(mailbox_.finished_count()) - copies;
+  quarantine_.advance(is_quiet(t.now), phase_ != phase::running, successes, t);
   advance_lock(t);
   if (can_offer(t.now) && !offered_) {
     offered_ = true;

@@ -75,6 +75,7 @@ class partition final : public role {
   void on(progress_wanted /*unused*/, turn& t);
   void on(progress_committed news, turn& t);
   void on(warden_order order, turn& t);
+  void on(route_doubts news, turn& t);
   void on(drain_order order, turn& t);
   void on(handler_retired /*unused*/, turn& t);
 

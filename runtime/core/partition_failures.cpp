@@ -81,9 +81,9 @@ void partition::postpone(const record_result& record, const ruling& fate, turn& 
 // As `fail`, except that a record which kills the process is not tried again even when it holds its lane, and that no
 // cap applies: the only way to go on is past it.
 void partition::sentence(slot which, turn& t) {
+  if (quarantine_.detain(which)) return;
   const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
-  const std::string how_often = kills == 1 ? "once" : fmt::format("{} times", kills);
-  const failure why{"troupe::quarantine", fmt::format("the process died {} while this record ran alone", how_often)};
+  const failure why{"troupe::quarantine", fmt::format("the process died {} times while this record ran alone", kills)};
   const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
   if (fate == ruling::kind::divert) return divert({which, why, kills}, t);
   const failure with_fix{why.type,

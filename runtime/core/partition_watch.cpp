@@ -63,6 +63,7 @@ std::string partition::problem() {
         "{}: goes to dead letters once its call has stopped, which is by the route's deadline at the latest",
         to_string(*source_, discarding_->offset));
   }
+  if (std::string accused = quarantine_.problem(); !accused.empty()) return accused;
   const auto oldest = troubles_.oldest(mailbox_);
   return oldest ? fmt::format("{}: {}", to_string(*source_, oldest->first), oldest->second) : carried_.why;
 }
@@ -82,7 +83,7 @@ wait_cause partition::cause_of_wait(time_point now) {
   if (stage == mailbox::stage::waiting) return past.is_waiting ? wait_cause::unavailable : wait_cause::retry;
   if (now < not_before_ || overdrawn()) return wait_cause::outputs;
   if (quarantine_.is_opening()) return wait_cause::group;
-  if (!quarantine_.has_work()) return wait_cause::quarantine;
+  if (stage == mailbox::stage::barred || !quarantine_.has_work()) return wait_cause::quarantine;
   if (has_work(now) && !can_offer(now)) return wait_cause::replay;
   return batcher_ && !batcher_->due() ? wait_cause::batch : wait_cause::handler;
 }

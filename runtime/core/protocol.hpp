@@ -115,6 +115,11 @@ enum class warden_order : std::uint8_t {
   carry_on,
   run_alone,  ///< The answer to `solitude_wanted`. It holds until `solitude_ended`.
 };
+/// From the warden: those of all the route's partitions here. While there are any, answer `record_succeeded`.
+struct route_doubts {
+  doubts total;
+  bool after_success = false;
+};
 /// Start nothing more, and answer `partition_drained` soon after `deadline` at the latest.
 struct drain_order {
   time_point deadline;
@@ -136,8 +141,8 @@ struct lock_returned {};
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
-                   handler_retired, transaction_ended, state_written, discard_order, lock_wanted, lock_granted,
-                   lock_returned> {
+                   route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
+                   lock_granted, lock_returned> {
   using variant::variant;
 };
 

@@ -29,19 +29,16 @@ duration watch_time(suspicion level, const tuning& limits) {
 
 quarantine::quarantine(const evidence& found, const tuning& limits, int concurrency, mailbox& records)
     : records_{records},
-      evidence_{take_over(found, static_cast<int>(limits.quarantine_kills))},
+      evidence_{take_over(found, kills_for_verdict(limits.quarantine_kills))},
+      accused_{evidence_, limits, records},
       watch_time_{watch_time(evidence_.level, limits)},
       least_width_{std::max(concurrency, 4)},
       horizon_{isolated() ? evidence_.horizon : all_offsets.end},
-      width_{isolated() ? evidence_.step : least_width_} {
-  for (const auto& [offset, kills] : evidence_.kills) {
-    if (std::cmp_greater_equal(kills, limits.quarantine_kills)) records_.bar(offset);
-  }
-}
+      width_{isolated() ? evidence_.step : least_width_} {}
 
-void quarantine::start(const topic_partition& source, turn& t) {
+void quarantine::start(const topic_partition& source, std::size_t route, turn& t) {
   name_ = to_string(source);
-  t.send(cast::warden, partition_arrived{{t.self}});
+  t.send(cast::warden, partition_arrived{{t.self}, route, accused_.start(source, t.now)});
   if (evidence_.level == suspicion::noted) {
     const std::string text =
         fmt::format("{}: its last owner did not end cleanly, so some records may run again", name_);
@@ -78,12 +75,16 @@ std::vector<slot> quarantine::take(work_wanted request, turn& t) {
     window_began_ = std::min(window_began_, t.now);
     return request.probe ? records_.take_probe(*evidence_.window) : records_.take(request.most, *evidence_.window);
   }
+  records_.reach_barred();  // They do not run, so they get no mark.
+  const std::optional<offset_range> window = next_window();
+  if (!window) return {};
   if (isolated() && !has_solitude_) {
     phase_ = phase::queueing;
     t.send(cast::warden, solitude_wanted{{t.self}});
   } else {
     phase_ = phase::marking;
-    evidence_.window = next_window();
+    evidence_.window = window;
+    evidence_.rerun_counts = isolated() && width_ == 1 && accused_.death_counts(window->begin);
     ++revision_;
   }
   return {};
@@ -116,7 +117,8 @@ void quarantine::items_are_overdue() {
   if (isolated()) end_isolation();
 }
 
-void quarantine::advance(bool quiet, bool leaving, turn& t) {
+void quarantine::advance(bool quiet, bool leaving, std::int64_t successes, turn& t) {
+  accused_.advance(successes, t);
   if (quiet && std::exchange(owes_quiet_, false)) t.send(cast::warden, fell_quiet{{t.self}});
   const bool given_up = leaving || (has_solitude_ && t.now >= patience_ends_);
   if (phase_ == phase::running && quiet &&
@@ -143,18 +145,22 @@ bool quarantine::asks_for_commit() {
 
 std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, turn& t) {
   if (phase_ == phase::free) review(t);
-  // A finished record beyond the offset may be left out of the metadata, and then needs its verdict again.
-  std::erase_if(evidence_.kills, [&](const auto& entry) { return entry.first < state.next; });
+  accused_.forget_finished(state);
   state.marks = evidence_;
   if (closing) {
     state.marks.open = false;
     state.marks.window.reset();
+    state.marks.rerun_counts = false;
+  } else if (runs_in_windows()) {
+    // A life that ends in a rerun, here or in another partition, is as long as the wait, and must not lengthen that.
+    const bool in_rerun = evidence_.window && accused_.runs_again(evidence_.window->begin);
+    if (!in_rerun && (has_solitude_ || !hushed_)) state.marks.lived = accused_.lived(t.now);
   }
   return committed_ == revision_ ? std::nullopt : std::optional{revision_};
 }
 
 std::optional<offset_range> quarantine::next_window() const {
-  const offset_range wanted{0, isolated() ? horizon_ : all_offsets.end};
+  const offset_range wanted{0, isolated() ? horizon_ : accused_.end_of_room()};
   const std::optional<std::int64_t> first = records_.first_to_try(wanted, true);
   if (!first) return std::nullopt;
   const std::int64_t end = std::min(wanted.end, *records_.offsets().position());
@@ -168,13 +174,22 @@ void quarantine::close_window(time_point now) {
   }
   phase_ = phase::idle;
   evidence_.window.reset();
+  evidence_.rerun_counts = false;
   ++revision_;
+}
+
+void quarantine::isolate(std::int64_t offset) {
+  evidence_.level = suspicion::isolated;
+  evidence_.horizon = horizon_ = offset + 1;
+  evidence_.step = width_ = 1;
+  all_tried_at_ = never;
 }
 
 // Another partition's killer may have left the window's mark. That says nothing about the deaths before it.
 void quarantine::end_isolation() {
-  evidence_ = {
-      .open = true, .level = suspicion::windowed, .window = evidence_.window, .kills = std::move(evidence_.kills)};
+  evidence_.level = suspicion::windowed;
+  evidence_.horizon = evidence_.step = 0;
+  evidence_.rerun_counts = false;
   horizon_ = log_end_;
   first_call_ = never;
   width_ = least_width_;
@@ -188,21 +203,27 @@ void quarantine::review(turn& t) {
     horizon_ = std::min(horizon_, records_.dispatch_position() + least_width_);
   }
   if (isolated() && suspects_are_cleared(t.now)) end_isolation();
-  if (isolated() || !suspects_are_cleared(t.now)) return;
+  if (isolated()) return;
+  if (accused_.any_waits()) {
+    if (const std::optional<std::int64_t> offset = accused_.release(t.now)) isolate(*offset);
+    return;
+  }
+  if (!suspects_are_cleared(t.now)) return;
   if (phase_ == phase::idle) {
     const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
     t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
     ++revision_;
     phase_ = phase::opening;  // Until that is committed, a death would be charged to the last window.
   }
-  evidence_ = {.open = true, .kills = std::move(evidence_.kills)};
+  evidence_.level = suspicion::none;
+  evidence_.lived = {};
+  evidence_.broken_waits = 0;
 }
 
 // An unfinished suspect may yet kill in a retry or in a sink. But one that never finishes must not hold the partition.
 bool quarantine::suspects_are_cleared(time_point now) {
   all_tried_at_ = records_.tried_before(horizon_) ? std::min(all_tried_at_, now) : never;
-  return all_tried_at_ != never &&
-         (records_.offsets().next() >= horizon_ || now - all_tried_at_ >= time_for_stragglers);
+  return all_tried_at_ != never && (records_.settled_before(horizon_) || now - all_tried_at_ >= time_for_stragglers);
 }
 
 }  // namespace troupe::core

@@ -1,10 +1,13 @@
 // Finds the record of one partition that kills the process.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "core/accusations.hpp"
 #include "core/evidence.hpp"
 #include "core/group_protocol.hpp"
 #include "core/mailbox.hpp"
@@ -19,11 +22,11 @@ inline constexpr std::chrono::seconds time_for_stragglers{30};
 /// not cover. With no suspicion, that costs one commit after the assignment and nothing for each record.
 class quarantine {
  public:
-  /// `found` is what the last owner committed. Bars the records in it that have had their verdict.
+  /// `found` is what the last owner committed. Bars the records in it that are accused or convicted.
   quarantine(const evidence& found, const tuning& limits, int concurrency, mailbox& records);
 
   /// Tells the warden of the partition, and the log of what the evidence means.
-  void start(const topic_partition& source, turn& t);
+  void start(const topic_partition& source, std::size_t route, turn& t);
 
   /// Whether to ask the dispatcher for a handler.
   [[nodiscard]] bool has_work() const;
@@ -34,15 +37,19 @@ class quarantine {
   /// The fetch has reached the end of the log.
   void caught_up();
   void obey(warden_order order);
+  void hear(route_doubts news) { accused_.hear(news); }
   void committed(std::uint64_t revision);
+  /// Takes a barred record whose turn has come, unless it is convicted.
+  [[nodiscard]] bool detain(slot which) { return accused_.detain(which); }
 
   /// A sink has kept the partition's items for too long, and they no longer count against `quiet`.
   void items_are_overdue();
 
   /// Whether the partition should get its items written at once, since someone waits for it to be `quiet`.
   [[nodiscard]] bool wants_quiet() const { return owes_quiet_ || phase_ == phase::running; }
-  /// `quiet` means that none of the user's code is at work on the partition's records.
-  void advance(bool quiet, bool leaving, turn& t);
+  /// `quiet` means that none of the user's code is at work on the partition's records. `successes` is how many of
+  /// them are finished, less its dead letters and retry copies.
+  void advance(bool quiet, bool leaving, std::int64_t successes, turn& t);
   [[nodiscard]] time_point next_wake() const { return has_solitude_ ? patience_ends_ : never; }
   /// True once for each change that must be committed before work goes on.
   [[nodiscard]] bool asks_for_commit();
@@ -53,6 +60,8 @@ class quarantine {
   [[nodiscard]] bool is_opening() const { return phase_ == phase::opening; }
   [[nodiscard]] bool runs_in_windows() const { return evidence_.level >= suspicion::windowed; }
   [[nodiscard]] const evidence& known() const { return evidence_; }
+  /// Why an accused record waits, with the fix; empty if none does.
+  [[nodiscard]] std::string problem() const { return accused_.problem(); }
 
  private:
   enum class phase : std::uint8_t {
@@ -67,12 +76,14 @@ class quarantine {
   [[nodiscard]] bool isolated() const { return evidence_.level == suspicion::isolated; }
   [[nodiscard]] std::optional<offset_range> next_window() const;
   void close_window(time_point now);
+  void isolate(std::int64_t offset);
   void end_isolation();
   void review(turn& t);
   [[nodiscard]] bool suspects_are_cleared(time_point now);
 
   mailbox& records_;
   evidence evidence_;
+  accusations accused_;
   const duration watch_time_;
   const std::int64_t least_width_;
   std::string name_;

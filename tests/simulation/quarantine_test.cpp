@@ -23,6 +23,7 @@ TEST_CASE("a record that kills the process is dead-lettered within six deaths, a
   CHECK(app.values("in-dlt") == strings{*app.killers.begin()});
   CHECK(app.handled.size() == 1'999);
   CHECK(app.logged("troupe::quarantine: the process died 2 times while this record ran alone") == 1);
+  app.produce({"later"});  // A verdict without proof is remembered until the next success.
   app.advance(2s);
   CHECK(app.marks() == core::evidence{.open = true});
   CHECK_FALSE(app.quarantined());

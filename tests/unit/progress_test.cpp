@@ -39,10 +39,33 @@ TEST_CASE("metadata of format 1 is written and read as released") {
        "troupe/1 base=100 open=1 suspect=windowed run=100:164 crc=19dc9a5a"},
       {{100, {{103, 106}}, {true, suspicion::isolated, 132, 1, {{107, 108}}, {{101, 2}, {107, 1}}}},
        "troupe/1 base=100 done=bA open=1 suspect=132:1 run=107:108 kills=101:2,107:1 crc=c336089c"},
+      {{100,
+        {},
+        {true,
+         suspicion::isolated,
+         108,
+         1,
+         {{107, 108}},
+         {{101, 2}, {105, 1}, {107, 1}},
+         true,
+         {107},
+         1,
+         std::chrono::seconds{4},
+         2}},
+       "troupe/1 base=100 open=1 suspect=108:1 run=107:108 kills=101:2,105:1,107:1 rerun=1 proven=4 unproven=1 "
+       "lived=4:2 crc=fe9304ce"},
   }));
   CHECK(to_metadata(state) == text);
   CHECK(from_metadata(state.next, text).state == state);
   CHECK(from_metadata(state.next, text).problem.empty());
+}
+
+TEST_CASE("the first release's verdicts stand, and a record that it accused gets another run") {
+  const std::string released =
+      "troupe/1 base=100 done=bA open=1 suspect=132:1 run=107:108 kills=101:2,107:1 crc=c336089c";
+  const evidence taken = take_over(from_metadata(100, released).state.marks, 2);
+  CHECK(taken.kills == std::map<std::int64_t, int>{{101, 2}, {107, 1}});
+  CHECK(taken.proven.empty());
 }
 
 TEST_CASE("a section that a later release adds is skipped, and a later format is ignored") {
@@ -78,6 +101,10 @@ TEST_CASE("the largest evidence fits the metadata, at the cost of finished range
   constexpr std::int64_t far = all_offsets.end - 1'000'000;
   progress state{far, {}, {true, suspicion::isolated, far, far, {{far, far + 1}}}, log_id{}};
   for (std::size_t index = 0; index < most_accused; ++index) state.marks.kills[far + static_cast<int>(index)] = 100;
+  for (const auto& [offset, kills] : state.marks.kills) state.marks.proven.insert(offset);
+  state.marks.rerun_counts = true;
+  state.marks.unproven_verdicts = state.marks.broken_waits = largest_count;
+  state.marks.lived = std::chrono::seconds{largest_count};
   for (std::int64_t offset = far + 1; offset < far + 100'000; offset += 2)
     state.finished.push_back({offset, offset + 1});
   const std::string text = to_metadata(state);

@@ -14,6 +14,7 @@ assignment_history& auditor::assigned(process_history& owner, const partition_lo
                                       const core::progress& inherited) {
   assignments_.push_back(
       {assignments_.size(), owner, log, world_.plan.routes[log.route].options, inherited, inherited});
+  assignments_.back().began = world_.now();
   return *owner.assignments.emplace_back(&assignments_.back());
 }
 

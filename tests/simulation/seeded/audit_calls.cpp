@@ -111,6 +111,7 @@ void auditor::call_ended(call_history& ended, outcome::kind answer, std::int64_t
   ended.late = under.now == assignment_history::phase::fenced;
   ended.succeeded = answer == outcome::kind::done;
   if (!ended.succeeded) return;
+  ended.assignment.process.routes_with_a_success.insert(ended.assignment.log.route);
   if (ended.late) return world_.saw(sight::late_result);
   update(under, record, record.done);
   record.first_done_at = std::min(record.first_done_at, world_.now());

@@ -1,6 +1,5 @@
 // What must be committed once the faults have stopped.
 #include <set>
-#include <utility>
 
 #include "simulation/seeded/auditor.hpp"
 
@@ -18,7 +17,7 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
   const auto holds_its_lane = [&](const input& each) {
     const auto kills = stored.marks.kills.find(each.offset);
     return all.plan.routes[log.route].options.on_exhausted == on_exhausted::hold_lane &&
-           kills != stored.marks.kills.end() && std::cmp_greater_equal(kills->second, all.plan.tuning.quarantine_kills);
+           kills != stored.marks.kills.end() && kills->second >= all.plan.kills_for_verdict();
   };
   std::set<std::size_t> stuck_lanes;
   core::load waiting;

@@ -11,7 +11,9 @@ using core::evidence;
 using core::suspicion;
 
 // The figures of docs/quarantine.md.
-constexpr std::size_t deaths_before_kills_count = 4;
+constexpr int deaths_before_kills_count = 4;
+constexpr int most_verdicts_without_proof = 3;
+constexpr auto shortest_wait = 5s;
 constexpr auto time_for_items = 30s;
 
 // Whether a death now would count against the record at `offset`.
@@ -47,8 +49,12 @@ void auditor::check_evidence_for_call(const assignment_history& under, const rec
     world_.fail(promise::quarantine, "{} starts {} while {} is marked as running alone", who, name, alone->log.name);
   }
   const auto kills = under.stored.kills.find(record.what->offset);
-  if (kills != under.stored.kills.end() && std::cmp_greater_equal(kills->second, world_.plan.tuning.quarantine_kills)) {
+  if (kills == under.stored.kills.end()) return;
+  if (kills->second >= world_.plan.kills_for_verdict()) {
     world_.fail(promise::quarantine, "{} starts {} after its verdict", who, name);
+  }
+  if (world_.now() < under.began + shortest_wait || (record.calls == 0 && !runs_alone(under.stored))) {
+    world_.fail(promise::quarantine, "{} starts the accused {} before its wait is over, or in company", who, name);
   }
 }
 
@@ -74,12 +80,34 @@ void auditor::check_claimed_evidence(const assignment_history& under, const evid
 // Kills count once they are stored: an expelled member that restarts its actors reads the marks of a living owner.
 void auditor::commit_stored(assignment_history& under) {
   const evidence before = std::exchange(under.stored, under.log.stored().marks);
+  check_proof(under, before.open ? before : under.inherited.marks);
   if (under.stored.kills == before.kills) return;
   for (const auto& [offset, kills] : under.stored.kills) {
     if (const int ends = unclean_ends_at(under.log, offset); kills > ends) {
       world_.fail(promise::quarantine, "{} counts {} kills for {}@{}, but {} owners ended while it ran alone",
                   under.process.name, kills, under.log.name, offset, ends);
     }
+  }
+}
+
+void auditor::check_proof(const assignment_history& under, const evidence& before) {
+  const evidence& claim = under.stored;
+  const std::string& who = under.process.name;
+  if (claim.unproven_verdicts > most_verdicts_without_proof) {
+    world_.fail(promise::quarantine, "{} convicts a fourth record of {} without proof", who, under.log.name);
+  }
+  if (under.process.routes_with_a_success.contains(under.log.route)) return;
+  const auto is_new_verdict_without_proof = [&](const auto& entry) {
+    const auto earlier = before.kills.find(entry.first);
+    const int needed = world_.plan.kills_for_verdict();
+    return entry.second >= needed && !before.proven.contains(entry.first) &&
+           (earlier == before.kills.end() || earlier->second < needed);
+  };
+  if (!std::ranges::includes(before.proven, claim.proven) ||
+      claim.unproven_verdicts <
+          before.unproven_verdicts + std::ranges::count_if(claim.kills, is_new_verdict_without_proof)) {
+    world_.fail(promise::quarantine, "{} claims proof for {}, though no call of its route has succeeded there", who,
+                under.log.name);
   }
 }
 
@@ -109,7 +137,7 @@ void auditor::killer_struck(const call_history& call) {
   const auto ended_otherwise = [](const auto& each) { return ended_uncleanly(each) && !each.ended_by_killer; };
   if (std::ranges::any_of(assignments_, ended_otherwise)) return;
   world_.saw(sight::counted_death);
-  if (deaths_ > killers_.size() * (deaths_before_kills_count + world_.plan.tuning.quarantine_kills)) {
+  if (std::cmp_greater(deaths_, std::ssize(killers_) * (deaths_before_kills_count + world_.plan.kills_for_verdict()))) {
     world_.fail(promise::quarantine, "{} dies of {}, which makes {} deaths for {} killers and no other unclean end",
                 victim.name, call.record.what->name, deaths_, killers_.size());
   }
@@ -126,8 +154,8 @@ void auditor::verdict_released(const assignment_history& under, record_history& 
 }
 
 bool auditor::is_convicted(const assignment_history& under, const record_history& record) const {
-  const std::size_t needed = world_.plan.tuning.quarantine_kills;
-  return needed > 0 && std::cmp_greater_equal(unclean_ends_at(under.log, record.what->offset), needed);
+  const int needed = world_.plan.kills_for_verdict();
+  return needed > 0 && unclean_ends_at(under.log, record.what->offset) >= needed;
 }
 
 int auditor::unclean_ends_at(const partition_log& log, std::int64_t offset) const {

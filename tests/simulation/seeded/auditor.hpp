@@ -82,6 +82,7 @@ class auditor {
   void check_resting_assignment(assignment_history& under);
   void check_evidence_for_call(const assignment_history& under, const record_history& record);
   void check_claimed_evidence(const assignment_history& under, const core::evidence& claim);
+  void check_proof(const assignment_history& under, const core::evidence& before);
   /// Whether enough owners have ended uncleanly while the record was marked as running alone.
   [[nodiscard]] bool is_convicted(const assignment_history& under, const record_history& record) const;
   [[nodiscard]] int unclean_ends_at(const partition_log& log, std::int64_t offset) const;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <troupe/outcome.hpp>
@@ -74,6 +75,7 @@ struct assignment_history {
   bool had_overdue_call = false;
   core::evidence stored{};  ///< By the last of its commits that the brokers took.
   bool ended_by_killer = false;
+  time_point began{};
 
   std::int64_t position = 0;  ///< Of its fetch.
   core::load held{};          ///< Its records that are not complete.
@@ -106,6 +108,7 @@ struct process_history {
   std::optional<time_point> must_end_by{};
   bool was_paused = false;  ///< A pause can make any call overdue.
   bool had_broken_actor = false;
+  std::set<std::size_t> routes_with_a_success{};
 };
 
 /// Whether the partition may have another owner by now.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array orderings{ordering::key, ordering::key, ordering::key, ordering::partition, ordering::none};
 constexpr std::array killer_counts{1, 1, 2, 3};
-constexpr std::array<std::size_t, 5> kills_for_verdict{1, 2, 2, 2, 3};
+constexpr std::array<std::size_t, 5> quarantine_kills{1, 2, 2, 2, 3};
 constexpr std::array strategies{strategy::one_for_one, strategy::one_for_all, strategy::rest_for_one};
 
 // The user's supervisors never give up, so a consumer that ends by itself needs another explanation.
@@ -98,7 +98,7 @@ scenario::scenario(dice& random)
   tuning.drain_timeout = gentle ? 5s : random.between(50ms, 600ms);
   tuning.shutdown_timeout = 8s;
   tuning.lease = session_timeout;
-  tuning.quarantine_kills = killers == 0 && random.one_in(8) ? 0 : random.pick(kills_for_verdict);
+  tuning.quarantine_kills = killers == 0 && random.one_in(8) ? 0 : random.pick(quarantine_kills);
 
   if (random.one_in(4)) {
     stuck = {random.below(static_cast<std::size_t>(routes.front().partitions)), random.between(0, keys - 1)};
@@ -118,7 +118,7 @@ std::string scenario::describe() const {
       "{} run of {} members, {} rebalances, session and lease {} ms, drain {} ms, budget {} records and {} bytes",
       gentle ? "gentle" : "rough", members, eager ? "eager" : "cooperative", session_timeout.count(),
       tuning.drain_timeout.count(), tuning.budget_records, tuning.budget_bytes);
-  text += fmt::format(", {} killers, a verdict after {} kills", killers, tuning.quarantine_kills);
+  text += fmt::format(", {} killers, a verdict after {} kills", killers, kills_for_verdict());
   for (const auto& [topic, partitions, options, kind] : routes) {
     text += fmt::format("; {} has {} partitions, ordering {}, {} actors, {} attempts, deadline {} ms", topic,
                         partitions, lanes.at(static_cast<std::size_t>(options.ordering)),

@@ -65,6 +65,11 @@ struct scenario {
   [[nodiscard]] core::load share(std::size_t partitions) const;
   [[nodiscard]] std::string describe() const;
 
+  /// The first kill only accuses, whatever the setting. 0 if quarantine is off.
+  [[nodiscard]] int kills_for_verdict() const {
+    return tuning.quarantine_kills == 1 ? 2 : static_cast<int>(tuning.quarantine_kills);
+  }
+
   bool gentle;  ///< It has no fault that excuses a repeated record, until a killer strikes.
   int killers;  ///< At most so many records kill the process when their handler runs.
   std::set<fault> faults;
