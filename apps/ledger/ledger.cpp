@@ -22,9 +22,7 @@ struct transfer {
 // A record for which this throws becomes a dead letter.
 void from_json(const nlohmann::json& json, transfer& read) {
   read = {json.at("from"), json.at("to"), json.at("cents")};
-  if (!json.at("cents").is_number_integer() || read.cents <= 0) {
-    throw std::invalid_argument{"cents must be a whole number above 0"};
-  }
+  if (read.cents <= 0) throw std::invalid_argument{"cents must be a whole number above 0"};
   for (const std::string& name : {read.from, read.to}) {
     if (name.empty()) throw std::invalid_argument{"an account needs a name"};
     // PostgreSQL's text cannot hold one, and SQLite's functions stop at it.

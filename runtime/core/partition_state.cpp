@@ -28,6 +28,7 @@ void partition_state::write(const merged_writes& writes, std::string_view checkp
   changes.reserve(writes.size());
   for (const auto& [key, last] : writes) changes.push_back({key, last.value});
   const std::lock_guard one_at_a_time{writing_};
+  checkpoint_.reset();
   open_store()->write(changes, checkpoint);
   checkpoint_ = checkpoint;
 }
@@ -36,7 +37,8 @@ void partition_state::write_for_another(std::span<const state_change> changes,
                                         std::optional<std::string_view> checkpoint) {
   const std::lock_guard one_at_a_time{writing_};
   try {
-    open_store()->write(changes, checkpoint.value_or(checkpoint_));
+    if (!checkpoint_) throw std::runtime_error{"an earlier write to the store has failed"};
+    open_store()->write(changes, checkpoint.value_or(*checkpoint_));
   } catch (...) {
     const std::lock_guard lock{mutex_};
     fault_ = current_failure();

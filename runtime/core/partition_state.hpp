@@ -53,7 +53,7 @@ class partition_state {
   merged_writes overlay_;
   std::optional<failure> fault_;
   std::mutex writing_;  // Held through a write, and so never by an actor.
-  std::string checkpoint_;
+  std::optional<std::string> checkpoint_;  // Not known after a write that failed.
 };
 
 }  // namespace troupe::core

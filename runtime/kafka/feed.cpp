@@ -69,15 +69,9 @@ feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void
       source_{std::make_shared<const topic_partition>(source)},
       wake_{std::move(wake)},
       policy_{policy},
-      topic_{open_topic(client, source.topic)},
-      queue_{rd_kafka_queue_get_partition(&client, source.topic.c_str(), source.partition)} {
-  ring_on_events(*queue_, *this);
-}
+      topic_{open_topic(client, source.topic)} {}
 
-feed::~feed() {
-  silence(*queue_);
-  pause();
-}
+feed::~feed() { pause(); }
 
 void feed::ring() {
   rung_ = true;
@@ -96,8 +90,8 @@ void feed::start(const std::optional<core::progress>& from) {
 feed::haul feed::take(const core::load& credit, const route_options& route, core::chunk_builder& builder) {
   haul found;
   rung_ = false;
-  if (!fetching_) fetch_by_policy("the group has no offset for it", found);
-  bool more = fetching_;
+  if (!queue_) fetch_by_policy("the group has no offset for it", found);
+  bool more = queue_ != nullptr;
   while (more && builder.cost().below(credit) && !builder.full()) {
     const core::load before = builder.cost();
     const core::load left = credit - before;
@@ -159,6 +153,7 @@ bool feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_bu
 // them.
 bool feed::note_epoch(std::int64_t offset, std::int32_t epoch, haul& found) {
   if (epoch < 0 || epoch <= epoch_) return true;
+  if (!epoch_ && offset + 1 < finished_end_) return true;  // Those may be of any epoch, so none can stand for them yet.
   if (epoch_ && offset < finished_end_) {
     found.truncated = {next_, false};
     return false;
@@ -195,7 +190,10 @@ void feed::fetch_by_policy(std::string why, haul& found) {
 void feed::fetch_from(std::int64_t offset) {
   pause();
   paused_ = false;
-  fetching_ = true;
+  // A partition that is stopped while its topic is unknown is replaced, and so is its queue.
+  queue_.reset(rd_kafka_queue_get_partition(&client_, source_->topic.c_str(), source_->partition));
+  ring_on_events(*queue_, *this);
+  rung_ = true;
   by_policy_ = offset < 0;
   const bool validates = offset > 0 && epoch_;
   const list_ptr list = as_list();
@@ -223,10 +221,12 @@ std::vector<message_ptr> feed::pop(std::size_t most) {
 // A stop makes the prefetch stale, but only popping frees it.
 void feed::pause() {
   paused_ = true;
-  if (!std::exchange(fetching_, false)) return;
+  if (!queue_) return;
+  silence(*queue_);
   rd_kafka_consume_stop(topic_.get(), source_->partition);
   while (!pop(largest_pop).empty()) {
   }
+  queue_.reset();
   prefetch_ = {};
 }
 
@@ -237,7 +237,7 @@ void feed::resume() {
 }
 
 std::int64_t feed::prefetched_bytes(std::int64_t fetched_meanwhile) {
-  const auto queued = static_cast<std::int64_t>(rd_kafka_queue_length(queue_.get()));
+  const auto queued = static_cast<std::int64_t>(queue_ ? rd_kafka_queue_length(queue_.get()) : 0);
   return queued * (record_cost_ + queued_overhead) + prefetch_.pinned_bytes(queued, fetched_meanwhile);
 }
 

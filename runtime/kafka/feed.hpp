@@ -80,10 +80,9 @@ class feed {
   std::function<void()> wake_;
   offset_reset policy_;
   topic_ptr topic_;
-  queue_ptr queue_;
+  queue_ptr queue_;  // Null while nothing is fetched.
   std::atomic<bool> rung_{true};
   bool paused_ = true;
-  bool fetching_ = false;
   bool by_policy_ = false;  // The next message tells where the policy has led.
   std::int64_t next_ = -1;
   std::optional<std::int64_t> first_;

@@ -152,7 +152,8 @@ std::vector<core::assignment> intake::unread() const {
 // Another member may have found the replay topic before this one has.
 std::vector<topic_partition> intake::sharing_changelog(const core::assignment& source) const {
   const core::route_plan& route = plan_->routes[source.route];
-  if (!route.has_state() || plan_->tier_of(source.source.topic)) return {};
+  if (!route.has_state()) return {};
+  if (const auto owner = plan_->shares_with(source.source)) return {*owner};
   std::vector<topic_partition> all;
   for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) {
     topic_partition copies{core::retry_topic({source.source.topic, tier}, plan_->group), source.source.partition};
@@ -293,6 +294,10 @@ void intake::go_back(const topic_partition& source, line& from, core::truncation
       core::to_string(source, from.records.next()), from.records.next() - found.offset, found.offset);
   reports_.log({log_level::warning, text});
   from.truncated = found;
+  // What shares its state must commit nothing more, or the state that is loaded next could lack that.
+  for (auto& [copies, each] : lines_) {
+    if (each.now == phase::open && plan_->shares_with(copies) == source) close(each, phase::unread);
+  }
   close(from, phase::unread);
 }
 

@@ -53,8 +53,8 @@ class intake {
 
   /// The partitions whose committed offsets must be read, to be passed to `announce`.
   [[nodiscard]] std::vector<core::assignment> unread() const;
-  /// The retry partitions whose transactions may write this partition's changelog. Its state must not be loaded until
-  /// their offsets are stable too.
+  /// The other partitions whose transactions may write this one's changelog: its retry partitions, or its source. Its
+  /// state must not be loaded until their offsets are stable too.
   [[nodiscard]] std::vector<topic_partition> sharing_changelog(const core::assignment& source) const;
   /// Tells the coordinator of those that are still assigned.
   void announce(std::vector<core::assignment> read, log_register& logs);

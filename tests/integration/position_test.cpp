@@ -4,6 +4,7 @@
 #include <csignal>
 #include <list>
 
+#include "core/progress.hpp"
 #include "simulation/memory_stores.hpp"
 #include "support/admin.hpp"
 #include "support/catch.hpp"
@@ -130,8 +131,9 @@ TEST_CASE("after a log is truncated, what replaces its lost records runs, and no
   gate stuck;
   memory_disk disk;
   const auto start = [&](const std::string& group) {
-    consumer& app = members[group].emplace(
-        test.log.member_of(group, broker.address).set("troupe.shutdown.timeout.ms", "5000").set("reconnect.backoff.max.ms", "200"));
+    consumer& app = members[group].emplace(test.log.member_of(group, broker.address)
+                                               .set("troupe.shutdown.timeout.ms", "5000")
+                                               .set("reconnect.backoff.max.ms", "200"));
     const auto handle = [&stuck, &seen = groups[group], waits = group == "ahead"](const record& given, context& ctx) {
       if (waits && given.offset() == 5 && !stuck.pass(ctx.stop_token())) return retry("stopped");
       seen.see(given);
@@ -164,6 +166,13 @@ TEST_CASE("after a log is truncated, what replaces its lost records runs, and no
     CHECK(groups[group].calls() == named("kept", 0, 10) + named("lost", 0, 10) + named("new", 0, 15));
     member.reset();
   }
+
+  // A change of leader alone is no truncation, also for a commit that has no epoch, as an earlier Troupe's.
+  cluster.commit("earlier", source, {5, core::to_metadata({5, {{6, 20}}})});
+  start("earlier");
+  REQUIRE(commits(cluster, "earlier", source, 25));
+  CHECK(groups["earlier"].calls() == named("kept", 5, 6) + named("new", 10, 15));
+  members.clear();
 }
 
 TEST_CASE("retry partitions follow their sources, and leave the group in balance") {
