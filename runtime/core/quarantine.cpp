@@ -179,8 +179,8 @@ void quarantine::close_window(time_point now) {
 }
 
 void quarantine::isolate(std::int64_t offset) {
+  evidence_.horizon = horizon_ = std::max(offset + 1, isolated() ? horizon_ : 0);
   evidence_.level = suspicion::isolated;
-  evidence_.horizon = horizon_ = offset + 1;
   evidence_.step = width_ = 1;
   all_tried_at_ = never;
 }
@@ -203,12 +203,11 @@ void quarantine::review(turn& t) {
     horizon_ = std::min(horizon_, records_.dispatch_position() + least_width_);
   }
   if (isolated() && suspects_are_cleared(t.now)) end_isolation();
-  if (isolated()) return;
-  if (accused_.any_waits()) {
+  // Other suspects go first, but only those that can run: an accused record's lane may have used up the credit.
+  if (accused_.any_waits() && !(isolated() && next_window())) {
     if (const std::optional<std::int64_t> offset = accused_.release(t.now)) isolate(*offset);
-    return;
   }
-  if (!suspects_are_cleared(t.now)) return;
+  if (isolated() || accused_.any_waits() || !suspects_are_cleared(t.now)) return;
   if (phase_ == phase::idle) {
     const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
     t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});

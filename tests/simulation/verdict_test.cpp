@@ -183,6 +183,16 @@ TEST_CASE("an accused record waits in its lane while others run, and then gets a
   CHECK(app.handled.size() == 3);
 }
 
+TEST_CASE("an accused record runs again though its lane keeps the other suspects from being fetched") {
+  mortal app;
+  app.tuning.budget_records = 8;
+  app.route("in", [&](const record& r) { app.handle(r); });
+  app.produce(strings(100, "a"));
+  app.inherit({.level = core::suspicion::isolated, .horizon = 100, .step = 32, .kills = {{0, 1}}});
+  CHECK(app.settle());
+  CHECK(app.handled.size() == 100);
+}
+
 TEST_CASE("when no more records can be accused, those that are still get their turns") {
   mortal app;
   app.route("in", [&](const record& r) { app.handle(r); });

@@ -48,7 +48,7 @@ void auditor::dead_letter_released(const assignment_history& under, const record
 
 void auditor::dead_letter_acknowledged(assignment_history& under, record_history& record) {
   world_.saw(sight::dead_letter);
-  if (record.convicted) world_.saw(record.what->kills ? sight::killer_convicted : sight::wrong_verdict);
+  if (record.convicted && record.what->kills) world_.saw(sight::killer_convicted);
   update(under, record, record.dead_lettered);
   if (world_.plan.gentle) ever_done_.insert(record.what);
 }

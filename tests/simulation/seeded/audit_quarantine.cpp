@@ -53,6 +53,7 @@ void auditor::check_evidence_for_call(const assignment_history& under, const rec
   if (kills->second >= world_.plan.kills_for_verdict()) {
     world_.fail(promise::quarantine, "{} starts {} after its verdict", who, name);
   }
+  if (!record.what->kills) world_.saw(sight::acquittal);
   if (world_.now() < under.began + shortest_wait || (record.calls == 0 && !runs_alone(under.stored))) {
     world_.fail(promise::quarantine, "{} starts the accused {} before its wait is over, or in company", who, name);
   }

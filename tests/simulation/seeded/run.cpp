@@ -12,6 +12,8 @@ namespace {
 
 // Far above what the slowest seeds need. Virtual time is cheap.
 constexpr auto time_to_finish = 2min;
+// An accused record waits twice as long as its last owner lived, which may have spent 30 s on stragglers.
+constexpr auto time_for_a_killer = 2min;
 constexpr std::uint64_t most_steps_at_one_time = 1'000'000;
 
 class run {
@@ -45,7 +47,7 @@ class run {
 
  private:
   void finish_work(std::string_view promise) {
-    const time_point limit = world_.now() + time_to_finish;
+    const time_point limit = world_.now() + time_to_finish + world_.plan.killers * time_for_a_killer;
     while (!world_.broken) {
       const std::optional<std::string> missing = first_uncommitted(world_, broker_);
       if (!missing) return;
