@@ -129,7 +129,12 @@ endfunction()
 
 troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
 troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
-troupe_suite(integration GLOBS integration/*.cpp kafka/*.cpp LAYERS ${all_layers} USES test_support
+set(integration_tests integration/*.cpp kafka/*.cpp)
+if(TROUPE_SANITIZE) # Those that make threads and clients meet, start and end. The rest check volumes or formats.
+  set(integration_tests delivery failure health log membership monitoring resilience topic transaction)
+  list(TRANSFORM integration_tests REPLACE ".+" "integration/\\0_test.cpp")
+endif()
+troupe_suite(integration GLOBS ${integration_tests} LAYERS ${all_layers} USES test_support
              PROPERTIES FIXTURES_REQUIRED kafka)
 
 # With only some of the stores, only the files that are named after those are built.

@@ -142,7 +142,7 @@ TEST_CASE("partitions that gave up their prefetch go on where they were") {
   const auto handle = [&](const record&) { return up ? (++handled, done) : unavailable("down"); };
   app.route(test.name, handle, {.retry = {.backoff = {10ms, 10ms}}});
   app.start();
-  REQUIRE(test.log.shows("Pause " + test.name));
+  REQUIRE(test.log.shows("Stopping fetch for " + test.name));
   up = true;
   REQUIRE(test.catches_up());
   CHECK(handled == count);
@@ -155,7 +155,8 @@ TEST_CASE("a waiting partition gives up a prefetch that is large only by its hea
   consumer app{test.member().set("troupe.budget.bytes", "1000000").set("debug", "topic")};
   app.route(test.name, [](const record&) { return unavailable("down"); });
   app.start();
-  CHECK(eventually([&] { return test.log.count("Pause " + test.name) > 0; }, 25s));  // After 30 s any would be paused.
+  CHECK(eventually([&] { return test.log.count("Stopping fetch for " + test.name) > 0; },
+                   25s));  // After 30 s any would be paused.
 }
 
 TEST_CASE("full commit metadata is accepted by the broker, and a restart repeats nothing") {

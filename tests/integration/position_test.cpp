@@ -158,10 +158,12 @@ TEST_CASE("after a log is truncated, what replaces its lost records runs, and no
   broker.start();
   kafka::cluster_client cluster{broker.address};
   write(cluster, source, "new", 15);
-  stuck.open();
-  for (auto& [group, member] : members) {
+  for (const std::string group : {"ahead", "stays", "hands over", "store"}) {
     CAPTURE(group);
+    std::optional<consumer>& member = members[group];
     if (!member) start(group);
+    REQUIRE(eventually([&] { return groups[group].seen().contains("new 14"); }));
+    stuck.open();
     REQUIRE(commits(cluster, group, source, 25));
     CHECK(groups[group].calls() == named("kept", 0, 10) + named("lost", 0, 10) + named("new", 0, 15));
     member.reset();

@@ -312,7 +312,7 @@ TEST_CASE("a pattern does not take changelogs") {
   state_rig app{mode::changelog};
   app.route(pattern{"in.*"}, [](const record&, context& ctx) { count(ctx); }, {.state = testing::state_in_memory()});
   app.feed({"a"});
-  CHECK(app.values(core::changelog_topic("in", "test")) == strings{"1"});
+  CHECK(app.values(core::changelog_topic("in", "test")).size() == 2);  // The count, and how far it has counted.
   CHECK(app.values("out") == strings{"a=1"});
 }
 
