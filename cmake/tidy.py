@@ -19,6 +19,10 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "trou
 # Without carets the compiler does not count the warnings that it hid in other projects' headers.
 OPTIONS = ["--quiet", "--config-file=.clang-tidy", "--extra-arg=-fno-caret-diagnostics"]
 
+# Nearly every source includes these. Parsing them once saves a quarter of the time.
+COMMON = """absl/container/flat_hash_map.h algorithm chrono deque filesystem fmt/format.h functional map memory mutex
+set span stop_token thread variant vector"""
+
 
 @functools.cache
 def _digest(name: str) -> str:
@@ -51,6 +55,18 @@ def _check(command: list[str], source: str, entry: Path) -> bool:
     return True
 
 
+def _precompile(program: str, build: Path) -> list[str]:
+    """The options that use the common headers precompiled, by the compiler that came with clang-tidy."""
+    header, compiled = build / "common.hpp", build / "common.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON.split()))
+    compiler = Path(program).resolve().with_name("clang++")
+    flags = ["-std=c++20", "-fPIC", "-DFMT_SHARED"]
+    subprocess.run(
+        [compiler, *flags, "-fpch-instantiate-templates", "-xc++-header", header, "-o", compiled], check=True
+    )
+    return [f"--extra-arg={each}" for each in (*flags, "-include-pch", compiled)]
+
+
 def main(program: str, build: str, *sources: str) -> int:
     """Returns 1 if any source has a finding."""
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -66,8 +82,9 @@ def main(program: str, build: str, *sources: str) -> int:
 
     changed = [each for each in sources if not _passed_before(entry(each))]
     print(f"clang-tidy: {len(sources) - len(changed)} of them have passed as they are", flush=True)
+    command = [program, "-p", build, *OPTIONS, *(_precompile(program, Path(build)) if changed else ())]
     with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)) as pool:
-        passed = list(pool.map(lambda each: _check([program, "-p", build, *OPTIONS], each, entry(each)), changed))
+        passed = list(pool.map(lambda each: _check(command, each, entry(each)), changed))
     return 0 if all(passed) else 1
 
 

@@ -156,7 +156,7 @@ void coordinator::start_partition(member& next, std::optional<progress> committe
   }
   next.now = phase::consuming;
   next.actor = {t.fresh_id()};
-  next.loaded = {.values = loaded.values, .changelog_id = loaded.changelog_id};
+  next.loaded = {.values = loaded.values, .state_id = loaded.state_id};
   fetch_for fetch{given.source, given.ticket, next.actor, plan_->tier_of(given.source.topic).has_value(),
                   loaded.resume ? loaded.resume : committed};
   const member* source = source_of(next);

@@ -27,7 +27,7 @@ struct obituary {
   std::string_view group;
   failure why;
   int attempts;
-  bool is_counted = false;  ///< Its handler succeeded and its state was kept, so a replay would count it again.
+  bool is_counted = false;  ///< The route's state has the record, or may have, so a replay could count it again.
 };
 
 /// The record's key, value and headers, then Spring Kafka's headers.

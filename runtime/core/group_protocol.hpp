@@ -120,7 +120,7 @@ struct loaded_state {
   std::shared_ptr<partition_state> values{};
   std::optional<progress> resume{};                      ///< The store's progress, if that decides.
   std::vector<std::pair<output_kind, output>> unsent{};  ///< Outputs that Kafka may lack.
-  std::uint32_t changelog_id = 0;
+  std::uint32_t state_id = 0;                            ///< As in `progress`.
   bool progress_is_stale = false;  ///< The changelog says that records are counted which are to run.
 };
 /// All that a partition's actor starts with.

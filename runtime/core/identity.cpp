@@ -14,8 +14,14 @@ namespace troupe::core {
 namespace {
 
 constexpr const char* topic_id_header = "troupe_original-topic-id";
+constexpr const char* state_id_header = "troupe_original-state-id";
 constexpr const char* stamp_header = "message-id";
 constexpr std::size_t stamp_bytes = 16;
+
+void insert_id(output& copy, std::size_t own_headers, const char* name, std::uint32_t id) {
+  copy.headers.insert(copy.headers.begin() + static_cast<std::ptrdiff_t>(own_headers),
+                      {name, big_endian(static_cast<std::int32_t>(id))});
+}
 
 }  // namespace
 
@@ -26,8 +32,16 @@ coordinates coordinates_of(const record& given, std::optional<std::uint32_t> top
 }
 
 void note_topic_id(output& copy, std::size_t own_headers, std::uint32_t topic_id) {
-  copy.headers.insert(copy.headers.begin() + static_cast<std::ptrdiff_t>(own_headers),
-                      {topic_id_header, big_endian(static_cast<std::int32_t>(topic_id))});
+  insert_id(copy, own_headers, topic_id_header, topic_id);
+}
+
+void note_state_id(output& copy, std::size_t own_headers, std::uint32_t state_id) {
+  insert_id(copy, own_headers, state_id_header, state_id);
+}
+
+std::optional<std::uint32_t> state_id_of(const record& copy) {
+  const std::optional<std::int64_t> id = read_number(copy.header(state_id_header));
+  return id ? std::optional{static_cast<std::uint32_t>(*id)} : std::nullopt;
 }
 
 std::string to_id(const coordinates& place) {

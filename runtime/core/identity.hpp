@@ -18,6 +18,11 @@ coordinates coordinates_of(const record& given, std::optional<std::uint32_t> top
 /// Gives a copy that header, after the first `own_headers`.
 void note_topic_id(output& copy, std::size_t own_headers, std::uint32_t topic_id);
 
+/// Likewise for the id of the state that lacks the record.
+void note_state_id(output& copy, std::size_t own_headers, std::uint32_t state_id);
+/// Nothing unless the copy has been given one.
+std::optional<std::uint32_t> state_id_of(const record& copy);
+
 /// Such as `orders/0badcafe/3/17`.
 std::string to_id(const coordinates& place);
 

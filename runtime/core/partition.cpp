@@ -35,6 +35,7 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
       route_{route},
       source_{std::make_shared<const topic_partition>(source)},
       tier_{plan_->tier_of(source.topic)},
+      state_id_{given.loaded.state_id},
       scene_{std::make_shared<const backdrop>(
           backdrop{plan_, route, tier_ ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic},
                    given.loaded.values})},
@@ -163,7 +164,7 @@ void partition::on(handler_retired /*unused*/, turn& t) {
 void partition::receive(const records_fetched& fetched) {
   if (fetched.records && borrowed_lock_) {
     for (const record_data& each : fetched.records->records) {
-      if (is_misplaced(each)) mailbox_.bar(each.offset);
+      if (refusal_of(each)) mailbox_.bar(each.offset);
     }
   }
   if (fetched.records) mailbox_.receive(fetched.records);
@@ -203,7 +204,10 @@ void partition::advance(turn& t) {
   while (const std::optional<records_fetched> due = waiting_room_.release(t)) receive(*due);
   mailbox_.wake(t.now);
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
-    for (const slot each : due) is_misplaced(mailbox_.records()[each]) ? divert_misplaced(each, t) : sentence(each, t);
+    for (const slot each : due) {
+      const std::optional<condemned> refused = refusal_of(mailbox_.records()[each], each);
+      refused ? divert(*refused, t) : sentence(each, t);
+    }
   }
   if (discarding_) advance_discard(t);
   mailbox_.compact(share_);

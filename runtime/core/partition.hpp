@@ -47,6 +47,7 @@ class partition final : public role {
     failure why;
     int attempts;
     std::optional<receipt> item{};  // The one that a sink refused, if it was not the handler that failed.
+    bool is_counted = false;        // The state may have it, though its handler has not succeeded.
   };
 
   // A record that an operator wants dead-lettered, once its call has ended.
@@ -113,8 +114,7 @@ class partition final : public role {
   [[nodiscard]] bool holds_lock(time_point now) const;
   [[nodiscard]] bool must_pass_lock(time_point now);
   void advance_lock(turn& t);
-  [[nodiscard]] bool is_misplaced(const record_data& copy) const;
-  void divert_misplaced(slot which, turn& t);
+  [[nodiscard]] std::optional<condemned> refusal_of(const record_data& copy, slot which = slot::none) const;
 
   // In partition_watch.cpp.
   void publish(turn& t);
@@ -145,6 +145,7 @@ class partition final : public role {
   std::optional<retry_tier> tier_;  // If it belongs to a retry topic.
   lock_owner lock_;
   std::optional<lock_borrower> borrowed_lock_;  // If it uses its source's state or handler.
+  std::uint32_t state_id_;
   backdrop_ptr scene_;
   std::unique_ptr<escrow> escrow_;  // Null unless effects must become durable together with the progress.
   carryover carried_;

@@ -127,14 +127,18 @@ void partition::divert(const condemned& next, turn& t) {
     const retry_ticket ticket = ticket_of(next.record);
     const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
     const record_data dead = original(next.record, ticket);
-    output copy =
-        make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts, next.item && route_.has_state()});
+    output copy = make_dead_letter(
+        dead, topic, {plan_->group, next.why, next.attempts, next.is_counted || (next.item && route_.has_state())});
     const std::string text =
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
     t.send(ports::audience,
            log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind, tag_of(dead)});
     t.send(ports::audience,
            dead_letter_snapshot{{}, ticket.source, ticket.offset, key_to_show(dead), topic, next.why.describe()});
+    // A misplaced copy's state is another partition's.
+    if (route_.has_state() && ticket.source.partition == source_->partition) {
+      note_state_id(copy, record{dead}.headers().size(), state_id_);
+    }
     release_copy(next.record, std::move(copy), output_kind::dead_letter);
   }
   next.item ? acknowledge(*next.item) : mailbox_.handled(next.record);

@@ -1,6 +1,7 @@
 // How a partition shares its state or its handler with its retry partitions, or they with it.
 #include <fmt/core.h>
 
+#include "core/identity.hpp"
 #include "core/partition.hpp"
 
 namespace troupe::core {
@@ -34,16 +35,19 @@ void partition::advance_lock(turn& t) {
   borrowed_lock_ ? borrowed_lock_->advance(now, t) : lock_.advance(now, t);
 }
 
-bool partition::is_misplaced(const record_data& copy) const {
+// A copy runs only on the state that lacks it.
+std::optional<partition::condemned> partition::refusal_of(const record_data& copy, slot which) const {
   const std::optional<retry_ticket> ticket = borrowed_lock_ ? read_ticket(copy) : std::nullopt;
-  return ticket && ticket->source.partition != source_->partition;
-}
-
-void partition::divert_misplaced(slot which, turn& t) {
-  const std::string text =
-      fmt::format("its copy is in {}, which has the state and the handler of another partition; replay it again",
-                  to_string(*source_));
-  divert({which, {"troupe::misplaced", text}, 0}, t);
+  if (!ticket) return std::nullopt;
+  if (ticket->source.partition != source_->partition) {
+    const std::string text =
+        fmt::format("its copy is in {}, which has the state and the handler of another partition; replay it again",
+                    to_string(*source_));
+    return condemned{which, {"troupe::misplaced", text}, 0};
+  }
+  if (!route_.has_state() || state_id_of(record{copy}).value_or(state_id_) == state_id_) return std::nullopt;
+  const char* text = "the state was started afresh after this record had failed, and may have counted it since";
+  return condemned{which, {"troupe::outdated", text}, 0, std::nullopt, true};
 }
 
 }  // namespace troupe::core

@@ -52,7 +52,7 @@ class partition_state {
   std::shared_ptr<state_store> store_;
   merged_writes overlay_;
   std::optional<failure> fault_;
-  std::mutex writing_;  // Held through a write, and so never by an actor.
+  std::mutex writing_;                     // Held through a write, and so never by an actor.
   std::optional<std::string> checkpoint_;  // Not known after a write that failed.
 };
 

@@ -33,7 +33,7 @@ struct progress {
   std::optional<log_id> log{};           ///< Whose offsets these are, if that is known.
   /// The newest that was fetched. With it, a later reader can tell whether the log has been truncated since.
   std::optional<std::int32_t> leader_epoch{};
-  /// Says that the partition has state: its changelog's id, as in `log_id`, or 0 for a store that is the state's home.
+  /// Says that the partition has state, and changes when that starts afresh. For a changelog it is as in `log_id`.
   std::optional<std::uint32_t> state_id{};
 
   /// No offset from here on is finished.

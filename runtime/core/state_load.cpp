@@ -59,25 +59,26 @@ loaded_state resume_from(const state_load& load, std::string_view checkpoint) {
   // Kafka gets a step's progress only with its outputs, or after them.
   const std::optional<progress>& committed = load.committed;
   if (committed && committed->finishes_same_as(saved) && (!saved.log || saved.log == committed->log)) unsent.clear();
-  if (given.log && saved.log && given.log->replaces(*saved.log)) return {.unsent = std::move(unsent)};
+  const std::uint32_t id = saved.state_id.value_or(0);
+  if (given.log && saved.log && given.log->replaces(*saved.log)) return {.unsent = std::move(unsent), .state_id = id};
 
   if (given.truncated && given.truncated->repeats && saved.end() > given.truncated->offset) {
     refuse_unless_recount(load, "the log has gone back, and " + counted_twice(saved.end(), given.truncated->offset), "",
-                          "delete its state from the store and reset the offsets");
+                          "delete its state from the store and reset the offsets to the earliest");
   }
   if (!given.truncated && given.committed && *given.committed != saved.next) {
     load.plan->log(
         {log_level::info, fmt::format("{}: goes on from offset {}, where its state is, and not from the group's {}",
                                       to_string(given.source), saved.next, *given.committed)});
   }
-  return {.resume = std::move(saved), .unsent = std::move(unsent)};
+  return {.resume = std::move(saved), .unsent = std::move(unsent), .state_id = id};
 }
 
-loaded_state open_home(const state_load& load, std::string_view checkpoint) {
+loaded_state open_home(const state_load& load, std::string_view checkpoint, timestamp now) {
   if (!checkpoint.empty()) return resume_from(load, checkpoint);
   if (load.committed && load.committed->state_id) refuse_lost_state("it has had state, but the store has none");
   note_missing_state(load, "the store");
-  return {};
+  return {.state_id = static_cast<std::uint32_t>(now.time_since_epoch().count())};
 }
 
 // Empties a store that cannot catch up, if the changelog can replace it.
@@ -101,9 +102,9 @@ std::int64_t first_missing(const state_load& load, state_store& store, const top
     }
   }
   if (whole.start > 0) {
-    throw std::runtime_error{
-        deleted +
-        ". The state would be partial: to start afresh, stop the group, delete that topic and reset the offsets"};
+    throw std::runtime_error{deleted +
+                             ". The state would be partial: to start afresh, stop the group, delete that topic and "
+                             "reset the offsets to the earliest"};
   }
   if (why.empty()) return 0;
   load.plan->log(
@@ -118,13 +119,13 @@ void check_progress(const state_load& load, state_store& store, const std::strin
   const std::optional<std::string> bytes = store.get(progress_key(std::nullopt));
   const std::optional<progress> counted = bytes ? std::optional{unpack_progress(*bytes)} : std::nullopt;
   if (counted && counted->log && given.log && counted->log != given.log) return;
-  const std::string afresh = "delete " + changelog;
+  const std::string afresh = fmt::format("delete {} and reset the offsets to the earliest", changelog);
   found.progress_is_stale = true;
   if (given.truncated) {
     const std::int64_t end = counted ? counted->end() : given.committed.value_or(0);
     if (!given.truncated->repeats || end <= given.truncated->offset) return;
     return refuse_unless_recount(load, "the log has gone back, and " + counted_twice(end, given.truncated->offset), "",
-                                 afresh + " and reset the offsets");
+                                 afresh);
   }
   const std::string forward =
       counted ? fmt::format("to go forward again, reset this partition to offset {}; ", counted->next)
@@ -161,7 +162,7 @@ loaded_state restore(const state_load& load, state_store& store, timestamp now, 
   };
   if (first < whole.end) load.plan->changelogs->read(changelog, {first, whole.end}, write, stop);
 
-  loaded_state found{.changelog_id = whole.topic_id};
+  loaded_state found{.state_id = whole.topic_id};
   has_state ? check_progress(load, store, changelog.topic, found) : note_missing_state(load, changelog.topic);
   return found;
 }
@@ -169,7 +170,7 @@ loaded_state restore(const state_load& load, state_store& store, timestamp now, 
 // A replay is never meant to count twice, so the state's word stands if the group's offset was reset or has expired.
 loaded_state share(const state_load& load, state_home home, int tier) {
   auto store = std::make_unique<shared_store>(load.shared.values, home, progress_key(tier));
-  loaded_state found{.changelog_id = load.shared.changelog_id};
+  loaded_state found;
   const std::string saved = store->checkpoint();
   if (!saved.empty() && home == state_home::store) {
     found = resume_from(load, saved);
@@ -179,6 +180,7 @@ loaded_state share(const state_load& load, state_home home, int tier) {
     if (counted.log == load.given.log) found.resume = std::move(counted);
   }
   found.values = std::make_shared<partition_state>(std::move(store));
+  found.state_id = load.shared.state_id;
   return found;
 }
 
@@ -193,7 +195,7 @@ loaded_state state_load::run(timestamp now, const std::stop_token& stop) const {
   if (!store) throw std::logic_error{"state_backend::open returned null; let it throw instead"};
   const bool is_home = backend.home == state_home::store;
   std::string checkpoint = is_home ? store->checkpoint() : "";
-  loaded_state found = is_home ? open_home(*this, checkpoint) : restore(*this, *store, now, stop);
+  loaded_state found = is_home ? open_home(*this, checkpoint, now) : restore(*this, *store, now, stop);
   found.values = std::make_shared<partition_state>(std::move(store), std::move(checkpoint));
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <variant>
 
 namespace troupe::core {
@@ -25,11 +26,13 @@ void state_loader::on_letter(const letter& mail, turn& t) {
     exit({}, t);
   };
   const auto fail = [&](const failure& why) {
+    failing_since_ = std::min(failing_since_, t.now);
     next_try_ = later(t.now, backoff_after(++failures_, between_tries, t.chance()));
     const std::string text =
         fmt::format("{}: cannot load its state, and keeps trying: {}", to_string(load_.given.source), why.describe());
     // The first try often meets the last actor's store, or a topic that is being created.
-    if (failures_ > 2) t.send(ports::audience, log_line{log_level::error, text, "loading state", 3});
+    if (failures_ > 2)
+      t.send(ports::audience, log_line{log_level::error, text, "loading " + to_string(load_.given.source)});
     publish(text, t);
   };
   open<load_result>(mail, overloaded{succeed, fail});
@@ -57,12 +60,14 @@ void state_loader::advance(turn& t) {
 }
 
 void state_loader::publish(std::string why, turn& t) const {
-  const partition_snapshot shown{.source = load_.given.source,
-                                 .next_offset = load_.given.committed,
-                                 .waiting_for = std::move(why),
-                                 .loading = true,
-                                 .route = load_.plan->routes[load_.given.route].name,
-                                 .waits_on = wait_cause::loading};
+  const partition_snapshot shown{
+      .source = load_.given.source,
+      .next_offset = load_.given.committed,
+      .waiting_for = std::move(why),
+      .loading = true,
+      .route = load_.plan->routes[load_.given.route].name,
+      .waits_on = wait_cause::loading,
+      .blocked_for = std::chrono::floor<std::chrono::milliseconds>(t.now - std::min(failing_since_, t.now))};
   t.send(ports::audience, partition_published{{t.self}, shown});
 }
 

@@ -27,6 +27,7 @@ class state_loader final : public role {
   std::stop_source stop_;
   time_point next_try_{};
   int failures_ = 0;
+  time_point failing_since_ = never;
 };
 
 }  // namespace troupe::core

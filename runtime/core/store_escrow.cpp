@@ -11,7 +11,10 @@ constexpr duration save_interval = std::chrono::milliseconds{20};
 
 // Outputs that the last owner left are saved again with the first step, ahead of any new ones.
 store_escrow::store_escrow(backdrop_ptr scene, topic_partition source, inheritance& given)
-    : escrow{std::move(scene), std::move(source)}, log_{given.log}, delivered_{given.committed} {
+    : escrow{std::move(scene), std::move(source)},
+      log_{given.log},
+      state_id_{given.loaded.state_id},
+      delivered_{given.committed} {
   for (auto& [kind, record] : given.loaded.unsent) {
     const std::int64_t cost = cost_of(record);
     open_.outputs.push_back({{slot::none, 0, 0, cost}, std::move(record), kind});
@@ -66,7 +69,7 @@ std::optional<std::int64_t> store_escrow::stuck_at(time_point now) const {
 void store_escrow::save(progress state, turn& t) {
   step own = std::exchange(open_, {});
   state.log = log_;
-  state.state_id = 0;
+  state.state_id = state_id_;
   saved_ = state;
   store_checkpoint checkpoint{std::move(state)};
   for (const pending_output& each : own.outputs) checkpoint.unsent.emplace_back(each.kind, each.record);

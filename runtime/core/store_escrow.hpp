@@ -27,6 +27,7 @@ class store_escrow final : public escrow {
   void end_step(turn& t);
 
   std::optional<log_id> log_;
+  std::uint32_t state_id_;
   phase phase_ = phase::idle;
   std::optional<progress> saved_;
   std::optional<progress> delivered_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view outbox_format = "troupe-outbox/1\n";
 constexpr std::string_view store_format = "troupe-state/2\n";
-constexpr std::string_view store_format_without_epoch = "troupe-state/1\n";
+constexpr std::string_view store_format_1 = "troupe-state/1\n";
 constexpr std::string_view progress_format = "troupe-progress/1\n";
 constexpr std::string_view changelog_format = "troupe-changelog/1\n";
 constexpr char key_version = '1';
@@ -127,6 +127,7 @@ std::string pack(const store_checkpoint& checkpoint) {
   out.small(static_cast<std::int32_t>(log.cluster));
   out.small(static_cast<std::int32_t>(log.topic));
   out.small(checkpoint.state.leader_epoch.value_or(-1));
+  out.small(static_cast<std::int32_t>(checkpoint.state.state_id.value_or(0)));
   out.number(checkpoint.state.next);
   out.count(checkpoint.state.finished.size());
   for (const auto [begin, end] : checkpoint.state.finished) {
@@ -142,11 +143,14 @@ std::string pack(const store_checkpoint& checkpoint) {
 }
 
 store_checkpoint unpack_store_checkpoint(std::string_view bytes) {
-  const bool has_epoch = !bytes.starts_with(store_format_without_epoch);
-  unpacker in{bytes, has_epoch ? store_format : store_format_without_epoch};
+  const bool is_version_1 = bytes.starts_with(store_format_1);
+  unpacker in{bytes, is_version_1 ? store_format_1 : store_format};
   store_checkpoint found;
   if (const log_id log{in.id(), in.id()}; log != log_id{}) found.state.log = log;
-  if (const std::int32_t epoch = has_epoch ? in.small() : -1; epoch >= 0) found.state.leader_epoch = epoch;
+  if (!is_version_1) {
+    if (const std::int32_t epoch = in.small(); epoch >= 0) found.state.leader_epoch = epoch;
+    if (const std::uint32_t id = in.id(); id != 0) found.state.state_id = id;
+  }
   std::int64_t end = found.state.next = in.number();
   in.require(end >= 0);
   in.list([&] {

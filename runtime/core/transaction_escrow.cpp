@@ -8,7 +8,7 @@ transaction_escrow::transaction_escrow(backdrop_ptr scene, topic_partition sourc
     : escrow{std::move(scene), std::move(source)},
       tier_{scene_->plan->tier_of(source_.topic)},
       log_{given.log},
-      checkpoint_{given.loaded.changelog_id} {
+      checkpoint_{given.loaded.state_id} {
   if (!given.loaded.progress_is_stale) return;
   open_.writes[progress_key(std::nullopt)];  // Makes the first step one with writes.
   write_bytes_ = open_.write_bytes = 1;

@@ -3,7 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
-#include <array>
+#include <algorithm>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -106,7 +106,7 @@ class changelogs final : public core::changelog_reader {
     std::int64_t offset;
     std::vector<state_change> changes{};
     std::size_t bytes = 0;
-    std::size_t total = 0;
+    std::ptrdiff_t total = 0;  // Of the handlers' changes.
 
     // Waits briefly. Returns whether `offset` moved.
     bool fill(rd_kafka_queue_t& queue, std::string_view action) {
@@ -132,7 +132,9 @@ class changelogs final : public core::changelog_reader {
 
     void hand_to(const receiver& take) {
       take(changes, offset);
-      total += changes.size();
+      const std::string own_keys = core::progress_key(std::nullopt);
+      total +=
+          std::ranges::count_if(changes, [&](const state_change& each) { return !each.key.starts_with(own_keys); });
       changes.clear();
       bytes = 0;
     }

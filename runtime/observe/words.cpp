@@ -70,6 +70,7 @@ std::string_view explanation_of(wait_cause cause) { return words_for(cause).seco
 
 std::string_view state_of(const partition_snapshot& partition) {
   const wait_cause cause = partition.waits_on;
+  if (cause == wait_cause::loading && partition.blocked_for >= time_until_blocked) return "blocked";
   if (cause == wait_cause::loading || cause == wait_cause::draining) return name_of(cause);
   if (partition.paused) return "paused";
   if (cause == wait_cause::none || cause == wait_cause::not_due) return "idle";

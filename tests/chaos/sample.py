@@ -50,7 +50,7 @@ class Sample(Subject):
             await super().inflict(fault)
 
     async def _kill_in_transaction(self, fault: Fault) -> None:
-        """Freezes the member until that catches it with offsets pending. Its next process joins while they still are."""
+        """Freezes the member until it is caught with offsets pending. Its next process joins while they are."""
         member = self.members[fault.target or 0]
 
         async def missed() -> str | None:

@@ -19,7 +19,8 @@ inline void check_stored(std::string_view bytes) {
       return;
     }
     const bool may_resize = bytes.starts_with("troupe-state/1") || bytes.starts_with("troupe-progress/");
-    require((may_resize || again.size() == bytes.size()) && repack(again) == again, "what is read can be written and read again");
+    require((may_resize || again.size() == bytes.size()) && repack(again) == again,
+            "what is read can be written and read again");
   };
   check([](std::string_view given) { return core::pack(core::unpack_store_checkpoint(given)); });
   check([](std::string_view given) { return core::pack(core::unpack_changelog_checkpoint(given)); });

@@ -61,9 +61,9 @@ TEST_CASE("after the group's offsets are rewound, state counts no record again, 
   REQUIRE(test.count(10, test.member()) == 10);
   test.cluster.commit(test.name, {test.name, 0}, {4, ""});
   REQUIRE_THAT(test.refusal(test.member()), ContainsSubstring("those from 4 on would count twice") &&
-                                              ContainsSubstring("to start afresh, delete " + test.changelog) &&
-                                              ContainsSubstring("reset this partition to offset 10") &&
-                                              ContainsSubstring("troupe.state.recount=true"));
+                                                ContainsSubstring("to start afresh, delete " + test.changelog) &&
+                                                ContainsSubstring("reset this partition to offset 10") &&
+                                                ContainsSubstring("troupe.state.recount=true"));
   CHECK(test.cluster.read_topic(test.out).size() == 10);
 
   test.cluster.commit(test.name, {test.name, 0}, {10, ""});

@@ -24,7 +24,8 @@ const auto ignore = [](const record&) {};
 // Eager, cooperative and KIP-848.
 setting each_protocol() {
   return GENERATE(setting{"partition.assignment.strategy", "range"},
-                  setting{"partition.assignment.strategy", "cooperative-sticky"}, setting{"group.protocol", "consumer"});
+                  setting{"partition.assignment.strategy", "cooperative-sticky"},
+                  setting{"group.protocol", "consumer"});
 }
 
 settings member_with(const scene& test, const setting& protocol) {

@@ -58,7 +58,8 @@ TEST_CASE("outputs reach a topic with a small max.message.bytes once and in orde
   scene test;
   const auto out = [&](int count) { return fmt::format("{}-out-{}", test.name, count); };
   for (const int count : counts) test.cluster.create_topic(out(count), 1, {{"max.message.bytes", "32768"}});
-  test.produce(static_cast<int>(counts.size()), 1, [&](int index) { return numbered(counts.at(static_cast<std::size_t>(index))); });
+  test.produce(static_cast<int>(counts.size()), 1,
+               [&](int index) { return numbered(counts.at(static_cast<std::size_t>(index))); });
 
   for (const right each : {right::read, right::write}) allow_guest(each, test.name);
   settings config = user.starts_with("may") ? as_guest(test.member(kafka_sasl_bootstrap())) : test.member();
@@ -85,7 +86,9 @@ TEST_CASE("topics that are deleted under a running consumer come back, its own w
   scene test;
   const std::string out = test.name + "-out";
   const std::string retries = core::retry_topic({test.name, 1}, test.name);
-  consumer app{with_or_without_transactions(test).set("topic.metadata.refresh.interval.ms", "200").set("topic.metadata.propagation.max.ms", "200")};
+  consumer app{with_or_without_transactions(test)
+                   .set("topic.metadata.refresh.interval.ms", "200")
+                   .set("topic.metadata.propagation.max.ms", "200")};
   const auto handle = [&](const record& given, context& ctx) {
     if (given.value() == "0") ctx.emit(out, "", "");
     return given.value() == "0" ? done : given.value() == "1" ? reject("no") : retry("later");

@@ -11,9 +11,14 @@ namespace {
 const std::string replays = core::retry_topic({"in", core::replay_tier}, "test");
 
 // As `troupe dlq replay` writes it, for a record that was first read in `partition`.
-void replay(rig& app, const std::string& key, std::int32_t partition = 0, std::optional<std::int32_t> into = {}) {
+void replay(rig& app, const std::string& key, std::int32_t partition = 0, std::optional<std::int32_t> into = {},
+            std::vector<header> headers = {}) {
   app.broker.ensure_topic_like(replays, "in");
-  output copy{.topic = replays, .key = key, .value = "replayed", .partition = into.value_or(partition)};
+  output copy{.topic = replays,
+              .key = key,
+              .value = "replayed",
+              .headers = std::move(headers),
+              .partition = into.value_or(partition)};
   core::add_retry_headers(copy, {{"in", partition}}, "test", {});
   app.broker.append(std::move(copy));
 }
@@ -106,6 +111,36 @@ TEST_CASE("a dead letter says so if the state has counted its record") {
   for (const output& each : app.broker.records("in-dlt")) {
     CHECK(std::ranges::count(each.headers, "troupe_dlt-counted", &header::name) == (each.key == "a" ? 1 : 0));
   }
+}
+
+TEST_CASE("a letter from before the state was started afresh is not counted on top of it") {
+  state_rig app{mode::store};
+  bool mended = false;
+  app.run([&](const record&, context& ctx) {
+    count(ctx);
+    return mended ? done : reject("a bug");
+  });
+  const auto replay_last_letter = [&] {
+    std::vector<header> own = app.broker.records("in-dlt").back().headers;
+    std::erase_if(own, [](const header& each) { return each.name != "troupe_original-state-id"; });
+    replay(app, "a", 0, 0, own);
+    app.feed({});
+  };
+  app.feed({"a"});
+  app.crash();
+  app.disk.partitions.clear();
+  app.in().committed = 0;
+  app.in().metadata.clear();
+  mended = true;
+  app.feed({});
+  replay_last_letter();
+  CHECK(app.values("out") == strings{"a=1"});
+  CHECK(app.logged("troupe::outdated") == 1);
+  const output letter = app.broker.records("in-dlt").at(1);
+  CHECK(std::ranges::count(letter.headers, "troupe_dlt-counted", &header::name) == 1);
+
+  replay_last_letter();  // As with --count-again.
+  CHECK(app.values("out") == strings{"a=1", "a=2"});
 }
 
 TEST_CASE("a replay in the wrong partition is dead-lettered, and never runs on another's state") {

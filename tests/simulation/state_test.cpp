@@ -266,6 +266,7 @@ TEST_CASE("a route does not go on with no state when its store has lost it, unti
   app.produce({"a"});
   CHECK_FALSE(app.settle(1min));
   CHECK_THAT(app.waiting_for(), ContainsSubstring("it has had state, but the store has none"));
+  CHECK(app.read_board().partitions.at(0).blocked_for > 10s);
   app.crash();
   app.in().committed = 0;
   app.in().metadata.clear();

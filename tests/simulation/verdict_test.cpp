@@ -58,7 +58,7 @@ TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and 
     app.crash();
   }
   app.advance(1s);
-  CHECK(app.values("in-dlt") == strings{});
+  CHECK(app.values("in-dlt").empty());
   CHECK(app.logged(killed_from_outside) > 0);
   CHECK(std::ranges::any_of(app.read_board().partitions, [](const partition_snapshot& each) {
     return each.waiting_for.find("liveness probe") != std::string::npos;
@@ -66,7 +66,7 @@ TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and 
 
   CHECK(app.settle());
   CHECK(app.handled.size() == records);
-  CHECK(app.values("in-dlt") == strings{});
+  CHECK(app.values("in-dlt").empty());
   app.advance(1min);
   CHECK(app.marks() == core::evidence{.open = true});
 }
@@ -85,7 +85,7 @@ TEST_CASE("the wait of an accused record grows with the time between the kills")
     app.crash();
   }
   CHECK_FALSE(app.marks().kills.empty());
-  CHECK(app.values("in-dlt") == strings{});
+  CHECK(app.values("in-dlt").empty());
 }
 
 TEST_CASE("a process that dies in every call loses three records at most, and says why") {

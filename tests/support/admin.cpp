@@ -69,8 +69,11 @@ void set_topic_config(const std::string& topic, const std::string& name, const s
   const owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> request{
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str())};
   rd_kafka_ConfigResource_t* only = request.get();
-  check(rd_kafka_ConfigResource_add_incremental_config(only, name.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, value.c_str()));
-  ask([&](rd_kafka_t* admin, rd_kafka_queue_t* replies) { rd_kafka_IncrementalAlterConfigs(admin, &only, 1, nullptr, replies); });
+  check(rd_kafka_ConfigResource_add_incremental_config(only, name.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET,
+                                                       value.c_str()));
+  ask([&](rd_kafka_t* admin, rd_kafka_queue_t* replies) {
+    rd_kafka_IncrementalAlterConfigs(admin, &only, 1, nullptr, replies);
+  });
   await([&](kafka::cluster_client& cluster) { return cluster.topic_config(topic).at(name) == value; });
 }
 
@@ -85,16 +88,20 @@ void grow_topic(const std::string& topic, int partitions) {
   const owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> request{
       rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(partitions), nullptr, 0)};
   rd_kafka_NewPartitions_t* only = request.get();
-  ask([&](rd_kafka_t* admin, rd_kafka_queue_t* replies) { rd_kafka_CreatePartitions(admin, &only, 1, nullptr, replies); });
+  ask([&](rd_kafka_t* admin, rd_kafka_queue_t* replies) {
+    rd_kafka_CreatePartitions(admin, &only, 1, nullptr, replies);
+  });
   await([&](kafka::cluster_client& cluster) { return cluster.describe().topics.at(topic) == partitions; });
 }
 
 void allow_guest(right what, const std::string& prefix) {
   const bool reads = what == right::read;
-  for (const auto kind : {RD_KAFKA_RESOURCE_TOPIC, reads ? RD_KAFKA_RESOURCE_GROUP : RD_KAFKA_RESOURCE_TRANSACTIONAL_ID}) {
-    const owned<rd_kafka_AclBinding_t, rd_kafka_AclBinding_destroy> request{rd_kafka_AclBinding_new(
-        kind, prefix.c_str(), RD_KAFKA_RESOURCE_PATTERN_PREFIXED, "User:guest", "*",
-        reads ? RD_KAFKA_ACL_OPERATION_READ : RD_KAFKA_ACL_OPERATION_WRITE, RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0)};
+  for (const auto kind :
+       {RD_KAFKA_RESOURCE_TOPIC, reads ? RD_KAFKA_RESOURCE_GROUP : RD_KAFKA_RESOURCE_TRANSACTIONAL_ID}) {
+    const owned<rd_kafka_AclBinding_t, rd_kafka_AclBinding_destroy> request{
+        rd_kafka_AclBinding_new(kind, prefix.c_str(), RD_KAFKA_RESOURCE_PATTERN_PREFIXED, "User:guest", "*",
+                                reads ? RD_KAFKA_ACL_OPERATION_READ : RD_KAFKA_ACL_OPERATION_WRITE,
+                                RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0)};
     rd_kafka_AclBinding_t* only = request.get();
     ask([&](rd_kafka_t* admin, rd_kafka_queue_t* replies) { rd_kafka_CreateAcls(admin, &only, 1, nullptr, replies); });
   }
@@ -109,7 +116,8 @@ std::optional<std::int32_t> committed_epoch(const std::string& group, const topi
 }
 
 pending_offsets::pending_offsets(const std::string& group, const std::map<topic_partition, std::int64_t>& offsets)
-    : producer_{connect(RD_KAFKA_PRODUCER, {{"transactional.id", group + "-pending"}, {"transaction.timeout.ms", "300000"}})} {
+    : producer_{connect(RD_KAFKA_PRODUCER,
+                        {{"transactional.id", group + "-pending"}, {"transaction.timeout.ms", "300000"}})} {
   const owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> nobody{
       rd_kafka_consumer_group_metadata_new(group.c_str())};
   check(rd_kafka_init_transactions(producer_.get(), timeout_ms));

@@ -12,7 +12,8 @@
 namespace troupe::test {
 
 /// Of the topic's first partition, on the first node of the cluster in `cluster`.
-inline std::filesystem::path first_segment(const std::string& topic, const std::filesystem::path& cluster = kafka_directory()) {
+inline std::filesystem::path first_segment(const std::string& topic,
+                                           const std::filesystem::path& cluster = kafka_directory()) {
   return cluster / "node-1/data" / (topic + "-0/00000000000000000000.log");
 }
 

@@ -40,6 +40,27 @@ class hidden {
   Number n_{};
 };
 
+struct with_defaults {
+  std::int64_t cents = 0;
+  double price = 0;
+  double rounded = 0;
+};
+void from_json(const nlohmann::json& json, with_defaults& read) {
+  read.cents = json.value("cents", 0);
+  read.price = json.value("price", 0);
+  read.rounded = std::round(json.value("rounded", 0.0));
+}
+
+TEST_CASE("a number that passes through an int on its way to a wider field is checked too") {
+  for (const std::string number : {"3000000000", "5000000000", "12.99", "1e10"}) {
+    CAPTURE(number);
+    CHECK(blamed<with_defaults>(R"({"cents":)" + number + "}") == "field cents");
+    CHECK(blamed<with_defaults>(R"({"price":)" + number + "}") == "field price");
+  }
+  CHECK(error_of<with_defaults>(R"({"cents":12,"price":12.0,"rounded":12.3,"unread":12.7,"id":4294967308})") ==
+        "accepted");
+}
+
 struct open_row {
   std::uint8_t tiny = 0;
   int count = 0;

@@ -28,7 +28,7 @@ TEST_CASE("brokers and a group are enough, and the rest has Troupe's defaults") 
   auto result = accepted("");
   CHECK(result.consumer == kafka::properties{{"auto.offset.reset", "earliest"},
                                              {"bootstrap.servers", "127.0.0.1:1"},
-{"check.crcs", "true"},
+                                             {"check.crcs", "true"},
                                              {"enable.auto.commit", "false"},
                                              {"enable.auto.offset.store", "false"},
                                              {"enable.partition.eof", "true"},

@@ -22,11 +22,12 @@ const std::string store_v1 =
     "troupe-state/1\n" +
     bytes_of("00000001 8badf00d 0000000000000007 00000001 0000000000000009 000000000000000b 00000001 00000001" +
              output_hex);
-const std::string store_v2 =
-    "troupe-state/2\n" +
-    bytes_of("00000001 8badf00d 00000004 0000000000000007 00000001 0000000000000009 000000000000000b 00000001 00000001" +
-             output_hex);
-const std::string progress_v1 = "troupe-progress/1\n" + bytes_of("0000000000000064 00000026") + "troupe/1 base=100 done=bA crc=dfd2467b";
+const std::string store_v2 = "troupe-state/2\n" + bytes_of(
+                                                      "00000001 8badf00d 00000004 0000002a 0000000000000007 00000001 "
+                                                      "0000000000000009 000000000000000b 00000001 00000001" +
+                                                      output_hex);
+const std::string progress_v1 =
+    "troupe-progress/1\n" + bytes_of("0000000000000064 00000026") + "troupe/1 base=100 done=bA crc=dfd2467b";
 const std::string changelog_v1 = "troupe-changelog/1\n" + bytes_of("8badf00d 0000000000000100 00000000000003e8");
 
 void check_output(const output& found) {
@@ -51,11 +52,16 @@ TEST_CASE("version 1 of an outbox opens") {
 TEST_CASE("versions 1 and 2 of a store's checkpoint open") {
   const std::optional<std::int32_t> epoch = GENERATE(false, true) ? std::optional{4} : std::nullopt;
   store_checkpoint found = unpack_store_checkpoint(epoch ? store_v2 : store_v1);
-  CHECK(found.state == progress{.next = 7, .finished = {{9, 11}}, .log = log_id{1, 0x8BADF00D}, .leader_epoch = epoch});
+  CHECK(found.state == progress{.next = 7,
+                                .finished = {{9, 11}},
+                                .log = log_id{1, 0x8BADF00D},
+                                .leader_epoch = epoch,
+                                .state_id = epoch ? std::optional{42U} : std::nullopt});
   REQUIRE(found.unsent.size() == 1);
   CHECK(found.unsent[0].first == output_kind::dead_letter);
   check_output(found.unsent[0].second);
   found.state.leader_epoch = 4;
+  found.state.state_id = 42;
   CHECK(pack(found) == store_v2);
 }
 

@@ -30,7 +30,7 @@ std::variant<destination, obstacle> route(const letter& dead, const routing& rul
   }
   if (dead.is_counted && !rules.count_again) {
     return obstacle{
-        "the route's state has counted the record, and only a sink refused it; give --count-again if it may count "
+        "the route's state may have counted the record, as its error says; give --count-again if it may count "
         "twice"};
   }
   const std::optional<std::string> source = dead.source.topic ? dead.source.topic : rules.source;

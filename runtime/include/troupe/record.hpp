@@ -81,6 +81,7 @@ class record {
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
 
  private:
+  // NOLINTNEXTLINE(bugprone-string-constructor): the address is what counts.
   static std::string_view null_view() noexcept { return {&detail::null_bytes, 0}; }
 
   const detail::record_data* data_;

@@ -128,6 +128,9 @@ class json_check {
   static constexpr const char* not_kept =
       "the field's floating-point type cannot hold the number; send fewer digits, or use a wider type or a "
       "troupe::decimal";
+  static constexpr const char* read_as_int =
+      "from_json reads the number as an int, as value(name, 0) does, and it does not fit one; read it with the field's "
+      "own type";
   static constexpr const char* no_such_name =
       "the enum has no such name; add it, or begin the enum's names with one of nullptr, for all that are unknown";
   static constexpr const char* too_many =
@@ -168,6 +171,21 @@ class json_check {
     if (!value.is_number() && !value.is_boolean()) return;
     examine_as<std::int64_t, std::uint64_t, std::int32_t, std::uint32_t, std::int16_t, std::uint16_t, std::int8_t,
                std::uint8_t, double, float>(at);
+    if (value.is_number()) examine_through_int<std::int64_t, std::uint64_t, double, float>(at);
+  }
+
+  // `json.value("cents", 0)` reads an int, however wide the field is.
+  template <class... Numbers>
+  void examine_through_int(const node& at) {
+    using limits = std::numeric_limits<int>;
+    const double real = at.value->get<double>();
+    const bool in_range = real > limits::min() - 1.0 && real < limits::max() + 1.0;
+    if (in_range && real == std::trunc(real)) return;
+    const int end = real > 0 ? limits::max() : limits::min();
+    const bool is_defined = in_range || !at.value->is_number_float();
+    for (const int cast : is_defined ? std::set{at.value->get<int>()} : std::set{limits::min(), end}) {
+      ((may_have<Numbers>() ? suspect_if_held(at, static_cast<Numbers>(cast), read_as_int) : void()), ...);
+    }
   }
 
   template <class... Numbers>
@@ -228,12 +246,13 @@ class json_check {
         found.other = cast == 1 ? 2 : 1;
       } else {
         found.other = another(cast, stored.type);
-        // A from_json that rounds on purpose tells this from the number's whole part.
-        const auto whole = static_cast<double>(cast);
-        if (why == not_whole && std::abs(whole) < 0x1p50) {
-          const double real = at.value->get<double>();
+      }
+      // A from_json that rounds on purpose tells this from the number's whole part.
+      const auto whole = static_cast<double>(cast);
+      if ((why == not_whole || why == read_as_int) && std::abs(whole) < 0x1p50) {
+        const double real = at.value->get<double>();
+        if (std::trunc(real) == whole)
           found.same = whole + std::copysign(std::abs(real - whole) < 0.5 ? 0.75 : 0.25, real);
-        }
       }
       all.push_back(std::move(found));
     }
