@@ -67,6 +67,10 @@ void intake::add_line(const topic_partition& source, std::optional<topic_partiti
 }
 
 void intake::follow(const partition_counts& counts) {
+  if (std::vector<topic_partition> gone = followers_missing_from(counts); !gone.empty()) {
+    remove(gone);
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(gone)});
+  }
   for (const auto& [topic, count] : counts) {
     const std::optional<core::retry_tier> tier = plan_->tier_of(topic);
     if (!tier || !counts.contains(tier->source)) continue;
@@ -141,22 +145,27 @@ std::size_t intake::opening() const {
   return static_cast<std::size_t>(std::ranges::count_if(lines_, waits));
 }
 
-std::vector<core::assignment> intake::unread() const {
-  std::vector<core::assignment> wanted;
+intake::offset_query intake::unread(const std::function<bool(const topic_partition&)>& is_held) const {
+  offset_query query;
   for (const auto& [source, each] : lines_) {
-    if (each.now == phase::unread) wanted.push_back({source, each.route, std::nullopt, {}, each.ticket});
+    if (each.now != phase::unread) continue;
+    const std::vector<topic_partition> sharing = sharing_changelog(source, each);
+    if (is_held(source) || std::ranges::any_of(sharing, is_held)) continue;
+    query.wanted.push_back({source, each.route, std::nullopt, {}, each.ticket});
+    query.others.insert(query.others.end(), sharing.begin(), sharing.end());
   }
-  return wanted;
+  return query;
 }
 
-// Another member may have found the replay topic before this one has.
-std::vector<topic_partition> intake::sharing_changelog(const core::assignment& source) const {
-  const core::route_plan& route = plan_->routes[source.route];
-  if (!route.has_state()) return {};
-  if (const auto owner = plan_->shares_with(source.source)) return {*owner};
+// A retry partition must not start ahead of a source that is starting anew. A source waits even for a replay partition
+// that it has not found, since another member may have.
+std::vector<topic_partition> intake::sharing_changelog(const topic_partition& source, const line& own) const {
+  if (!plan_->routes[own.route].has_state()) return {};
+  if (own.follows)
+    return lines_.at(*own.follows).now == phase::unread ? std::vector{*own.follows} : std::vector<topic_partition>{};
   std::vector<topic_partition> all;
   for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) {
-    topic_partition copies{core::retry_topic({source.source.topic, tier}, plan_->group), source.source.partition};
+    topic_partition copies{core::retry_topic({source.topic, tier}, plan_->group), source.partition};
     if (tier == core::replay_tier || lines_.contains(copies)) all.push_back(std::move(copies));
   }
   return all;
@@ -289,8 +298,7 @@ void intake::report(const topic_partition& source, line& from, const feed::haul&
 // sent may yet be aborted with its outputs.
 void intake::go_back(const topic_partition& source, line& from, core::truncation found) {
   const std::string text = fmt::format(
-      "{}: the log was truncated or made anew, so it goes back {} offsets, to {}; records that it has lost may have "
-      "run",
+      "{}: the log was truncated or made anew, so it goes back {} offsets, to {}; its lost records may have run",
       core::to_string(source, from.records.next()), from.records.next() - found.offset, found.offset);
   reports_.log({log_level::warning, text});
   from.truncated = found;

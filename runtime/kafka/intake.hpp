@@ -32,11 +32,9 @@ class intake {
 
   /// The group has assigned these. Leaves out those that no route reads, and retry partitions.
   void add(std::span<const topic_partition> partitions);
-  /// Takes up the retry partitions that go with its own. `counts` has how many partitions each retry topic and each
-  /// of their sources has.
+  /// Takes up the retry partitions that go with its own, and gives up those that are gone. `counts` has how many
+  /// partitions each retry topic and each of their sources has.
   void follow(const partition_counts& counts);
-  /// The retry partitions whose topics are not in `counts`.
-  [[nodiscard]] std::vector<topic_partition> followers_missing_from(const partition_counts& counts) const;
   /// Those of the group's partitions that it reads, and the retry partitions that go with them.
   [[nodiscard]] std::vector<topic_partition> with_followers(std::span<const topic_partition> partitions) const;
   void remove(std::span<const topic_partition> partitions);
@@ -51,11 +49,13 @@ class intake {
   /// How many wait for their offsets or their state.
   [[nodiscard]] std::size_t opening() const;
 
-  /// The partitions whose committed offsets must be read, to be passed to `announce`.
-  [[nodiscard]] std::vector<core::assignment> unread() const;
-  /// The other partitions whose transactions may write this one's changelog: its retry partitions, or its source. Its
-  /// state must not be loaded until their offsets are stable too.
-  [[nodiscard]] std::vector<topic_partition> sharing_changelog(const core::assignment& source) const;
+  /// What to ask the group before more partitions can be announced.
+  struct offset_query {
+    std::vector<core::assignment> wanted{};  ///< To be read, and passed to `announce`.
+    std::vector<topic_partition> others{};   ///< Their transactions may write those changelogs, and so must have ended.
+  };
+  /// Leaves out the partitions that depend on a transaction of this member's, which `is_held` tells.
+  [[nodiscard]] offset_query unread(const std::function<bool(const topic_partition&)>& is_held) const;
   /// Tells the coordinator of those that are still assigned.
   void announce(std::vector<core::assignment> read, log_register& logs);
   void open(const core::fetch_for& request);
@@ -96,6 +96,8 @@ class intake {
   };
 
   void add_line(const topic_partition& source, std::optional<topic_partition> follows);
+  [[nodiscard]] std::vector<topic_partition> followers_missing_from(const partition_counts& counts) const;
+  [[nodiscard]] std::vector<topic_partition> sharing_changelog(const topic_partition& source, const line& own) const;
   void deliver(const topic_partition& source, line& from, const core::load& credit, core::time_point now);
   void report(const topic_partition& source, line& from, const feed::haul& found, core::time_point now);
   void go_back(const topic_partition& source, line& from, core::truncation found);

@@ -142,11 +142,7 @@ class poller::loop {
 
   void on(retry_topics_found& found) {
     searching_ = false;
-    if (phase_ != phase::member || revoking_) return;
-    std::vector<topic_partition> gone = intake_->followers_missing_from(found.counts);
-    intake_->remove(gone);
-    if (!gone.empty()) actors_.send(core::cast::coordinator, core::partitions_lost{std::move(gone)});
-    intake_->follow(found.counts);
+    if (phase_ == phase::member && !revoking_) intake_->follow(found.counts);
   }
 
   void on(const core::fetch_for& request) { intake_->open(request); }
@@ -338,19 +334,14 @@ class poller::loop {
 
   void read_offsets() {
     if (clock::now() < next_read_) return;
-    std::vector<core::assignment> wanted = intake_->unread();
-    const auto is_held = [this](const topic_partition& each) { return transactor_ && transactor_->holds(each); };
-    std::vector<topic_partition> others;
-    std::erase_if(wanted, [&](const core::assignment& each) {
-      const std::vector<topic_partition> sharing = intake_->sharing_changelog(each);
-      others.insert(others.end(), sharing.begin(), sharing.end());
-      return is_held(each.source) || std::ranges::any_of(sharing, is_held);
-    });
-    if (wanted.empty() && clock::now() < next_survey_) return;
+    intake::offset_query query =
+        intake_->unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
+    if (query.wanted.empty() && clock::now() < next_survey_) return;
     std::set<std::string> topics = intake_->topics();
     if (topics.empty()) return;
     next_read_ = core::never;
-    control_.post([this, wanted = std::move(wanted), others = std::move(others), topics = std::move(topics)]() mutable {
+    control_.post([this, query = std::move(query), topics = std::move(topics)]() mutable {
+      auto& [wanted, others] = query;
       const auto error =
           wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, others, offset_read_timeout);
       log_survey logs =
