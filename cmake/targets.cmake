@@ -52,7 +52,7 @@ function(troupe_embed target directory)
   set(source ${PROJECT_BINARY_DIR}/page_files.cpp)
   add_custom_command(OUTPUT ${source} DEPENDS ${files} ${script}
                      COMMAND ${CMAKE_COMMAND} -DDIRECTORY=${PROJECT_SOURCE_DIR}/${directory} -DOUTPUT=${source} -P ${script})
-  target_sources(${target} PRIVATE ${source})
+  target_sources(${target} PRIVATE $<1:${source}>) # The expression keeps it out of a unity file.
 endfunction()
 
 # troupe_program(<name> SOURCES <files>... [LAYERS <names>...] [USES <targets>...])

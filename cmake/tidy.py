@@ -1,13 +1,14 @@
 """usage: tidy.py CLANG_TIDY BUILD_DIRECTORY SOURCES...
 
-Runs clang-tidy on each source, unless it has passed before with the same command, checks and included files. Any clone
-may use what another has found. Run it in the repository's root.
+Runs clang-tidy on the unity file that includes each source, unless that has passed before with the same command, checks
+and included files. Any clone may use what another has found. Run it in the repository's root.
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -74,14 +75,20 @@ def main(program: str, build: str, *sources: str) -> int:
     commands: dict[str, list[str]] = {}
     for each in json.loads((Path(build) / "compile_commands.json").read_text()):
         commands.setdefault(_portable(each["file"]), []).append(each["command"].replace(str(ROOT), "."))
+    unit_of = {
+        _portable(str(unit.parent / source)): _portable(str(unit))
+        for unit in map(Path, commands)
+        if unit.parent.name == "unity"
+        for source in re.findall(r'#include "(.+)"', unit.read_text())
+    }
+    units = sorted({unit_of.get(name, name) for name in map(_portable, sources)})
 
-    def entry(source: str) -> Path:
-        name = _portable(source)
+    def entry(name: str) -> Path:
         key = json.dumps([tool, OPTIONS, _digest(".clang-tidy"), name, _digest(name), commands.get(name)])
         return CACHE / hashlib.sha256(key.encode()).hexdigest()
 
-    changed = [each for each in sources if not _passed_before(entry(each))]
-    print(f"clang-tidy: {len(sources) - len(changed)} of them have passed as they are", flush=True)
+    changed = [each for each in units if not _passed_before(entry(each))]
+    print(f"clang-tidy: {len(units) - len(changed)} of their {len(units)} units have passed as they are", flush=True)
     command = [program, "-p", build, *OPTIONS, *(_precompile(program, Path(build)) if changed else ())]
     with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)) as pool:
         passed = list(pool.map(lambda each: _check(command, each, entry(each)), changed))

@@ -13,14 +13,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr duration shortest_wait = 5s;
-constexpr std::chrono::seconds longest_wait = 10min;
+constexpr std::chrono::seconds longest_detention = 10min;
 // Its run may well kill the process and settle nothing. This leaves an operator time to act between the deaths.
 constexpr duration wait_with_no_verdict = 1min;
 // Of verdicts between two successes, and of records that are accused together.
 constexpr int most_without_proof = 3;
 // The search for one other killer breaks no more waits.
 constexpr int most_broken_waits = 6;
-constexpr int lines_of_one_kind = 10;
+constexpr int lines_of_one_cause = 10;
 
 }  // namespace
 
@@ -60,9 +60,9 @@ void accusations::advance(std::int64_t successes, turn& t) {
   if (waiting_.empty()) return;
   if (killed_whatever_runs()) {
     if (std::exchange(told_of_kills_, true)) return;
-    t.send(ports::audience, log_line{log_level::error, problem(), "kills from outside", lines_of_one_kind});
+    t.send(ports::audience, log_line{log_level::error, problem(), "kills from outside", lines_of_one_cause});
   } else if (!std::exchange(told_of_wait_, true)) {
-    t.send(ports::audience, log_line{log_level::warning, problem(), "accused records", lines_of_one_kind});
+    t.send(ports::audience, log_line{log_level::warning, problem(), "accused records", lines_of_one_cause});
   }
 }
 
@@ -115,13 +115,13 @@ void accusations::forget_finished(const progress& state) {
 }
 
 std::chrono::seconds accusations::lived(time_point now) const {
-  return std::min(std::max(known_.lived, std::chrono::ceil<std::chrono::seconds>(now - began_)), longest_wait);
+  return std::min(std::max(known_.lived, std::chrono::ceil<std::chrono::seconds>(now - began_)), longest_detention);
 }
 
 std::string accusations::problem() const {
   if (waiting_.empty()) return {};
   const std::int64_t offset = *waiting_.begin();
-  const std::string wait =
+  std::string wait =
       fmt::format("{}: the process died while this record ran alone, so it runs again once this owner has lived for {}",
                   to_string(source_, offset), readable(wait_for(offset)));
   if (!killed_whatever_runs()) return wait;
@@ -148,7 +148,7 @@ bool accusations::may_convict(std::int64_t offset) const {
 // An owner lived for up to one commit interval longer than its last commit says.
 duration accusations::wait_for(std::int64_t offset) const {
   const duration least = may_convict(offset) ? shortest_wait : wait_with_no_verdict;
-  return std::clamp<duration>(2 * (known_.lived + commit_interval_), least, longest_wait);
+  return std::clamp<duration>(2 * (known_.lived + commit_interval_), least, longest_detention);
 }
 
 bool accusations::killed_whatever_runs() const {

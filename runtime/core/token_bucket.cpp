@@ -14,7 +14,7 @@ constexpr seconds default_burst{0.1};
 constexpr seconds least_gap{0.002};
 // What accrues while a late timer or a busy handler keeps a full bucket waiting is not lost. It never makes a token.
 constexpr double slack = 0.9;
-constexpr seconds longest_wait = std::chrono::hours{24};
+constexpr seconds longest_refill = std::chrono::hours{24};
 
 }  // namespace
 
@@ -32,7 +32,7 @@ time_point token_bucket::ready_at(std::size_t wanted) const {
   const double missing = std::max(std::floor(std::min(worthwhile, burst_ / 2)), 1.0) - tokens_;
   if (missing <= 0) return {};
   // The extra microsecond outweighs rounding.
-  return filled_at_ + std::chrono::ceil<duration>(std::min(seconds{missing / per_second_ + 1e-6}, longest_wait));
+  return filled_at_ + std::chrono::ceil<duration>(std::min(seconds{missing / per_second_ + 1e-6}, longest_refill));
 }
 
 std::size_t token_bucket::take(std::size_t most, time_point now) {

@@ -14,7 +14,7 @@
 namespace troupe::kafka {
 namespace {
 
-void check(rd_kafka_resp_err_t error, std::string_view action) {
+void check_mock(rd_kafka_resp_err_t error, std::string_view action) {
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
   throw std::runtime_error{fmt::format("the embedded broker cannot {}: {}", action, rd_kafka_err2str(error))};
 }
@@ -51,26 +51,26 @@ std::string embedded_broker::bootstrap() const { return rd_kafka_mock_cluster_bo
 
 void embedded_broker::create_topic(const std::string& name, int partitions) {
   if (partitions < 1) throw std::runtime_error{fmt::format("a topic needs at least 1 partition, not {}", partitions)};
-  check(rd_kafka_mock_topic_create(state_->cluster.get(), name.c_str(), partitions, state_->nodes),
-        fmt::format("create the topic {}", name));
+  check_mock(rd_kafka_mock_topic_create(state_->cluster.get(), name.c_str(), partitions, state_->nodes),
+             fmt::format("create the topic {}", name));
 }
 
 void embedded_broker::down() {
   for (int node = 1; node <= state_->nodes; ++node) {
-    check(rd_kafka_mock_broker_set_down(state_->cluster.get(), node), "go down");
+    check_mock(rd_kafka_mock_broker_set_down(state_->cluster.get(), node), "go down");
   }
 }
 
 void embedded_broker::up() {
   for (int node = 1; node <= state_->nodes; ++node) {
-    check(rd_kafka_mock_broker_set_up(state_->cluster.get(), node), "come up");
+    check_mock(rd_kafka_mock_broker_set_up(state_->cluster.get(), node), "come up");
   }
 }
 
 void embedded_broker::set_latency(std::chrono::milliseconds round_trip) {
   for (int node = 1; node <= state_->nodes; ++node) {
-    check(rd_kafka_mock_broker_set_rtt(state_->cluster.get(), node, static_cast<int>(round_trip.count())),
-          "delay its answers");
+    check_mock(rd_kafka_mock_broker_set_rtt(state_->cluster.get(), node, static_cast<int>(round_trip.count())),
+               "delay its answers");
   }
 }
 

@@ -10,7 +10,7 @@
 namespace troupe::kafka {
 namespace {
 
-constexpr std::chrono::seconds request_timeout{3};
+constexpr std::chrono::seconds ends_timeout{3};
 
 // Kafka's own tool reckons lag up to the high watermark, and so shows a transaction that a producer has left open.
 properties for_scouting(properties settings) {
@@ -23,7 +23,7 @@ properties for_scouting(properties settings) {
 std::optional<core::ends_read> ask_at_once(rd_kafka_t& client, const std::vector<topic_partition>& partitions) {
   const list_ptr list = make_list(partitions);
   for (rd_kafka_topic_partition_t& each : elements(*list)) each.offset = RD_KAFKA_OFFSET_END;
-  if (rd_kafka_offsets_for_times(&client, list.get(), in_ms(request_timeout)) != RD_KAFKA_RESP_ERR_NO_ERROR) return {};
+  if (rd_kafka_offsets_for_times(&client, list.get(), in_ms(ends_timeout)) != RD_KAFKA_RESP_ERR_NO_ERROR) return {};
   core::ends_read found;
   for (const rd_kafka_topic_partition_t& each : elements(*list)) {
     if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR || each.offset < 0) continue;
@@ -41,11 +41,11 @@ core::ends_read ask_apart(rd_kafka_t& client, const std::vector<topic_partition>
       handles.emplace_back(rd_kafka_topic_new(&client, each.topic.c_str(), nullptr));
   }
   const rd_kafka_metadata_t* answer = nullptr;
-  rd_kafka_metadata(&client, 0, nullptr, &answer, in_ms(request_timeout));
+  rd_kafka_metadata(&client, 0, nullptr, &answer, in_ms(ends_timeout));
   const metadata_ptr cluster{answer};
   core::ends_read found;
   if (!cluster) return found;
-  for (const auto& [source, end] : ask_leaders(client, *cluster, topics, request_timeout).ends) {
+  for (const auto& [source, end] : ask_leaders(client, *cluster, topics, ends_timeout).ends) {
     if (end.offset) found.ends[source] = *end.offset;
   }
   return found;

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto survey_timeout = 2s;
+constexpr auto search_timeout = 2s;
 // Brokers log each refusal, and most groups have no need of such a topic.
 constexpr auto pause_after_refusal = 10min;
 
@@ -20,7 +20,7 @@ retry_scout::retry_scout(core::blueprint_ptr plan, const properties& producer_se
 partition_counts retry_scout::look(rd_kafka_t& client, const std::set<std::string>& sources) {
   if (closing_) return found_;
   const core::time_point now = std::chrono::steady_clock::now();
-  const log_survey seen = survey_logs(client, candidates(sources, now), survey_timeout);
+  const log_survey seen = survey_logs(client, candidates(sources, now), search_timeout);
   for (const auto& [topic, count] : seen.present) found_[topic] = count;
   for (const std::string& topic : seen.missing) found_.erase(topic);
   for (const std::string& topic : seen.forbidden) note_refusal(topic, now);

@@ -11,14 +11,13 @@
 #include "support/catch.hpp"
 #include "support/guest.hpp"
 #include "support/process.hpp"
+#include "support/records.hpp"
 #include "support/scene.hpp"
 
 namespace troupe::test {
 namespace {
 
 using namespace std::string_literals;
-
-std::string plain(int /*number*/) { return "value"; }
 
 bool reports(const consumer& app, const std::string& text) {
   return eventually([&] {
@@ -115,7 +114,8 @@ TEST_CASE("the largest record that a topic takes fits the dead-letter topic that
   CHECK(test.cluster.read_topic(test.dead_letters).at(0).headers.back().value == "too long to read");
 }
 
-TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within a tenth of what is consumed") {
+TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within a tenth of what is consumed",
+          "[heavy]") {
   scene test{2};
   constexpr int count = 20'000;
   test.produce(count, 100, [](int) { return std::string(1'000, 'v'); });
@@ -132,7 +132,7 @@ TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within
   CHECK(fetched <= count * 11 / 10);
 }
 
-TEST_CASE("partitions that gave up their prefetch go on where they were") {
+TEST_CASE("partitions that gave up their prefetch go on where they were", "[heavy]") {
   scene test{60};
   constexpr int count = 120'000;
   test.produce(count, 6'000, [](int) { return std::string(1'000, 'v'); });

@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/guest.hpp"
+#include "support/records.hpp"
 
 namespace troupe::test {
 namespace {
@@ -13,8 +14,6 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 using kafka::broker_error;
 using kafka::request;
-
-const auto ignore = [](const record&) {};
 
 }  // namespace
 

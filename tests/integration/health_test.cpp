@@ -7,12 +7,10 @@
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
 #include "support/monitor.hpp"
+#include "support/records.hpp"
 
 namespace troupe::test {
 namespace {
-
-const auto ignore = [](const record&) {};
-const auto numbered = [](int number) { return std::to_string(number); };
 
 // Whether no probe fails until the actors have pulsed for twice the liveness timeout.
 bool stays_alive(const monitor& watch) {

@@ -8,6 +8,7 @@
 #include "kafka/log_ids.hpp"
 #include "support/admin.hpp"
 #include "support/catch.hpp"
+#include "support/records.hpp"
 #include "support/scene.hpp"
 #include "support/segment.hpp"
 #include "support/witness.hpp"
@@ -16,8 +17,6 @@ namespace troupe::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-std::string plain(int /*number*/) { return "value"; }
 
 bool counts_resets(const consumer& app, std::uint64_t resets, std::uint64_t skipped) {
   return eventually([&] {

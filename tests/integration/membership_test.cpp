@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
+#include "support/records.hpp"
 #include "support/scribe.hpp"
 
 namespace troupe::test {
@@ -18,8 +19,6 @@ using Catch::Matchers::ContainsSubstring;
 using kafka::broker_error;
 using kafka::request;
 using setting = std::pair<std::string, std::string>;
-
-const auto ignore = [](const record&) {};
 
 // Eager, cooperative and KIP-848.
 setting each_protocol() {

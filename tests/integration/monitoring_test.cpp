@@ -12,14 +12,12 @@
 #include "support/faulty_cluster.hpp"
 #include "support/monitor.hpp"
 #include "support/process.hpp"
+#include "support/records.hpp"
 
 namespace troupe::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-const auto ignore = [](const record&) {};
-const auto numbered = [](int number) { return std::to_string(number); };
 
 std::string partition_label(int number) { return fmt::format("partition=\"{}\"", number); }
 

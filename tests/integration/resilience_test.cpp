@@ -8,12 +8,11 @@
 
 #include "support/catch.hpp"
 #include "support/gate.hpp"
+#include "support/records.hpp"
 #include "support/scene.hpp"
 
 namespace troupe::test {
 namespace {
-
-std::string numbered(int number) { return std::to_string(number); }
 
 // Completions that some thread will finish.
 class tray {

@@ -7,11 +7,10 @@
 #include "core/group_topics.hpp"
 #include "support/catch.hpp"
 #include "support/guest.hpp"
+#include "support/records.hpp"
 
 namespace troupe::test {
 namespace {
-
-std::string numbered(int number) { return std::to_string(number); }
 
 settings with_or_without_transactions(const scene& test) {
   return test.member().set("troupe.transactions", GENERATE("false", "true"));

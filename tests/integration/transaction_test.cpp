@@ -11,14 +11,13 @@
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
 #include "support/guest.hpp"
+#include "support/records.hpp"
 #include "support/relay.hpp"
 
 namespace troupe::test {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
-
-std::string numbered(int number) { return std::to_string(number); }
 
 struct pipeline : scene {
   explicit pipeline(int partitions = 1, const kafka::properties& out_config = {}) : scene{partitions} {

@@ -6,14 +6,13 @@
 
 #include "kafka/property_check.hpp"
 #include "support/catch.hpp"
+#include "support/records.hpp"
 #include "support/scene.hpp"
 
 namespace troupe::test {
 namespace {
 
 using strings = std::vector<std::string>;
-
-const auto ignore = [](const record&) {};
 
 settings over_tls(const scene& test) {
   settings config = test.member(kafka_tls_bootstrap());

@@ -138,7 +138,8 @@ TEST_CASE("good records get past a flood of bad ones long before the breaker's p
   CHECK(finished == 25);
 }
 
-TEST_CASE("a flood of bad records is charged once the breaker's patience is over, and the next outage is not") {
+TEST_CASE("a flood of bad records is charged once the breaker's patience is over, and the next outage is not",
+          "[heavy]") {
   rig app;
   dependency service;
   app.route("in", service.handler());

@@ -30,7 +30,7 @@ struct counted : testing::harness {
 
 }  // namespace
 
-TEST_CASE("a rate limit holds for every kind of handler, and partitions share it equally") {
+TEST_CASE("a rate limit holds for every kind of handler, and partitions share it equally", "[heavy]") {
   counted app{12'000};
   const route_options options{.concurrency = GENERATE(1, 16), .rate_limit = {.per_second = 500}};
   SECTION("one by one") { app.route_in(options); }
@@ -51,7 +51,7 @@ TEST_CASE("a rate limit holds for every kind of handler, and partitions share it
   CHECK(std::ranges::max(app.calls) - std::ranges::min(app.calls) <= 50);
 }
 
-TEST_CASE("a quiet time saves up one burst, and no more") {
+TEST_CASE("a quiet time saves up one burst, and no more", "[heavy]") {
   counted app{0};
   app.route_in({.rate_limit = {.per_second = 0.5, .burst = 20}});
   app.advance(1h);

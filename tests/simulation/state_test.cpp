@@ -54,7 +54,7 @@ TEST_CASE("an erase lasts through a restore, and an empty value is a value") {
   CHECK(app.values("out") == strings{"none", "none", "", "none", ""});
 }
 
-TEST_CASE("a returning owner catches up from its checkpoint, unless tombstones may be gone") {
+TEST_CASE("a returning owner catches up from its checkpoint, unless tombstones may be gone", "[heavy]") {
   const bool long_away = GENERATE(false, true);
   state_rig app{mode::changelog};
   app.run_counter();

@@ -60,7 +60,7 @@ struct traced_rig : rig {
   std::function<trace_context(int)> trace_of_span = [](int id) { return trace_context{parent_with(id), "own=1"}; };
 };
 
-void forward(const record& given, context& ctx) { ctx.emit("out", given.key(), given.value()); }
+void pass_on(const record& given, context& ctx) { ctx.emit("out", given.key(), given.value()); }
 
 std::string strict(std::string_view value) {
   if (value == "bad") throw std::invalid_argument{"no"};
@@ -71,7 +71,7 @@ std::string strict(std::string_view value) {
 
 TEST_CASE("outputs carry their own record's trace, if it is valid") {
   traced_rig app;
-  app.route("in", forward);
+  app.route("in", pass_on);
   app.send({"traced"});
   app.send({"plain"}, {});
   app.send({"invalid"}, {{"traceparent", parent_with(0)}, {"tracestate", "rojo=1"}});
@@ -144,7 +144,7 @@ TEST_CASE("a span's trace replaces the record's in outputs, unless it is invalid
   options.observer = [all = options.observer](const attempt_start& start) {
     return start.record.value() == "unwatched" ? nullptr : all(start);
   };
-  app.route("in", forward, options);
+  app.route("in", pass_on, options);
   app.send({"a"});
   app.send({"root", "unwatched"}, {});
   app.send({"c"});
@@ -188,7 +188,7 @@ TEST_CASE("an async attempt's span lasts until its completion is finished or dro
   app.advance(1s);
   CHECK(std::exchange(app.events, {}) == strings{"+a/1", "+dropped/1", "+late/1"});
 
-  forward(held.at("a").record(), held.at("a").context());
+  pass_on(held.at("a").record(), held.at("a").context());
   held.at("a").finish();
   held.at("a").finish(reject("twice"));
   held.erase("dropped");
@@ -223,7 +223,7 @@ TEST_CASE("with an inbox a success ends with its commit, and a duplicate has no 
     if (std::exchange(down, false)) throw database_down{};
   };
   const auto handle = [](const record& given, context& ctx) {
-    forward(given, ctx);
+    pass_on(given, ctx);
     return given.value() == "no" ? reject("no") : done;
   };
   app.route("in", handle, app.watched({.inbox = database.inbox()}));
@@ -250,15 +250,15 @@ TEST_CASE("what an observer throws is logged once, and changes nothing for any k
   if (hook == "end") app.on_end = [](const attempt_end& /*how*/) { throw std::runtime_error{"no exporter"}; };
 
   const auto together = [](std::span<const record> all, batch_context& ctx) {
-    for (std::size_t index = 0; index < all.size(); ++index) forward(all[index], ctx.at(index));
+    for (std::size_t index = 0; index < all.size(); ++index) pass_on(all[index], ctx.at(index));
   };
   const auto later = [](const record& given, const completion pending) {
-    forward(given, pending.context());
+    pass_on(given, pending.context());
     pending.finish();
   };
   const route_options once =
       app.watched({.retry = {.attempts = 1}, .inbox = kind == "inbox" ? database.inbox() : inbox{}});
-  if (kind == "single" || kind == "inbox") app.route("in", forward, once);
+  if (kind == "single" || kind == "inbox") app.route("in", pass_on, once);
   if (kind == "batch") app.route("in", together, once);
   if (kind == "async") app.route("in", later, once);
   app.send({"a", "b"});

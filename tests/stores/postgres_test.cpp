@@ -13,7 +13,7 @@ using Catch::Matchers::ContainsSubstring;
 
 constexpr const char* create_counts = "CREATE TABLE counts AS SELECT id, 0 AS n FROM generate_series(1, 2) AS id";
 
-std::string count(int id) { return fmt::format("UPDATE counts SET n = n + 1 WHERE id = {}", id); }
+std::string increment(int id) { return fmt::format("UPDATE counts SET n = n + 1 WHERE id = {}", id); }
 
 std::string shown(troupe::context& attempt, const std::string& sql) {
   return troupe::postgres::transaction(attempt).exec(sql)[0][0].c_str();
@@ -43,12 +43,12 @@ TEST_CASE("a deadlock is a conflict") {
   owner victim{database};
   survivor.claim({"a"});
   victim.claim({"b"});
-  survivor.run("SET LOCAL deadlock_timeout = '1h';" + count(1));
-  victim.run("SET LOCAL deadlock_timeout = '1ms';" + count(2));
-  auto blocked = std::async(std::launch::async, [&] { survivor.run(count(2)); });
+  survivor.run("SET LOCAL deadlock_timeout = '1h';" + increment(1));
+  victim.run("SET LOCAL deadlock_timeout = '1ms';" + increment(2));
+  auto blocked = std::async(std::launch::async, [&] { survivor.run(increment(2)); });
   REQUIRE(eventually([&] { return database.has_waiter(); }));
 
-  CHECK(victim.fault_of(count(1)) == "conflict");
+  CHECK(victim.fault_of(increment(1)) == "conflict");
   victim->undo();
   victim->commit();
   blocked.get();
@@ -63,8 +63,8 @@ TEST_CASE("a serialization failure is a conflict") {
   database.url += "%20-cdefault_transaction_isolation%3Dserializable";
   owner late{database};
   late.claim({"a"});
-  database.query(count(1));
-  CHECK(late.fault_of(count(1)) == "conflict");
+  database.query(increment(1));
+  CHECK(late.fault_of(increment(1)) == "conflict");
 }
 
 TEST_CASE("a transaction that has kept a record does not wait for a lock") {
@@ -73,11 +73,11 @@ TEST_CASE("a transaction that has kept a record does not wait for a lock") {
   owner holder{database};
   owner sharer{database};
   holder.claim({"held"});
-  holder.run(count(1));
+  holder.run(increment(1));
   sharer.claim({"a", "b"});
   CHECK(shown(sharer, "SHOW lock_timeout") == "15s");
   sharer.handle("a");
-  CHECK(sharer.fault_of(count(1)) == "conflict");
+  CHECK(sharer.fault_of(increment(1)) == "conflict");
   CHECK(sharer.fault_of([&] { sharer->keep("b", {}); }) == "conflict");  // Had the handler swallowed that.
   sharer->undo();
   sharer->commit();
@@ -90,9 +90,9 @@ TEST_CASE("waiting for a frozen owner's row is a conflict before it is a missed 
   owner frozen{database};
   owner waiter{database, {"group", "route", 24h, 1s}};
   frozen.claim({"a"});
-  frozen.run(count(1));
+  frozen.run(increment(1));
   waiter.claim({"b"});
-  CHECK(waiter.fault_of(count(1)) == "conflict");
+  CHECK(waiter.fault_of(increment(1)) == "conflict");
 }
 
 TEST_CASE("a failed statement that the handler swallowed is never kept") {

@@ -53,7 +53,7 @@ std::string values(const std::vector<output>& records) {
   return fmt::to_string(fmt::join(all, " "));
 }
 
-output with_id(const std::string& id) { return {.topic = "in", .value = id, .headers = {{"message-id", id}}}; }
+output with_message_id(const std::string& id) { return {.topic = "in", .value = id, .headers = {{"message-id", id}}}; }
 
 auto count_into(std::string topic) {
   return [topic = std::move(topic)](const record& given, context& ctx) {
@@ -165,7 +165,7 @@ TEST_CASE("a record that a dead process had claimed in Redis waits for the lease
   testing::harness app;
   app.route("in", [](const record& given, context& ctx) { ctx.emit("out", "", given.value()); },
             {.retry = {.attempts = 1}, .inbox = inbox});
-  for (const char* id : {"a", "b", "a"}) app.produce(with_id(id));
+  for (const char* id : {"a", "b", "a"}) app.produce(with_message_id(id));
   REQUIRE_FALSE(app.settle(5s));
   CHECK(app.records("out").empty());
 
@@ -181,7 +181,7 @@ TEST_CASE("outputs that a crash lost are emitted from the outbox in Redis, with 
   app.route("in", [&](const record&, context& ctx) { ctx.emit("out", "", std::to_string(++calls)); },
             {.inbox = own.inbox()});
   app.refuse_writes("out");
-  app.produce(with_id("a"));
+  app.produce(with_message_id("a"));
   app.advance(5s);
   REQUIRE(calls == 1);
   app.crash();

@@ -28,7 +28,7 @@ struct descriptor : detail::pinned {
 };
 
 // Calls `bind` or `connect`.
-bool reach(decltype(&connect) call, const descriptor& own, int distance) {
+bool reach(decltype(&::connect) call, const descriptor& own, int distance) {
   const std::string listener = local_listener(distance);
   const auto port = static_cast<std::uint16_t>(std::stoi(listener.substr(listener.find(':') + 1)));
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
@@ -51,7 +51,7 @@ relay::relay() {
     listener = std::make_shared<descriptor>();
     const int on = 1;
     setsockopt(listener->number, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-    return reach(bind, *listener, listener_distance + 1) && listen(listener->number, SOMAXCONN) == 0;
+    return reach(::bind, *listener, listener_distance + 1) && listen(listener->number, SOMAXCONN) == 0;
   };
   if (!eventually(take_port)) throw std::system_error{errno, std::generic_category(), "the relay cannot listen"};
   acceptor_ = std::jthread{[this, listener](const std::stop_token& stop) {
@@ -69,7 +69,7 @@ std::string relay::bootstrap() { return local_listener(listener_distance + 1); }
 void relay::carry(int client, const std::stop_token& stop) {
   const descriptor near{client};
   const descriptor far;
-  if (!reach(connect, far, listener_distance)) return;
+  if (!reach(::connect, far, listener_distance)) return;
   bool mute = false;
   for (std::array ends{pollfd{near.number, POLLIN, 0}, pollfd{far.number, POLLIN, 0}};
        !stop.stop_requested() && !cut_;) {

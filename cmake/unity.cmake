@@ -1,0 +1,43 @@
+# Unity builds, which parse the headers once for several files. CMake's own include each file by its absolute path, so
+# another clone would find nothing in the compiler's cache.
+
+# Replaces the sources of `target` with files that include up to 12 each, and as evenly as they divide.
+function(troupe_unite target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(directory ${target} SOURCE_DIR)
+  set(others ${sources})
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  list(FILTER others EXCLUDE REGEX "\\.cpp$")
+  list(LENGTH sources count)
+  if(count LESS 2)
+    return()
+  endif()
+
+  set(home ${PROJECT_BINARY_DIR}/unity)
+  math(EXPR size "(${count} - 1) / ((${count} + 11) / 12) + 1")
+  math(EXPR last "${count} - 1")
+  foreach(first RANGE 0 ${last} ${size})
+    list(SUBLIST sources ${first} ${size} batch)
+    set(text "")
+    foreach(source IN LISTS batch)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory} NORMALIZE)
+      cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${home})
+      string(APPEND text "#include \"${source}\"  // NOLINT(bugprone-suspicious-include)\n")
+    endforeach()
+    file(CONFIGURE OUTPUT ${home}/${target}_${first}.cpp CONTENT "${text}")
+    list(APPEND others ${home}/${target}_${first}.cpp)
+  endforeach()
+  set_target_properties(${target} PROPERTIES SOURCES "${others}" DISABLE_PRECOMPILE_HEADERS ON)
+endfunction()
+
+# Does that to every target in and below `directory`.
+function(troupe_unity directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    troupe_unite(${target})
+  endforeach()
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    troupe_unity(${child})
+  endforeach()
+endfunction()

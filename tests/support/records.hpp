@@ -1,0 +1,16 @@
+// Values and a handler for tests that do not care about them.
+#pragma once
+
+#include <string>
+#include <troupe/troupe.hpp>
+
+namespace troupe::test {
+
+/// The same value for every record.
+inline std::string plain(int /*number*/) { return "value"; }
+/// A record's number as its value.
+inline std::string numbered(int number) { return std::to_string(number); }
+/// A handler that is done with every record.
+inline constexpr auto ignore = [](const record&) {};
+
+}  // namespace troupe::test
