@@ -107,9 +107,10 @@ void consumer::start() {
   for (detail::route_command& each : state_->early_commands) {
     try {
       const core::steer_route command = plan->address_command(std::move(each));
-      if (command.order.what == detail::route_command::kind::dead_letter) {
+      if (command.order.is_about_records()) {
         log->write(
-            {log_level::warning, "send_to_dead_letters is ignored before the start, since no record is stuck yet"});
+            {log_level::warning,
+             "blame_suspects or send_to_dead_letters is ignored before the start, since no record is stuck yet"});
       }
       plan->routes[command.route].first_controls.apply(command.order);
     } catch (const std::invalid_argument& mistake) {

@@ -1,9 +1,10 @@
-"""The steps of apps/tests/page. Usage: page_cases.py CASE URL BROKER PID, of a running tests/programs/planted.cpp."""
+"""The steps of apps/tests/page. Usage: page_cases.py CASE URL BROKER TOPIC PID, of tests/programs/planted.cpp."""
 
 import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,7 +24,9 @@ class Visit:
 
     page: Page
     url: str
+    broker: str
     producer: Producer
+    topic: str
     pid: int
     requests: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
@@ -38,7 +41,7 @@ class Visit:
 
     def send(self, partition: int, key: str = "ada", times: int = 1, **headers: str) -> None:
         for _ in range(times):
-            self.producer.produce("payments", _VALUE, key, partition, headers={**headers})
+            self.producer.produce(self.topic, _VALUE, key, partition, headers={**headers})
         assert self.producer.flush(_PATIENCE_MS / 1000) == 0
 
     def region(self, name: str) -> Locator:
@@ -48,7 +51,16 @@ class Visit:
         return self.page.locator("#partitions tbody tr")
 
     def row(self, partition: int) -> Locator:
-        return self.rows().filter(has_text=f"payments[{partition}]")
+        return self.rows().filter(has_text=self.name(partition))
+
+    def name(self, partition: int) -> str:
+        return f"{self.topic}[{partition}]"
+
+    def confirm(self, verb: str) -> None:
+        dialog = self.page.get_by_role("dialog")
+        dialog.get_by_label("Token").fill(_TOKEN)
+        dialog.get_by_role("button", name=verb).click()
+        expect(dialog).to_be_hidden()
 
     def press(self, button: str) -> None:
         self.page.get_by_role("button", name=button, exact=True).press("Enter")
@@ -74,7 +86,7 @@ def stuck_record(visit: Visit) -> None:
     visit.send(2, key, throw=error)
     visit.send(2, times=5)
     visit.send(1, times=30)
-    expect(attention.get_by_role("heading")).to_have_text("1 partition is stuck")
+    expect(attention.get_by_role("heading")).to_have_text("1 record is stuck")
     facts = attention.get_by_role("definition")
     expect(facts).to_have_text(["payments[2]", "17", key, re.compile(r"\d"), re.compile(r"[1-9]"), "6"])
     expect(attention).to_contain_text("out of attempts")
@@ -90,9 +102,10 @@ def stuck_record(visit: Visit) -> None:
     attention.get_by_role("button", name="Send to dead letters").click()
     dialog = page.get_by_role("dialog", name="Dead-letter payments[2]@17?")
     expect(dialog).to_contain_text(key)
+    expect(dialog).to_contain_text("TROUPE_HTTP_TOKEN")
     dialog.get_by_label("Token").fill("a guess")
     dialog.get_by_role("button", name="Dead-letter").click()
-    expect(dialog.get_by_role("alert")).to_contain_text("401")
+    expect(dialog.get_by_role("alert")).to_contain_text("That is not this consumer's token")
     expect(facts.first).to_have_text("payments[2]")
     dialog.get_by_label("Token").fill(_TOKEN)
     dialog.get_by_role("button", name="Dead-letter").click()
@@ -120,17 +133,17 @@ def controls(visit: Visit) -> None:
     expect(page.get_by_role("dialog")).to_be_hidden()
     assert len([each for each in visit.requests if "controls/" in each]) == 1
 
-    def confirm(button: str) -> None:
+    def confirm(button: str, answer: str) -> None:
         visit.press(button)
         keyboard.press("Tab")
         keyboard.press("Enter")
-        expect(page.get_by_role("status")).to_have_text(f"{button}: accepted.")
+        expect(page.get_by_role("status")).to_have_text(f"Accepted: {answer}.")
 
-    confirm("Resume payments[1]")
+    confirm("Resume payments[1]", "resume payments[1]")
     expect(visit.row(1).get_by_role("cell").nth(1)).to_have_text("0")
-    confirm("Pause app/payments")
+    confirm("Pause app/payments", "pause the route of payments")
     expect(attention).to_contain_text("app/payments is paused")
-    confirm("Resume app/payments")
+    confirm("Resume app/payments", "resume the route of payments")
     expect(attention).to_contain_text("Nothing needs attention")
 
     visit.press("Limit app/payments")
@@ -153,7 +166,7 @@ def silence(visit: Visit) -> None:
     os.kill(visit.pid, signal.SIGSTOP)
     expect(alert).to_contain_text("The process is not answering: it timed out. Everything below is from")
     expect(page.get_by_text("Live", exact=True)).to_be_hidden()
-    expect(page).to_have_title("Not answering · billing")
+    expect(page).to_have_title("Not answering · payments")
 
     os.kill(visit.pid, signal.SIGCONT)
     expect(alert).to_be_hidden()
@@ -183,18 +196,105 @@ def thousand_partitions(visit: Visit) -> None:
     expect(page.get_by_text("No partition matches the filter.")).to_be_visible()
 
 
+def hung_record(visit: Visit) -> None:
+    """With one handler actor. The hung record is behind one that keeps failing."""
+    page, attention = visit.page, visit.region("Attention")
+    cards = attention.locator(".cards li")
+    visit.send(0, "fails", throw="no such account")
+    expect(cards).to_have_count(1)
+    visit.send(0, "h" * 300, hang="")
+    expect(visit.region("Counts").get_by_role("definition").first).to_have_text("1")
+    visit.send(1, "healthy")
+    visit.send(2, "healthy")
+    expect(cards.first).to_contain_text(f"Waiting for a free handler meanwhile: {visit.name(1)}, {visit.name(2)}.")
+    expect(cards.first).to_contain_text("hhh… (cut)")
+    expect(cards).to_have_count(2)
+    expect(attention).not_to_contain_text("healthy")
+    expect(visit.row(1).get_by_role("button", name="Dead-letter")).to_have_count(0)
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+    visit.press(f"Pause {visit.name(0)}")
+    visit.confirm("Pause")
+    expect(attention).to_contain_text("1 partition paused")
+    expect(cards).to_have_count(2)
+    cards.first.get_by_role("button").click()
+    expect(page.get_by_role("dialog")).to_contain_text("may have had its effects")
+    visit.confirm("Dead-letter")
+    expect(visit.region("Recent dead letters")).to_contain_text(f"{visit.name(0)}@1")
+    expect(cards).to_have_text([re.compile("fails")])
+
+
+def failing_records(visit: Visit) -> None:
+    attention = visit.region("Attention")
+    visit.press(f"Pause {visit.name(0)}")
+    visit.confirm("Pause")
+    for number in range(6):
+        visit.send(0, f"customer-{number}", throw="the ledger is closed")
+    visit.press(f"Resume {visit.name(0)}")
+    visit.confirm("Resume")
+    expect(attention).to_contain_text("6 records failed with no success since")
+    attention.get_by_role("button", name="These are bad").click()
+    visit.confirm("Dead-letter")
+    expect(attention).to_contain_text("is sending records to dead letters 6 of its last 6 records.")
+
+
+def limit_and_moved_pause(visit: Visit) -> None:
+    page, attention = visit.page, visit.region("Attention")
+    visit.press(f"Limit app/{visit.topic}")
+    page.get_by_label("Records a second").fill("0.001")
+    visit.confirm("Limit")
+    visit.send(0, times=2)
+    expect(visit.region("Lag").get_by_text("1 record", exact=True)).to_be_visible()
+    expect(visit.row(0).get_by_role("cell").nth(2)).to_have_text(re.compile(r"^(1[2-9]|[2-9]\d) s"))
+    expect(attention).to_contain_text("Nothing needs attention")
+
+    for partition in (0, 1):
+        visit.press(f"Pause {visit.name(partition)}")
+        visit.confirm("Pause")
+    command = ["planted", "-b", visit.broker, "-G", visit.topic, "--topic", visit.topic]
+    with subprocess.Popen(command) as other:
+        try:
+            moved = attention.get_by_role("listitem").filter(has_text="is paused here")
+            moved.get_by_role("button", name="Resume").click()
+            visit.confirm("Resume")
+            expect(page.get_by_role("status")).to_contain_text("this member does not have it now")
+            expect(moved).to_have_count(0)
+        finally:
+            other.kill()
+
+
+def no_brokers(visit: Visit) -> None:
+    expect(visit.region("Lag").get_by_text("0 records")).to_be_visible()
+    os.kill(int(os.environ["KAFKA_PID"]), signal.SIGKILL)
+    expect(visit.region("Attention")).to_contain_text("Kafka is not answering")
+    expect(visit.page.get_by_text("Ready", exact=True)).to_be_visible()  # So it is sooner than the lease.
+    expect(visit.region("Lag").get_by_text("unknown")).to_be_visible()
+
+
 _CASES: dict[str, Callable[[Visit], None]] = {
-    each.__name__: each for each in (stuck_record, controls, silence, thousand_partitions)
+    each.__name__: each
+    for each in (
+        stuck_record,
+        controls,
+        silence,
+        thousand_partitions,
+        hung_record,
+        failing_records,
+        limit_and_moved_pause,
+        no_brokers,
+    )
 }
 
 
-def main(case: str, url: str, broker: str, pid: str) -> None:
+def main(case: str, url: str, broker: str, topic: str, pid: str) -> None:
     chromium = shutil.which("chromium") or sys.exit("there is no chromium on the PATH; run cmake/provide monitoring")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser:
         page = browser.new_page()
         page.set_default_timeout(_PATIENCE_MS)
-        visit = Visit(page, url, Producer({"bootstrap.servers": broker}), int(pid))
+        visit = Visit(page, url, broker, Producer({"bootstrap.servers": broker}), topic, int(pid))
         visit.open()
         _CASES[case](visit)
         visit.check_conduct()

@@ -10,6 +10,7 @@ _ODD_PARTITION = {
     "state": "blocked",
     "problem": "e" * 100_000,
     "oldest": {"offset": 2**64 - 1, "key": _ESCAPES, "blocked_ms": -1},
+    "stuck": [{"offset": 2**64 - 1, "key": _ESCAPES, "stuck_ms": -1}],
 }
 _ODD = {
     "version": 1,

@@ -28,7 +28,7 @@ void finish_by_status(const troupe::completion& pending, long status, std::chron
                                            : troupe::unavailable(why));
   }
   if (family == 4) return pending.finish(troupe::reject(why));
-  // It may be this record or the endpoint. The circuit breaker tells which, by how the others fare.
+  // It may be this record or the endpoint. Troupe tells which, by how the others fare.
   pending.fail(std::make_exception_ptr(std::runtime_error{why}));
 }
 

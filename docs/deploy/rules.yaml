@@ -81,6 +81,12 @@ groups:
         annotations:
           summary: "{{ $labels.route }} of {{ $labels.group }} waits for a dependency"
 
+      - alert: TroupeRouteOutOfPatience
+        expr: max by (namespace, group, route) (troupe_route_out_of_patience) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.route }} of {{ $labels.group }} has had only failures, and dead-letters one at a time"
+
       - alert: TroupeRouteHalted
         expr: max by (namespace, group, route) (troupe_route_halted) == 1
         labels: {severity: critical}

@@ -140,6 +140,19 @@ tests:
             exp_annotations: {summary: r of g waits for a dependency}
       - {eval_time: 6m, alertname: TroupeBreakerOpen}
 
+  - name: a route that is out of patience in one member alerts at once
+    interval: 1m
+    input_series:
+      - {series: 'troupe_route_out_of_patience{group="g", route="r", instance="a"}', values: 0 1}
+      - {series: 'troupe_route_out_of_patience{group="g", route="r", instance="b"}', values: 0 0}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: TroupeRouteOutOfPatience}
+      - eval_time: 1m
+        alertname: TroupeRouteOutOfPatience
+        exp_alerts:
+          - exp_labels: {severity: critical, group: g, route: r}
+            exp_annotations: {summary: "r of g has had only failures, and dead-letters one at a time"}
+
   - name: a route that halts in one member alerts at once
     interval: 1m
     input_series:

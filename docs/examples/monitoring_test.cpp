@@ -8,8 +8,9 @@ using namespace std::chrono_literals;
 
 void report_stuck_records(const troupe::snapshot& now, std::ostream& out) {
   for (const troupe::partition_snapshot& each : now.partitions) {
-    if (!each.oldest || each.blocked_for < 1min) continue;
-    out << each.source.topic << " is stuck at " << each.oldest->offset << ": " << each.waiting_for << '\n';
+    for (const troupe::unfinished_record& record : each.stuck) {
+      out << each.source.topic << " is stuck at " << record.offset << ": " << record.problem << '\n';
+    }
   }
 }
 

@@ -41,7 +41,7 @@ constexpr std::array table{
     option{"troupe.budget.bytes", &tuning::budget_bytes, 65'536, 1'048'576 * mebibyte,
            "Bytes that it may hold: half in mailboxes, half prefetched."},
     option{"troupe.largest.handoff", &tuning::largest_handoff, 1, 2'147'483'647,
-           "Records given to a handler at once. Also max.poll.records."},
+           "Records given to a handler at once. If it is set, it bounds batches too. Also max.poll.records."},
     option{"troupe.largest.output", &tuning::largest_output, 1'000, 1'000'000'000,
            "Bytes in one output. Also message.max.bytes."},
     option{"troupe.most.abandoned.threads", &tuning::most_abandoned_threads, 0, 100'000,

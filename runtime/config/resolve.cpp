@@ -1,12 +1,12 @@
 #include "config/resolve.hpp"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 
 #include <utility>
 
 #include "config/options.hpp"
 #include "config/source.hpp"
+#include "config/stderr_sink.hpp"
 #include "config/steps.hpp"
 
 namespace troupe::config {
@@ -20,7 +20,7 @@ std::shared_ptr<spdlog::logger> choose_logger(std::shared_ptr<spdlog::logger> ap
     return applications;
   }
   // Not in spdlog's registry, where a second consumer's logger would clash with it.
-  auto logger = std::make_shared<spdlog::logger>("troupe", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  auto logger = std::make_shared<spdlog::logger>("troupe", make_stderr_sink(format));
   if (level) logger->set_level(spdlog::level::from_str(level->value));
   if (format == core::log_format::json) logger->set_pattern("%v");
   return logger;
@@ -35,6 +35,9 @@ void distribute(const draft& all, resolved& into) {
       if (info->scope != kafka::property_scope::producer) into.consumer[each.key] = each.value;
       if (info->scope != kafka::property_scope::consumer) into.producer[each.key] = each.value;
     }
+  }
+  if (const auto given = all.find("troupe.largest.handoff"); given && !given->written_key.empty()) {
+    into.tuning.largest_batch = into.tuning.largest_handoff;
   }
   into.producer["message.max.bytes"] = std::to_string(into.tuning.largest_output);
   // It limits only a consumer's requests, yet librdkafka refuses a `fetch.max.bytes` below it.

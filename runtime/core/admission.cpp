@@ -9,19 +9,13 @@ namespace {
 
 log_line line_for(const breaker::news& change, const route_plan& route) {
   const std::string& name = route.name;
-  if (change.what == breaker::news::kind::opened) {
-    return {log_level::warning,
-            fmt::format("{}: the circuit breaker is open, so records wait and use no attempts: {}", name,
-                        change.why.describe()),
-            "opening of " + name, 3};
-  }
-  if (change.what == breaker::news::kind::closed) {
+  if (!change.opened_for) {
     return {log_level::info, fmt::format("{}: the circuit breaker is closed again", name), "closing of " + name, 3};
   }
-  return {log_level::error,
-          fmt::format("{}: calls have thrown for {}, so they are taken for bad records and use attempts again: {}. If "
-                      "this is an outage, map its exception to directive::wait, or raise breaker.patience",
-                      name, readable(route.options().breaker.patience), change.why.describe())};
+  return {log_level::warning,
+          fmt::format("{}: the circuit breaker is open, so records wait and use no attempts: {}", name,
+                      change.opened_for->describe()),
+          "opening of " + name, 3};
 }
 
 }  // namespace
@@ -47,7 +41,7 @@ bool admission::is_paused(const topic_partition& source) const {
 time_point admission::opens_at() const {
   if (shut() || reserved_flights_ >= most_flights()) return never;
   const bool whole_batch = route_.kind() == detail::call_kind::batch && breaker_.closed();
-  const auto wanted = static_cast<std::size_t>(whole_batch ? route_.options().batch.records : 1);
+  const auto wanted = static_cast<std::size_t>(whole_batch ? route_.batch.records : 1);
   return std::max(breaker_.admits_at(), tokens_.ready_at(wanted));
 }
 

@@ -3,8 +3,13 @@
 #include <cxxabi.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <exception>
+#include <future>
+#include <system_error>
 #include <troupe/detail/handler_adapter.hpp>
 #include <troupe/settings.hpp>
 #include <typeinfo>
@@ -18,7 +23,29 @@ namespace {
 std::string error_text(std::string_view text) { return std::string{shortened(text, longest_error_text)}; }
 
 attempt thrown(aftermath actor, failure why) {
-  return {.what = verdict::retry, .actor = actor, .why = std::move(why), .threw = true};
+  return {.what = verdict::retry, .actor = actor, .why = std::move(why), .unproven = true};
+}
+
+// What no record can cause.
+constexpr std::array outage_errors{ECONNREFUSED, EHOSTUNREACH, EHOSTDOWN, ENETUNREACH, ENETDOWN,
+                                   ENOSPC,       EDQUOT,       EROFS,     EMFILE,      ENFILE};
+
+enum class culprit : std::uint8_t { unknown, record, surroundings };
+
+// By the class of the current exception. JSON errors go by name, since a handler may have its own copy of that library.
+culprit culprit_of(const failure& why) {
+  try {
+    throw;
+  } catch (const std::system_error& error) {
+    const auto is = [&](int number) { return error.code() == std::error_condition{number, std::generic_category()}; };
+    return std::ranges::any_of(outage_errors, is) ? culprit::surroundings : culprit::unknown;
+  } catch (const std::future_error&) {
+    return culprit::unknown;  // A logic error, though a pool that has gone breaks its promises.
+  } catch (const std::logic_error&) {
+    return culprit::record;
+  } catch (...) {
+    return why.type.starts_with("nlohmann::") ? culprit::record : culprit::unknown;
+  }
 }
 
 // Nothing unless the current exception stands for a decoder's or a state store's, or for a mistake in the route.
@@ -38,7 +65,9 @@ std::optional<attempt> judge_own_exception() {
   } catch (const decoder_unavailable&) {
     return attempt{verdict::unavailable, aftermath::goes_on, current_failure()};
   } catch (...) {
-    return attempt{verdict::reject, aftermath::goes_on, current_failure()};
+    const failure why = current_failure();
+    return attempt{culprit_of(why) == culprit::surroundings ? verdict::unavailable : verdict::reject,
+                   aftermath::goes_on, why};
   }
 }
 
@@ -76,19 +105,16 @@ attempt judge_answer(const outcome* answer, bool asked_to_stop) {
 attempt judge_exception(const errors& rules, bool asked_to_stop) {
   if (asked_to_stop) return {verdict::not_run};
   if (std::optional<attempt> own = judge_own_exception()) return std::move(*own);
-  switch (rules.classify(std::current_exception())) {
-    case directive::retry:
-      return thrown(aftermath::goes_on, current_failure());
-    case directive::dead_letter:
-      return {verdict::reject, aftermath::goes_on, current_failure()};
-    case directive::wait:
-      return {verdict::unavailable, aftermath::goes_on, current_failure()};
-    case directive::escalate:
-      return {verdict::not_run, aftermath::escalates, current_failure()};
-    case directive::restart:
-      break;
-  }
-  return thrown(aftermath::replaced, current_failure());
+  const failure why = current_failure();
+  const std::optional<directive> chosen = rules.find(std::current_exception());
+  if (chosen == directive::dead_letter) return {verdict::reject, aftermath::goes_on, why};
+  if (chosen == directive::wait) return {verdict::unavailable, aftermath::goes_on, why};
+  if (chosen == directive::escalate) return {verdict::not_run, aftermath::escalates, why};
+
+  const aftermath actor = chosen == directive::retry ? aftermath::goes_on : aftermath::replaced;
+  const culprit guilty = culprit_of(why);
+  if (guilty == culprit::surroundings && !chosen) return {verdict::unavailable, actor, why};
+  return guilty == culprit::record ? attempt{verdict::retry, actor, why} : thrown(actor, why);
 }
 
 attempt judge_overdue(std::chrono::milliseconds deadline) {

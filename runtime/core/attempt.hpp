@@ -77,7 +77,7 @@ struct attempt {
   failure why{};
   std::optional<std::chrono::milliseconds> after{};
   effects made{};
-  bool threw = false;  ///< It failed with no answer: by an exception, its deadline or a dropped completion.
+  bool unproven = false;  ///< Nothing says who is at fault: see `blame`. A missed deadline is such a failure too.
 };
 
 /// For a call that returned; `answer` is null if it returns nothing. After a stop request only an explicit `done`

@@ -15,7 +15,7 @@ namespace {
 attempt share_of(const attempt& whole, std::size_t among, bool first) {
   attempt part = whole;
   if (among > 1 && (whole.what == verdict::retry || whole.what == verdict::reject)) part.what = verdict::split;
-  part.threw = whole.threw && first;
+  part.unproven = whole.unproven && first;
   return part;
 }
 

@@ -6,6 +6,7 @@
 #include <regex>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "core/dead_letter.hpp"
 #include "core/option_checks.hpp"
@@ -33,10 +34,12 @@ namespace core {
 namespace {
 
 constexpr std::size_t deepest_nesting = 64;
+constexpr std::string_view internal_prefix = "__";  // As in __consumer_offsets.
 
 std::function<bool(const std::string&)> matcher(const std::string& pattern, const route_options& options) {
-  return [regex = std::regex{pattern, std::regex::extended},
+  return [regex = std::regex{pattern, std::regex::extended}, wants_internal = pattern.starts_with(internal_prefix),
           named = options.dead_letter_topic](const std::string& topic) {
+    if (topic.starts_with(internal_prefix) && !wants_internal) return false;
     if (topic == named || is_retry_topic(topic) || is_changelog_topic(topic) || !std::regex_match(topic, regex))
       return false;
     const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
@@ -88,6 +91,10 @@ class draughtsman {
     route_plan route{name, spec, {next_id()}, {next_id()}, {}, plan_.routes.size(), {spec->options.rate_limit}};
     const inbox_options& inbox = spec->options.inbox.options;
     route.scope = {plan_.group, inbox.name.empty() ? own_name : inbox.name, inbox.retention, spec->options.deadline};
+    route.batch = spec->options.batch;
+    if (std::cmp_greater(route.batch.records, plan_.tuning.largest_batch)) {
+      route.batch.records = static_cast<int>(plan_.tuning.largest_batch);
+    }
     if (route.has_inbox()) route.keeper = {next_id()};
     std::vector<std::string> mistakes = mistakes_in(*spec, plan_.group, plan_.tuning);
     if (route.has_inbox() && !inboxes_.insert(route.scope.route).second) {
@@ -96,7 +103,10 @@ class draughtsman {
     for (const std::string& topic : topics.names) {
       if (!routed_.insert(topic).second) mistakes.push_back(fmt::format("{} is routed twice; keep one route", topic));
     }
-    if (topics.regex) {
+    if (topics.regex && std::regex_search(*topics.regex, std::regex{R"(\\[A-Za-z])"})) {
+      mistakes.emplace_back(
+          R"(a POSIX extended regular expression has no \w or \d; write the characters out, as in [A-Za-z0-9_-])");
+    } else if (topics.regex) {
       try {
         route.matches = matcher(*topics.regex, spec->options);
       } catch (const std::regex_error& error) {

@@ -31,6 +31,7 @@ struct route_plan {
   route_controls first_controls;
   inbox_scope scope{};  ///< Also of its outputs' stamps.
   address<keeper_message> keeper{};
+  batch_policy batch{};  ///< That of its options, within `max.poll.records`.
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
   [[nodiscard]] detail::call_kind kind() const { return spec->kind; }

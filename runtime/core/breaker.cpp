@@ -34,29 +34,26 @@ std::optional<breaker::news> breaker::take_news() {
   return first;
 }
 
-void breaker::weigh(era began, record_result& record, turn& t) {
-  const bool is_probe = outage_ && began == era_;
-  if (is_probe) outage_->probe_is_out = false;
-  attempt* const result = record.result.get();
-  if (result == nullptr || result->what == verdict::done) return hear_success(is_probe);
-
-  if (result->threw) {
-    if (excuses_throw(began, record, t) && result->what == verdict::retry) result->what = verdict::unavailable;
-  } else if (result->what == verdict::unavailable && route_.on_unavailable == on_unavailable::back_off_route) {
-    hear_unavailable(began, record, t);
-  } else if (is_probe && result->what == verdict::reject) {
-    next_probe_ = {};  // It may never have reached the dependency, so it proves nothing.
-  }
+bool breaker::end_call(era began) {
+  if (!outage_ || began != era_) return false;
+  outage_->probe_is_out = false;
+  return true;
 }
 
-void breaker::hear_success(bool is_probe) {
-  ++samples_;
-  const auto window = static_cast<std::uint64_t>(route_.breaker.window);
-  armed_ = armed_ || (samples_ >= disarmed_at_ + window && recent_throws() <= window / 2);
-  if (!is_probe || !outage_) return;
+void breaker::hear_good_probe(era began) {
+  if (!end_call(began)) return;
   next_probe_ = {};
-  if (outage_->throwing_since == never || ++outage_->good_probes >= good_probes_after_throws) {
-    close({news::kind::closed});
+  outage_->probes = 0;  // The next may be a bad record, which must not cost a long wait.
+  if (!outage_->is_guessed || ++outage_->good_probes >= good_probes_after_throws) reset();
+}
+
+void breaker::hear_answer(era began, const record_result& record, turn& t) {
+  const bool is_probe = end_call(began);
+  const attempt& result = *record.result;
+  if (result.what == verdict::unavailable && route_.on_unavailable == on_unavailable::back_off_route) {
+    hear_unavailable(began, record, t);
+  } else if (is_probe && result.what == verdict::reject) {
+    next_probe_ = {};  // It may never have reached the dependency, so it proves nothing.
   }
 }
 
@@ -64,7 +61,7 @@ void breaker::hear_unavailable(era began, const record_result& record, turn& t) 
   const attempt& result = *record.result;
   if (result.after) held_until_ = std::max(held_until_, later(t.now, *result.after));
   if (outage_) {
-    outage_->throwing_since = never;
+    outage_->is_guessed = false;
     if (began == era_) fail_probe(record, t);
   } else if (result.after || (began == era_ && !record.has_waited)) {
     // Otherwise a record that waits again, while others get through, has a problem of its own.
@@ -72,27 +69,19 @@ void breaker::hear_unavailable(era began, const record_result& record, turn& t) 
   }
 }
 
-bool breaker::excuses_throw(era began, const record_result& record, turn& t) {
+bool breaker::hear_unproven(era began, const record_result& record, turn& t) {
   const breaker_policy& policy = route_.breaker;
-  if (policy.window == 0 || (!armed_ && outage_)) return false;
+  if (end_call(began)) fail_probe(record, t);
   if (!outage_) {
     // It began before an outage that is over. That excuse works once, or short outages would shield a bad record.
-    if (began != era_ && armed_ && !record.has_waited) return true;
-    if (record.has_failed) return false;
+    if (began != era_ && !record.has_waited) return true;
+    if (policy.window == 0 || record.failures > 0 || record.proof.first_failure > 0) return false;
     throws_.push_back(++samples_);
-    if (static_cast<double>(recent_throws()) < policy.failing * policy.window || !armed_) return false;
+    if (static_cast<double>(recent_throws()) < policy.failing * policy.window) return false;
     open(record.result->why, t);
-  } else if (began == era_) {
-    fail_probe(record, t);
   }
-
-  time_point& since = outage_.value().throwing_since;
-  since = std::min(since, t.now);
-  if (t.now < later(since, policy.patience)) return true;
-  close({news::kind::lost_patience, record.result->why});
-  armed_ = false;
-  disarmed_at_ = samples_;
-  return false;
+  outage_.value().is_guessed = true;
+  return true;
 }
 
 // A record that has failed as a probe before may be bad, and must not undo what the others show.
@@ -105,15 +94,16 @@ void breaker::fail_probe(const record_result& record, turn& t) {
 void breaker::open(const failure& why, turn& t) {
   era_ = next(era_);
   back_off(outage_.emplace(outage{}), t.now, t.chance());
-  news_.push_back({news::kind::opened, why});
+  news_.push_back({why});
 }
 
-void breaker::close(news why) {
+void breaker::reset() {
+  if (!outage_) return;
   era_ = next(era_);
   outage_.reset();
   next_probe_ = {};
   throws_.clear();
-  news_.push_back(std::move(why));
+  news_.emplace_back();
 }
 
 void breaker::back_off(const outage& during, time_point now, std::uint64_t chance) {

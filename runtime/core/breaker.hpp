@@ -12,7 +12,7 @@
 
 namespace troupe::core {
 
-/// Tells an outage from bad records. During one it lets through only single probes, and what they throw is excused.
+/// Decides whether to call at all. During an outage it lets through only single probes.
 class breaker {
  public:
   /// Tells apart calls that began before and after it last opened or closed.
@@ -20,9 +20,7 @@ class breaker {
 
   /// A change that is worth a line in the log.
   struct news {
-    enum class kind : std::uint8_t { opened, closed, lost_patience };
-    kind what;
-    failure why{};
+    std::optional<failure> opened_for;  ///< Nothing if it has closed.
   };
 
   explicit breaker(const route_options& route) : route_{route} {}
@@ -30,17 +28,23 @@ class breaker {
   /// When the next call may start.
   [[nodiscard]] time_point admits_at() const { return std::max(next_probe_, held_until_); }
   [[nodiscard]] bool closed() const { return !outage_; }
+  /// Whether it has been closed ever since a call began.
+  [[nodiscard]] bool stayed_closed(era began) const { return !outage_ && began == era_; }
   [[nodiscard]] breaker_state state(time_point now) const;
 
   [[nodiscard]] era begin_call(time_point now, std::uint64_t chance);
-  /// Learns from one record's result. Turns a failure that the outage explains into a wait, which uses no attempt.
-  void hear(era began, record_result& record, turn& t) {
-    if (!record.result && !outage_ && armed_) [[likely]] {
-      ++samples_;
-      return;
+  void hear_success(era began) {
+    ++samples_;
+    if (outage_) [[unlikely]] {
+      hear_good_probe(began);
     }
-    weigh(began, record, t);
   }
+  /// A record's failure that needs no proof, or a call that ended with no result.
+  void hear_answer(era began, const record_result& record, turn& t);
+  /// A failure that is not proven to be the record's fault. Returns whether an outage explains it.
+  [[nodiscard]] bool hear_unproven(era began, const record_result& record, turn& t);
+  /// An operator knows that there is no outage.
+  void reset();
   /// Gives each change once.
   [[nodiscard]] std::optional<news> take_news();
 
@@ -49,16 +53,15 @@ class breaker {
     int probes = 0;
     int good_probes = 0;
     bool probe_is_out = false;
-    time_point throwing_since = never;  // With no `unavailable` since.
+    bool is_guessed = false;  // The last failure was not an `unavailable`.
   };
 
-  void weigh(era began, record_result& record, turn& t);
-  void hear_success(bool is_probe);
+  // Returns whether the call was a probe.
+  bool end_call(era began);
+  void hear_good_probe(era began);
   void hear_unavailable(era began, const record_result& record, turn& t);
-  [[nodiscard]] bool excuses_throw(era began, const record_result& record, turn& t);
   void fail_probe(const record_result& record, turn& t);
   void open(const failure& why, turn& t);
-  void close(news why);
   void back_off(const outage& during, time_point now, std::uint64_t chance);
   [[nodiscard]] std::size_t recent_throws();
 
@@ -68,10 +71,8 @@ class breaker {
   time_point next_probe_{};
   time_point held_until_{};  // As the dependency asked.
 
-  std::uint64_t samples_ = 0;         // Successes, and first attempts that threw.
+  std::uint64_t samples_ = 0;         // Successes, and records' first failures that were unproven.
   std::deque<std::uint64_t> throws_;  // The numbers of the latter.
-  bool armed_ = true;                 // False while a flood of bad records lasts.
-  std::uint64_t disarmed_at_ = 0;
   std::deque<news> news_;
 };
 

@@ -16,7 +16,7 @@ struct route_controls {
 
   void apply(const detail::route_command& order) {
     using kind = detail::route_command::kind;
-    if (order.what == kind::dead_letter) return;  // It is about one record, and leaves nothing to keep.
+    if (order.is_about_records()) return;
     if (order.what == kind::limit) {
       rate = order.rate;
     } else if (!order.partition) {

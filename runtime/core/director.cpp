@@ -60,6 +60,11 @@ void director::on(const steer_route& command, turn& t) {
   if (order.what == detail::route_command::kind::dead_letter) {
     return t.send(cast::coordinator, discard_record{{order.topic, order.partition.value_or(0)}, {order.offset}});
   }
+  if (order.what == detail::route_command::kind::blame) {
+    const route_plan& route = plan_->routes.at(command.route);
+    for (const sink_plan& sink : plan_->sinks) t.send(sink.queue, items_blamed{&route});
+    return t.send(route.dispatcher, suspects_blamed{});
+  }
   controls_.at(command.route).apply(order);
   on(controls_wanted{command.route}, t);
 }

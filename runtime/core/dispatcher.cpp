@@ -4,6 +4,7 @@
 
 #include "core/async_handoff.hpp"
 #include "core/host.hpp"
+#include "core/route_policy.hpp"
 
 namespace troupe::core {
 namespace {
@@ -15,12 +16,17 @@ handoff_sizer sizer_for(const route_plan& route, const tuning& limits) {
                        std::chrono::milliseconds{25}};
 }
 
+blame::record_id suspect_id(partition_address partition, slot which) {
+  return {partition.id, static_cast<std::uint64_t>(which)};
+}
+
 }  // namespace
 
 dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
     : plan_{std::move(plan)},
       route_{route},
       gate_{route},
+      blame_{route.name},
       sizer_{sizer_for(route, plan_->tuning)},
       flights_{route.options().deadline} {}
 
@@ -156,6 +162,16 @@ void dispatcher::on(route_controls controls, turn& t) {
   for (const auto& [partition, state] : partitions_) line_up(partition);
 }
 
+// An order that comes when nothing waits any more must not apply to other records.
+void dispatcher::on(suspects_blamed order, turn& t) {
+  if (blame_.suspects() == 0) return;
+  blame_.forget_all();
+  gate_.circuit().reset();
+  for (const auto& [partition, state] : partitions_) t.send(partition, order);
+}
+
+void dispatcher::on(suspect_discarded gone, turn& /*t*/) { blame_.forget(suspect_id(gone.partition, gone.which)); }
+
 void dispatcher::on_exit(const actor_exited& gone, turn& t) {
   if (partitions_.contains({gone.who})) return drop_partition({gone.who}, t);
   const auto dead = hosts_.extract({gone.who});
@@ -198,6 +214,8 @@ void dispatcher::publish(turn& t) {
   route_published report = gate_.describe(t.now);
   if (report.obstacle == wait_cause::unknown && lacks_a_handler()) report.obstacle = wait_cause::handler;
   report.state.handler_time = meter_.take();
+  report.state.suspects = blame_.suspects();
+  report.state.out_of_patience = blame_.is_out_of_patience(t.now);
   t.send(ports::audience, std::move(report));
 }
 
@@ -250,15 +268,16 @@ void dispatcher::ask_for_work(turn& t) {
   if (idle.empty() || gate_.is_paused(*next.name)) return;
 
   const bool batches = route_.kind() == detail::call_kind::batch;
-  const std::size_t most = batches ? static_cast<std::size_t>(route_.options().batch.records) : sizer_.size();
+  const std::size_t most = batches ? static_cast<std::size_t>(route_.batch.records) : sizer_.size();
   next.asked = {idle.back(), gate_.reserve(most, t.now)};
   idle.pop_back();
-  t.send(partition, work_wanted{next.asked->reserved, !gate_.circuit().closed()});
+  t.send(partition, work_wanted{next.asked->reserved, !gate_.circuit().closed() && !blame_.wants_oldest(t)});
 }
 
 void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
-  const running_call call{
-      {partition, host, gate_.circuit().begin_call(t.now, t.chance())}, work, t.now + handoff_patience};
+  const running_call call{{partition, host, gate_.circuit().begin_call(t.now, t.chance()), blame_.begin_call()},
+                          work,
+                          t.now + handoff_patience};
   if (work->size() > 1 && !route_.runs_in_batches()) closings_.emplace_back(call.close_at, host);
   if (const auto* launches = dynamic_cast<const async_handoff*>(work.get())) {
     for (std::size_t index = 0; index < work->size(); ++index) {
@@ -290,8 +309,36 @@ void dispatcher::close(running_call& call, turn& t) {
   report(call.from, std::move(known), t);
 }
 
+void dispatcher::weigh(const flight_board::origin& from, record_result& record, turn& t) {
+  if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
+  gate_.circuit().hear_success(from.began);
+  if (record.result && record.result->made.duplicate) return blame_.forget(suspect_id(from.partition, record.which));
+  blame_.hear_success(from.knew);
+}
+
+// Turns a failure that the record must not pay for into a wait, which uses no attempt.
+void dispatcher::weigh_failure(const flight_board::origin& from, record_result& record, turn& t) {
+  attempt& result = *record.result;
+  breaker& circuit = gate_.circuit();
+  const auto owner = partitions_.find(from.partition);
+  const blame::record_id id = suspect_id(from.partition, record.which);
+  const std::chrono::milliseconds patience = route_.options().breaker.patience;
+  if (!result.unproven || record.proof.blamed || patience.count() == 0 || owner == partitions_.end() ||
+      (circuit.stayed_closed(from.began) && blame_.proves(from.knew, result.why, record.proof))) {
+    if (result.what != verdict::not_run && result.what != verdict::split) blame_.forget(id);
+    return circuit.hear_answer(from.began, record, t);
+  }
+  const bool in_outage = circuit.hear_unproven(from.began, record, t);
+  if (result.what != verdict::retry) return;
+  const int tier = plan_->tier_of(owner->second.name->topic).value_or(retry_tier{}).number;
+  const bool is_last = rule_on(result, record.failures + 1, route_.options(), 0, tier).what != ruling::kind::retry;
+  if (!blame_.charges({id, result.why, is_last, in_outage, patience}, record.proof, t)) {
+    result.what = verdict::unavailable;
+  }
+}
+
 void dispatcher::report(const flight_board::origin& from, handoff_report results, turn& t) {
-  for (record_result& each : results.ended) gate_.circuit().hear(from.began, each, t);
+  for (record_result& each : results.ended) weigh(from, each, t);
   if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
 }
 
@@ -300,7 +347,7 @@ void dispatcher::receive(flight_board::arrival landed, turn& t) {
   meter_.time_flight(t.now - landed.began);
   const attempt& result = *landed.record.result;
   if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
-  gate_.circuit().hear(landed.from.began, landed.record, t);
+  weigh(landed.from, landed.record, t);
   landed_[landed.from.partition].ended.push_back(std::move(landed.record));
 }
 
@@ -314,6 +361,7 @@ void dispatcher::report_flights(turn& t) {
 void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
   flights_.orphan(partition, t.now);
+  blame_.forget(partition.id);
   const source gone = std::move(partitions_.extract(partition).mapped());
   std::erase(line_, partition);
   if (gone.asked) {

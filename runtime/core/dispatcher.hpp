@@ -72,6 +72,8 @@ class dispatcher final : public role {
   void on(strip_occupied /*unused*/, turn& t);
   void on(dead_letter_wanted plea, turn& t);
   void on(route_controls controls, turn& t);
+  void on(suspects_blamed order, turn& t);
+  void on(suspect_discarded gone, turn& t);
 
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
   [[nodiscard]] bool has_a_match() const;
@@ -83,6 +85,8 @@ class dispatcher final : public role {
   void begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t);
   void interrupt(const call_filter& chosen, turn& t);
   void close(running_call& call, turn& t);
+  void weigh(const flight_board::origin& from, record_result& record, turn& t);
+  void weigh_failure(const flight_board::origin& from, record_result& record, turn& t);
   void report(const flight_board::origin& from, handoff_report results, turn& t);
   void receive(flight_board::arrival landed, turn& t);
   void report_flights(turn& t);
@@ -94,6 +98,7 @@ class dispatcher final : public role {
   blueprint_ptr plan_;
   const route_plan& route_;
   admission gate_;
+  blame blame_;
   handoff_sizer sizer_;
   flight_board flights_;
   std::map<partition_address, handoff_report> landed_;  // In this turn.

@@ -11,6 +11,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/blame.hpp"
 #include "core/breaker.hpp"
 #include "core/flight.hpp"
 
@@ -24,6 +25,7 @@ class flight_board {
     partition_address partition;
     host_address host;
     breaker::era began;
+    blame::call knew;
   };
   /// A flight that is off the board, and what it means for its record.
   struct arrival {

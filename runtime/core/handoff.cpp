@@ -28,7 +28,7 @@ handoff::handoff(const parts& given)
     const std::shared_ptr<const chunk>& owner = given.from.records().owner(each);
     if (chunks_.empty() || chunks_.back() != owner) chunks_.push_back(owner);
     const mailbox::history& past = given.from.history_of(each);
-    results_.push_back({each, past.failures + 1, past.failures > 0, past.waits > 0});
+    results_.push_back({each, past.failures + 1, past.failures, past.waits > 0, past.proof});
     data_.push_back(&given.from.records()[each]);
     if (!scene_->topic_id) unwrap(data_.size() - 1);
     records_.emplace_back(*data_.back());
@@ -38,6 +38,10 @@ handoff::handoff(const parts& given)
 void handoff::unwrap(std::size_t index) {
   std::optional<retry_ticket> ticket = read_ticket(*data_[index]);
   if (!ticket) return;
+  if (ticket->attempt > 1) {  // Not a replay.
+    results_[index].proof.bad_for = class_of(failure_type_in(*data_[index]));
+    results_[index].proof.is_copy = true;
+  }
   auto& [kept, original] = originals_.emplace_back(std::move(*ticket), record_data{});
   original = original_of(*data_[index], kept);
   data_[index] = &original;
@@ -61,7 +65,7 @@ handoff_report handoff::close() {
 
 bool handoff::ends_with(const attempt& result) const {
   const bool route_waits = route_.options().on_unavailable == on_unavailable::back_off_route;
-  return result.actor != aftermath::goes_on || result.threw || (result.what == verdict::unavailable && route_waits);
+  return result.actor != aftermath::goes_on || result.unproven || (result.what == verdict::unavailable && route_waits);
 }
 
 std::vector<record_result> handoff::take_results(std::size_t first, std::size_t end) {

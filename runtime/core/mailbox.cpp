@@ -52,8 +52,12 @@ std::vector<slot> mailbox::take_probe(offset_range within) {
   return taken;
 }
 
-void mailbox::take_oldest() {
-  const slot which = oldest();
+bool mailbox::leads_its_lane(slot which) const {
+  const auto found = lanes_.find(store_[which].lane);
+  return found != lanes_.end() && found->second.first_unhandled == which;
+}
+
+void mailbox::take_out_of_turn(slot which) {
   if (std::vector<slot> reached; !unreached_.empty() && unreached_.front() == which) reach_next_record(reached);
   ready_.erase(store_[which].offset);
   absl::erase_if(waiting_, [which](const auto& entry) { return entry.second == which; });
@@ -115,8 +119,9 @@ bool mailbox::can_reach(offset_range within) const {
 void mailbox::recall_one(slot which, lane& own) {
   const auto known = recalled_.extract(store_[which].offset);
   if (!known || states_[which].now != stage::queued) return;
-  const auto [used, due] = known.mapped();
+  const auto [used, due, evidence] = known.mapped();
   states_[which].past.failures = used;
+  states_[which].past.proof = evidence;
   if (!due) return;
   own.taken_whole_in = 0;
   put_back(which, *due);
@@ -193,6 +198,19 @@ void mailbox::handled(slot which) {
   if (next != slot::none && states_[next].now == stage::queued) ready_.emplace(store_[next].offset, next);
   if (next != slot::none && states_[next].now == stage::barred) call_up_barred(next);
   finish_from_oldest(found);
+}
+
+void mailbox::give_up(slot which) {
+  if (const slot next = states_[which].next_in_lane; next != slot::none) {
+    states_[next].past.proof.bad_for = states_[which].past.proof.for_next_in_lane();
+  }
+  handled(which);
+}
+
+void mailbox::blame_all() {
+  for (slot each = oldest(); each != slot::none; each = ledger_.unfinished()[each].newer) {
+    states_[each].past.proof.blamed = true;
+  }
 }
 
 void mailbox::acknowledge(slot which) {

@@ -62,8 +62,11 @@ class mailbox {
   /// The oldest unfinished record, or none.
   [[nodiscard]] slot oldest() const { return ledger_.unfinished().oldest(); }
   [[nodiscard]] stage stage_of(slot which) const { return states_[which].now; }
-  /// Makes that record count as running, out of its turn. It must be neither running nor handled.
-  void take_oldest();
+  /// Makes a record count as running, out of its turn. It must be the oldest or lead its lane, and be neither running
+  /// nor handled.
+  void take_out_of_turn(slot which);
+  /// Whether dispatch has reached an unfinished record, and the earlier ones of its lane are handled while it is not.
+  [[nodiscard]] bool leads_its_lane(slot which) const;
 
   /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
   /// that was tried least.
@@ -111,13 +114,22 @@ class mailbox {
     int waits = 0;                    ///< Times that it was `unavailable`.
     std::uint32_t largest_batch = 0;  ///< Half of one that failed as a whole; 0 for no limit.
     bool diverted = false;
-    bool is_waiting = false;  ///< Its last call was `unavailable`.
+    bool is_waiting = false;  ///< Its last call was `unavailable`, or counted as such.
+    bool is_suspect = false;  ///< That was for want of proof.
     bool held = false;        ///< It is out of attempts, and stays.
+    core::proof proof{};
 
+    /// Whether any call of it has failed or was `unavailable`.
+    [[nodiscard]] bool has_failed() const { return failures > 0 || stalled(); }
     /// Whether it may go on failing for ever.
     [[nodiscard]] bool stalled() const { return held || waits > 0; }
   };
   history& history_of(slot which) { return states_[which].past; }
+  [[nodiscard]] const history& history_of(slot which) const { return states_[which].past; }
+  /// A running record that is given up needs no further call. What was proven of it then holds for its lane's next.
+  void give_up(slot which);
+  /// No record that is here needs proof that its failures are its own.
+  void blame_all();
 
   /// Whether the record that had this slot and offset is still unfinished.
   [[nodiscard]] bool holds(slot which, std::int64_t offset) const;

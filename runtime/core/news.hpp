@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <troupe/snapshot.hpp>
 #include <variant>
@@ -28,6 +29,13 @@ struct route_published {
   route_snapshot state;  ///< Without its partitions' counts, and with only the handler time since the last.
   /// Why a record that is ready does not start.
   wait_cause obstacle = wait_cause::unknown;
+};
+/// From a sink's queue, when what waits for proof has changed.
+struct sink_published {
+  std::string name;
+  std::set<std::string> routes;  ///< Those that send to it.
+  std::size_t suspects;
+  bool out_of_patience;
 };
 struct supervisor_published {
   std::string name;
@@ -52,19 +60,22 @@ struct poller_pulse {
   std::string last_error{};  ///< librdkafka's latest since the last assignment, unless that is long past.
   std::optional<rebalance_snapshot> rebalance{};  ///< One that has just ended, without the time of day.
 };
-/// The brokers' answer for some partitions.
+/// The brokers' answer for some partitions; for none if they did not answer.
 struct ends_read {
   std::map<topic_partition, std::int64_t> ends;
 };
 
-struct news : std::variant<partition_published, route_published, supervisor_published, commits_published, actors_pulse,
-                           poller_pulse, ends_read, dead_letter_snapshot> {
+struct news : std::variant<partition_published, route_published, sink_published, supervisor_published,
+                           commits_published, actors_pulse, poller_pulse, ends_read, dead_letter_snapshot> {
   using variant::variant;
 };
 
+/// A snapshot has no more of a key.
+inline constexpr std::size_t longest_key_shown = 256;
+
 /// As much of a record's key as a snapshot has.
 inline std::optional<std::string> key_to_show(const record_data& record) {
-  return record.has_key ? std::optional<std::string>{record.key().substr(0, 256)} : std::nullopt;
+  return record.has_key ? std::optional<std::string>{record.key().substr(0, longest_key_shown)} : std::nullopt;
 }
 
 }  // namespace troupe::core

@@ -18,6 +18,7 @@ using std::chrono::milliseconds;
 using mistakes = std::vector<std::string>;
 
 constexpr int most_actors = 4'096;
+constexpr double lowest_rate = 1.0 / 86'400;
 constexpr double highest_rate = 1e9;
 
 void at_least(std::string_view field, std::int64_t value, std::int64_t least, mistakes& found) {
@@ -100,7 +101,7 @@ void check_protections(const route_options& options, mistakes& found) {
   if (!(options.breaker.failing > 0 && options.breaker.failing <= 1)) {
     found.push_back(fmt::format("breaker.failing is {}; make it above 0 and at most 1", options.breaker.failing));
   }
-  at_least("breaker.patience", options.breaker.patience, milliseconds{1}, found);
+  at_least("breaker.patience", options.breaker.patience, milliseconds{0}, found);
   at_least("breaker.probe_interval", options.breaker.probe_interval, milliseconds{0}, found);
   at_least("dead_letter_cap.records", options.dead_letter_cap.records, 0, found);
   at_least("dead_letter_cap.within", options.dead_letter_cap.within, milliseconds{1}, found);
@@ -156,6 +157,9 @@ mistakes mistakes_in(const rate_limit& rate) {
   if (!(rate.per_second >= 0 && rate.per_second <= highest_rate)) {
     found.push_back(fmt::format("rate_limit.per_second is {}; make it at most {:.0f}, or 0 for no limit",
                                 rate.per_second, highest_rate));
+  } else if (rate.per_second > 0 && rate.per_second < lowest_rate) {
+    found.push_back(
+        fmt::format("rate_limit.per_second is {}, which is less than one a day; raise it, or pause", rate.per_second));
   }
   at_least("rate_limit.burst", rate.burst, 0, found);
   return found;

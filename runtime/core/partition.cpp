@@ -16,7 +16,7 @@ constexpr std::int64_t largest_output_allowance = 1 << 20;
 int width_of(const route_plan& route) {
   const route_options& options = route.options();
   if (route.kind() == detail::call_kind::single) return options.concurrency;
-  return route.kind() == detail::call_kind::async ? options.in_flight : options.batch.records;
+  return route.kind() == detail::call_kind::async ? options.in_flight : route.batch.records;
 }
 
 // Several records of a lane can run in one call only if each can see the state that the one before left.
@@ -45,7 +45,7 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
       quarantine_{evidence_in(given), plan_->tuning, width_of(route), mailbox_} {
   if (given.shares_with) borrowed_lock_.emplace(given.shares_with);
   if (route.runs_in_batches()) {
-    batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.options().batch);
+    batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.batch);
   }
   if (escrow_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
   if (escrow_) mailbox_.keep_exact();
@@ -257,7 +257,7 @@ void partition::release_outputs(turn& t) {
   }
   if (!delivered_outboxes_.empty()) t.send(route_.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
   for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
-    t.send(queue, items_sent{{t.self}, &route_.options(), std::move(unsent.items)});
+    t.send(queue, items_sent{{t.self}, &route_, std::move(unsent.items)});
     lingering_sinks_[queue] = false;
   }
   // A batch cannot fill up with items that this partition has no credit to make.

@@ -19,6 +19,7 @@
 #include "core/quarantine.hpp"
 #include "core/retry_copy.hpp"
 #include "core/route_policy.hpp"
+#include "core/stuck_watch.hpp"
 #include "core/troubles.hpp"
 #include "core/waiting_room.hpp"
 
@@ -52,6 +53,7 @@ class partition final : public role {
 
   // A record that an operator wants dead-lettered, once its call has ended.
   struct discard {
+    slot record;
     std::int64_t offset;
     bool was_running;
   };
@@ -85,6 +87,7 @@ class partition final : public role {
 
   // In partition_failures.cpp.
   void fail(const record_result& record, turn& t);
+  void on(suspects_blamed /*unused*/, turn& t);
   void postpone(const record_result& record, const ruling& fate, turn& t);
   void sentence(slot which, turn& t);
   void stop_at(slot which, const failure& why, turn& t);
@@ -120,9 +123,11 @@ class partition final : public role {
   void publish(turn& t);
   [[nodiscard]] std::string report_hung_write(turn& t) const;
   [[nodiscard]] std::string problem();
-  [[nodiscard]] wait_cause cause_of_wait(time_point now);
+  [[nodiscard]] wait_cause cause_of_wait(slot which, time_point now);
+  [[nodiscard]] unfinished_record describe(slot which, time_point now);
+  [[nodiscard]] std::vector<unfinished_record> describe_stuck(time_point now);
   void on(discard_order order, turn& t);
-  [[nodiscard]] bool can_discard(std::int64_t offset);
+  [[nodiscard]] bool can_discard(slot which, std::int64_t offset) const;
   void advance_discard(turn& t);
   void refuse_discard(std::int64_t offset, turn& t) const;
 
@@ -179,6 +184,7 @@ class partition final : public role {
   std::optional<discard> discarding_;
 
   troubles troubles_;
+  stuck_watch stuck_;
   std::uint64_t retry_copies_ = 0;
   std::uint64_t duplicates_ = 0;
   std::uint64_t retries_ = 0;

@@ -12,10 +12,14 @@ void partition::fail(const record_result& record, turn& t) {
   const attempt& result = *record.result;
   const route_options& options = route_.options();
   mailbox::history& past = mailbox_.history_of(which);
+  const bool was_blamed = past.proof.blamed;  // An operator may have spoken while it ran.
+  past.proof = record.proof;
+  past.proof.blamed |= was_blamed;
   // After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
   const auto remember = [&](std::optional<time_point> due) {
     if (!escrow_) return;
-    carried_.attempts[mailbox_.records()[which].offset] = {std::min(past.failures, options.retry.attempts - 1), due};
+    carried_.attempts[mailbox_.records()[which].offset] = {std::min(past.failures, options.retry.attempts - 1), due,
+                                                           past.proof};
   };
   const auto try_again = [&](std::chrono::milliseconds wait, log_level level, const std::string& what) {
     ++retries_;
@@ -28,12 +32,15 @@ void partition::fail(const record_result& record, turn& t) {
         t);
   };
   past.is_waiting = result.what == verdict::unavailable;
+  past.is_suspect = past.is_waiting && result.unproven;
   if (past.is_waiting) {
     auto usual = backoff_after(++past.waits, options.retry.backoff, t.chance());
     // The breaker paces the route, and must find a record to probe with however few are waiting.
-    if (options.on_unavailable == on_unavailable::back_off_route)
+    if (options.on_unavailable == on_unavailable::back_off_route || result.unproven) {
       usual = std::min(usual, options.breaker.probe_interval);
-    return try_again(result.after.value_or(usual), log_level::warning, "waiting");
+    }
+    return try_again(result.after.value_or(usual), log_level::warning,
+                     result.unproven ? "waiting, since no call has succeeded after it failed" : "waiting");
   }
 
   const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
@@ -58,6 +65,8 @@ void partition::fail(const record_result& record, turn& t) {
   }
 }
 
+void partition::on(suspects_blamed /*unused*/, turn& /*t*/) { mailbox_.blame_all(); }
+
 void partition::postpone(const record_result& record, const ruling& fate, turn& t) {
   retry_ticket ticket = ticket_of(record.which);
   const std::string source = tier_ ? tier_->source : source_->topic;
@@ -75,7 +84,7 @@ void partition::postpone(const record_result& record, const ruling& fate, turn& 
   t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind,
                                    tag_of(original(record.which, ticket))});
   release_copy(record.which, std::move(copy), output_kind::retry_copy);
-  mailbox_.handled(record.which);
+  mailbox_.give_up(record.which);
 }
 
 // As `fail`, except that a record which kills the process is not tried again even when it holds its lane, and that no
@@ -117,7 +126,8 @@ void partition::on(dead_letter_ruled ruled, turn& t) {
   report_trouble(next.record, {log_level::warning, "held back by the dead-letter cap: " + next.why.describe(), "cap"},
                  t);
   if (next.item) return withheld_.push_back(std::move(next));
-  mailbox_.history_of(next.record) = {};
+  mailbox::history& past = mailbox_.history_of(next.record);
+  past = {.proof = past.proof};
   mailbox_.put_back(next.record);
 }
 
@@ -133,15 +143,20 @@ void partition::divert(const condemned& next, turn& t) {
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
     t.send(ports::audience,
            log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind, tag_of(dead)});
-    t.send(ports::audience,
-           dead_letter_snapshot{{}, ticket.source, ticket.offset, key_to_show(dead), topic, next.why.describe()});
+    t.send(ports::audience, dead_letter_snapshot{{},
+                                                 ticket.source,
+                                                 ticket.offset,
+                                                 key_to_show(dead),
+                                                 topic,
+                                                 next.why.describe(),
+                                                 dead.key().size() > longest_key_shown});
     // A misplaced copy's state is another partition's.
     if (route_.has_state() && ticket.source.partition == source_->partition) {
       note_state_id(copy, record{dead}.headers().size(), state_id_);
     }
     release_copy(next.record, std::move(copy), output_kind::dead_letter);
   }
-  next.item ? acknowledge(*next.item) : mailbox_.handled(next.record);
+  next.item ? acknowledge(*next.item) : mailbox_.give_up(next.record);
 }
 
 // A copy of a copy has its topic's id already.

@@ -3,14 +3,16 @@
 
 #include <optional>
 
+#include "core/proof.hpp"
 #include "core/time.hpp"
 
 namespace troupe::core {
 
-/// How many attempts it has used, and when its next is due.
+/// How many attempts it has used, when its next is due, and the evidence against it.
 struct past_attempts {
   int used = 0;
   std::optional<time_point> due{};
+  core::proof proof{};
 };
 
 }  // namespace troupe::core

@@ -14,6 +14,7 @@
 #include "core/chunk.hpp"
 #include "core/controls.hpp"
 #include "core/progress.hpp"
+#include "core/proof.hpp"
 #include "core/role.hpp"
 #include "core/slot.hpp"
 #include "core/stored_formats.hpp"
@@ -24,6 +25,7 @@ class flight;
 class handoff;
 struct partition_message;
 struct host_message;
+struct route_plan;
 
 /// A partition actor. It serves one assignment, so its address is that assignment's epoch.
 using partition_address = address<partition_message>;
@@ -52,13 +54,14 @@ struct work_wanted {
 struct record_result {
   slot which;
   int number;                         ///< Which attempt it is, from 1.
-  bool has_failed;                    ///< It has used an attempt since it was fetched.
+  int failures;                       ///< The attempts that it has used since it was fetched.
   bool has_waited;                    ///< It has been `unavailable` since then.
+  core::proof proof;                  ///< The dispatcher adds to it.
   std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write.
 
   /// The same record with this result.
   [[nodiscard]] record_result with(attempt end) const {
-    return {which, number, has_failed, has_waited, std::make_unique<attempt>(std::move(end))};
+    return {which, number, failures, has_waited, proof, std::make_unique<attempt>(std::move(end))};
   }
 };
 /// What became of some records of a hand-off, in its order.
@@ -126,10 +129,13 @@ struct drain_order {
 };
 /// The partition's own handler actor, if it had one, has stopped.
 struct handler_retired {};
-/// From an operator: send this record to dead letters, if it is the oldest and is not handled.
+/// From an operator: send this record to dead letters, if it is stuck or the oldest, and is not handled.
 struct discard_order {
   std::int64_t offset;
 };
+/// From an operator, through the director and the route's dispatcher: the records that are here need no proof that
+/// their failures are their own.
+struct suspects_blamed {};
 /// From a retry partition that shares this partition's state or handler, and waits for `lock_granted`.
 struct lock_wanted {
   partition_address partition;
@@ -142,7 +148,7 @@ struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
-                   lock_granted, lock_returned> {
+                   lock_granted, lock_returned, suspects_blamed> {
   using variant::variant;
 };
 
@@ -239,11 +245,16 @@ struct strip_occupied {};
 struct dead_letter_wanted {
   partition_address partition;
 };
+/// An operator has taken a record that was failing.
+struct suspect_discarded {
+  partition_address partition;
+  slot which;
+};
 
 struct dispatcher_message
     : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
                    pool_started, child_removed, host_news, flight_landed, strip_occupied, dead_letter_wanted,
-                   route_controls, interrupt_record> {
+                   route_controls, interrupt_record, suspects_blamed, suspect_discarded> {
   using variant::variant;
 };
 
@@ -291,7 +302,7 @@ struct supervisor_message : std::variant<add_child, remove_child> {
 /// Items for one sink of the user's, in the order of their lanes.
 struct items_sent {
   partition_address source;
-  const route_options* route;  ///< Says how often an item is tried.
+  const route_plan* route;  ///< Says how often an item is tried.
   std::vector<std::pair<receipt, std::shared_ptr<const void>>> items;
 };
 /// Write what is queued without lingering: someone is waiting for it.
@@ -300,8 +311,12 @@ struct flush_items {};
 struct out_of_credit {
   partition_address source;
 };
+/// As `suspects_blamed`, for this route's items.
+struct items_blamed {
+  const route_plan* route;
+};
 
-struct sink_queue_message : std::variant<items_sent, flush_items, out_of_credit, host_news> {
+struct sink_queue_message : std::variant<items_sent, flush_items, out_of_credit, host_news, items_blamed> {
   using variant::variant;
 };
 

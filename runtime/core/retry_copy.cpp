@@ -19,6 +19,7 @@ constexpr const char* time_header = "kafka_original-timestamp";
 constexpr const char* time_type_header = "kafka_original-timestamp-type";
 constexpr const char* attempt_header = "retry_topic-attempts";
 constexpr const char* due_header = "retry_topic-backoff-timestamp";
+constexpr const char* failure_type_header = "kafka_exception-fqcn";
 
 constexpr std::int64_t highest_attempt = std::numeric_limits<int>::max() / 2;
 
@@ -38,7 +39,7 @@ void add_retry_headers(output& record, const retry_ticket& ticket, std::string_v
                                                {attempt_header, big_endian(ticket.attempt)},
                                                {due_header, big_integer(ticket.due.time_since_epoch().count())},
                                                {"retry_topic-original-timestamp", big_integer(time)},
-                                               {"kafka_exception-fqcn", why.type},
+                                               {failure_type_header, why.type},
                                                {"kafka_exception-message", why.text}});
 }
 
@@ -62,6 +63,10 @@ std::optional<retry_ticket> read_ticket(const record_data& copy) {
     if (stored.header(time_type_header) == java_name(type)) ticket.stamped_by = type;
   }
   return ticket;
+}
+
+std::string_view failure_type_in(const record_data& copy) {
+  return record{copy}.header(failure_type_header).value_or("");
 }
 
 record_data original_of(const record_data& copy, const retry_ticket& ticket) {

@@ -30,6 +30,9 @@ void add_retry_headers(output& record, const retry_ticket& ticket, std::string_v
 /// Nothing if `copy` lacks the headers, so that someone else wrote it.
 std::optional<retry_ticket> read_ticket(const detail::record_data& copy);
 
+/// The `failure::type` for which `copy` was made.
+std::string_view failure_type_in(const detail::record_data& copy);
+
 /// `copy` as it was first read, with none of the added headers. It points into both arguments.
 detail::record_data original_of(const detail::record_data& copy, const retry_ticket& ticket);
 

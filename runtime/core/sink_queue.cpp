@@ -6,7 +6,6 @@
 #include <iterator>
 
 #include "core/ports.hpp"
-#include "core/route_policy.hpp"
 
 namespace troupe::core {
 namespace {
@@ -34,7 +33,7 @@ class batch_call final : public call {
 
 time_point sink_queue::next_wake() const {
   if (!host_idle_) return never;
-  if (!again_.empty()) return paused_until_;
+  if (!again_.empty() || probe_waits_) return paused_until_;
   return std::max(paused_until_, std::min(batch_due(), due_.empty() ? never : due_.begin()->first));
 }
 
@@ -48,6 +47,7 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
     host_ = {};
   } else if (sources_.erase({gone.who}) > 0) {
     filling_.forget({gone.who});
+    blame_.forget(gone.who);
     // The next owner of the partition makes these items again.
     const auto orphaned = [&](const item& each) { return each.source.id == gone.who; };
     std::erase_if(queued_, orphaned);
@@ -89,12 +89,17 @@ void sink_queue::on(const call_ended& ended, turn& t) {
 
   const attempt& result = ended.result;
   if (result.what == verdict::not_run) return again_.push_front(std::move(items));
-  if (outages_ > 0 && result.what == verdict::done) {
+  if ((outages_ > 0 || probe_waits_) && result.what == verdict::done) {
     t.send(ports::audience,
            log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
   }
   outages_ = result.what == verdict::unavailable ? outages_ + 1 : 0;
+  if (result.what == verdict::done || result.what == verdict::unavailable) {
+    unproven_in_a_row_ = 0;
+    probe_waits_.reset();
+  }
   if (result.what == verdict::done) {
+    blame_.hear_success(write_knew_);
     std::map<partition_address, outputs_written> written;
     for (const item& each : items) written[each.source].receipts.push_back(each.origin);
     for (auto& [source, receipts] : written) {
@@ -108,7 +113,7 @@ void sink_queue::on(const call_ended& ended, turn& t) {
     t.send(items.front().source, output_delayed{items.front().origin, why});
     again_.push_front(std::move(items));
   } else if (items.size() == 1) {
-    charge(std::move(items.front()), result, t);
+    fail_alone(std::move(items.front()), result, t);
   } else {
     const auto middle = items.begin() + std::ssize(items) / 2;
     again_.emplace_front(std::make_move_iterator(middle), std::make_move_iterator(items.end()));
@@ -117,32 +122,18 @@ void sink_queue::on(const call_ended& ended, turn& t) {
   }
 }
 
-void sink_queue::charge(item guilty, const attempt& result, turn& t) {
-  const ruling fate = rule_on(result, ++guilty.failures, *sources_.at(guilty.source), t.chance());
-  if (fate.what == ruling::kind::divert) {
-    return t.send(guilty.source, item_refused{guilty.origin, result.why, guilty.failures});
-  }
-  const std::string why = fmt::format("attempt {} to write its item to the sink {} failed: {}", guilty.failures,
-                                      sink_.name, result.why.describe());
-  t.send(guilty.source, output_delayed{guilty.origin, why});
-  const lane_key lane{guilty.source, guilty.origin.lane};
-  if (fate.what == ruling::kind::stop) {
-    t.send(cast::director, shut_down{fmt::format("offset {} is out of attempts: {}", guilty.origin.offset, why)});
-  } else {
-    due_.emplace(later(t.now, fate.wait), lane);
-  }
-  held_[lane].push_back(std::move(guilty));
-}
-
 void sink_queue::advance(turn& t) {
   if (queued_.empty()) {
     flushing_ = false;
     filling_.clear();
   }
+  publish(t);
   if (!host_idle_ || t.now < paused_until_) return;
-  resume_due_lanes(t.now);
-  writing_ = next_batch(t.now);
+  if (held_.empty()) probe_waits_.reset();
+  if (!probe_waits_) resume_due_lanes(t.now);
+  writing_ = probe_waits_ ? next_probe(t) : next_batch(t.now);
   if (writing_.empty()) return;
+  write_knew_ = blame_.begin_call();
 
   std::vector<std::shared_ptr<const void>> values;
   values.reserve(writing_.size());

@@ -27,6 +27,12 @@ class troubles {
     return std::pair{by_offset_.begin()->first, by_offset_.begin()->second.why};
   }
 
+  /// The error of the record at `offset`, or nothing.
+  [[nodiscard]] std::string of(std::int64_t offset) const {
+    const auto found = by_offset_.find(offset);
+    return found == by_offset_.end() ? "" : found->second.why;
+  }
+
  private:
   static constexpr std::size_t most = 16;
 

@@ -16,6 +16,7 @@ struct tuning {
   std::size_t budget_records = 500'000;                ///< Unfinished records in all mailboxes.
   std::size_t budget_bytes = std::size_t{128} << 20U;  ///< Half for mailboxes, half for librdkafka's prefetch.
   std::size_t largest_handoff = 4'096;                 ///< `max.poll.records`.
+  std::size_t largest_batch = SIZE_MAX;                ///< The same, if it was set.
   std::size_t largest_output = 1'048'588;              ///< The producer's `message.max.bytes`.
   std::size_t most_abandoned_threads = 256;            ///< More stuck threads than this stop the consumer.
   std::chrono::milliseconds commit_interval{1'000};

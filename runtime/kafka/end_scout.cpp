@@ -77,7 +77,7 @@ void end_scout::run() {
       rd_kafka_poll(link->client.get(), 0);
       std::optional<core::ends_read> found = ask_at_once(*link->client, partitions);
       if (!found && !leaving_) found = ask_apart(*link->client, partitions);
-      if (found) tell_(std::move(*found));
+      if (found && !leaving_) tell_(std::move(*found));
     } catch (const std::runtime_error&) {
       link.reset();  // The process is out of files or threads. Lag stays unknown meanwhile.
     }

@@ -50,7 +50,7 @@ intake::intake(const properties& settings, core::blueprint_ptr plan, core::post_
 
 intake::~intake() { silence(*errors_); }
 
-// A subscription by pattern also brings the route's own dead-letter topics, and any group's retry topics.
+// A static member is given back its predecessor's partitions, whatever it subscribes to.
 void intake::add(std::span<const topic_partition> partitions) {
   for (const topic_partition& source : partitions) {
     if (plan_->route_of(source.topic) && !plan_->tier_of(source.topic)) add_line(source, std::nullopt);

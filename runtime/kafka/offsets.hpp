@@ -4,11 +4,20 @@
 #include <chrono>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/ports.hpp"
 #include "kafka/handles.hpp"
+#include "kafka/log_ids.hpp"
 
 namespace troupe::kafka {
+
+/// What the poller's control thread has found out about partitions that are to be opened.
+struct offsets_read {
+  std::vector<core::assignment> partitions;
+  rd_kafka_resp_err_t error;
+  log_survey logs;
+};
 
 /// Fills in each partition's commit, once no open transaction can change it or that of any of `others`. After an error
 /// nothing is known of any. Blocks for up to `timeout`.

@@ -31,16 +31,6 @@ constexpr auto survey_interval = 2s;
 constexpr auto search_interval = 3s;
 constexpr auto rejoin_pause = 1s;
 
-// From the control thread.
-struct offsets_read {
-  std::vector<core::assignment> partitions;
-  rd_kafka_resp_err_t error;
-  log_survey logs;
-};
-struct retry_topics_found {
-  partition_counts counts;
-};
-
 }  // namespace
 
 class poller::loop {
@@ -52,6 +42,7 @@ class poller::loop {
         actors_{std::move(actors)},
         reports_{std::move(reports)},
         listener_{std::move(listener)},
+        subscription_{plan_, settings_},
         scout_{plan_, producer_settings, reports_, closing_} {
     if (plan_->tuning.transactions)
       transactor_.emplace(with_transactional_id(producer_settings, settings_), plan_, actors_, reports_);
@@ -97,6 +88,9 @@ class poller::loop {
       if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
+      if (phase_ == phase::member && subscription_.take_turn(clock::now())) {
+        control_.post([this] { inbox_.post(subscription_.look(*client_)); });
+      }
       if (phase_ == phase::member) read_offsets();
       if (phase_ == phase::member) look_for_retry_topics();
       const core::time_point now = clock::now();
@@ -124,9 +118,12 @@ class poller::loop {
 
   void join() {
     phase_ = phase::member;
-    const rd_kafka_resp_err_t error = rd_kafka_subscribe(client_.get(), subscription_of(*plan_).get());
-    if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-    fail(fmt::format("cannot subscribe: {}; check the routes' topics and patterns", rd_kafka_err2str(error)));
+    subscription_.restart();
+  }
+
+  void on(topics_listed& listed) {
+    if (phase_ != phase::member) return;
+    if (auto refusal = subscription_.update(*client_, std::move(listed), reports_)) fail(std::move(*refusal));
   }
 
   void look_for_retry_topics() {
@@ -136,13 +133,12 @@ class poller::loop {
     std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
     if (sources.empty()) return;
     searching_ = true;
-    control_.post(
-        [this, sources = std::move(sources)] { inbox_.post(retry_topics_found{scout_.look(*client_, sources)}); });
+    control_.post([this, sources = std::move(sources)] { inbox_.post(scout_.look(*client_, sources)); });
   }
 
-  void on(retry_topics_found& found) {
+  void on(const partition_counts& retry_topics) {
     searching_ = false;
-    if (phase_ == phase::member && !revoking_) intake_->follow(found.counts);
+    if (phase_ == phase::member && !revoking_) intake_->follow(retry_topics);
   }
 
   void on(const core::fetch_for& request) { intake_->open(request); }
@@ -364,9 +360,10 @@ class poller::loop {
   reporter reports_;
   pulse_listener listener_;
   std::atomic<bool> closing_{false};
+  subscription subscription_;
   retry_scout scout_;
   std::optional<transactor> transactor_;
-  workers::inbox<std::variant<core::poller_message, offsets_read, retry_topics_found>> inbox_;
+  workers::inbox<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> inbox_;
   client_ptr client_;
   queue_ptr events_;
   std::unique_ptr<intake> intake_;

@@ -2,14 +2,42 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
+#include <set>
+#include <string>
 
 #include "core/blueprint.hpp"
-#include "kafka/handles.hpp"
+#include "kafka/reporter.hpp"
 
 namespace troupe::kafka {
 
-/// The routes' topics and patterns. Retry topics are no part of it: their partitions follow those of their sources.
-list_ptr subscription_of(const core::blueprint& plan);
+/// The answer to `subscription::look`. Nothing if the brokers gave none.
+struct topics_listed {
+  std::optional<std::set<std::string>> wanted;
+};
+
+/// The routes' topics, by name. Troupe matches patterns itself, since librdkafka and the brokers would bring its own
+/// topics into the group, where they would take the place of real partitions. Retry topics are no part of it: their
+/// partitions follow those of their sources.
+class subscription {
+ public:
+  subscription(core::blueprint_ptr plan, const properties& settings);
+
+  /// There is a new client, which has subscribed to nothing.
+  void restart();
+  /// True once each time that `look` should be called.
+  [[nodiscard]] bool take_turn(core::time_point now);
+  /// Blocks if a route has a pattern. Any thread may call it.
+  [[nodiscard]] topics_listed look(rd_kafka_t& client) const;
+  /// Subscribes if the topics have changed. Returns why librdkafka refuses, if it does.
+  [[nodiscard]] std::optional<std::string> update(rd_kafka_t& client, topics_listed listed, const reporter& reports);
+
+ private:
+  core::blueprint_ptr plan_;
+  std::optional<std::chrono::milliseconds> interval_;  // Nothing if no route has a pattern.
+  std::optional<std::set<std::string>> topics_;
+  core::time_point next_look_{};
+};
 
 /// Whether it uses `group.protocol=consumer`, under which the brokers set the session timeout.
 bool speaks_kip_848(const properties& settings);

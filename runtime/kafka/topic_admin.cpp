@@ -160,7 +160,8 @@ void topic_admin::create(const std::string& topic, shape wanted, const propertie
       rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count);
   const rd_kafka_resp_err_t error = count == 1 ? rd_kafka_topic_result_error(*results) : RD_KAFKA_RESP_ERR__BAD_MSG;
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
-    refuse(rd_kafka_err2str(error));
+    const char* const reason = count == 1 ? rd_kafka_topic_result_error_string(*results) : nullptr;
+    refuse(reason != nullptr ? reason : rd_kafka_err2str(error));
   }
   // Brokers take a moment to learn of it, and a client that asks too early takes it for missing for seconds.
   for (const auto end = clock::now() + timeout; !closing_ && clock::now() < end;) {

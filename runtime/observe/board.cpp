@@ -41,7 +41,7 @@ void board::end(bool failed) {
 
 void board::on(core::partition_published item, moment now) { partitions_.note(std::move(item), now.steady); }
 
-void board::on(core::route_published item, moment /*now*/) { partitions_.note(std::move(item)); }
+void board::on(core::route_published item, moment now) { partitions_.note(std::move(item), now.steady); }
 
 void board::on(core::supervisor_published item, moment now) {
   supervisor_snapshot& state = supervisors_[item.name];
@@ -66,8 +66,9 @@ void board::on(core::actors_pulse item, moment now) {
   if (item.stopping) vitals_.stopping_since = std::min(vitals_.stopping_since, now.steady);
   vitals_.stall = partitions_.longest_stall();
   if (history_.size() == longest_history) history_.pop_front();
+  const bool has_all_partitions = vitals_.joined && vitals_.opening == 0;
   history_.push_back(
-      {now.wall, partitions_.total_finished(), vitals_.joined ? partitions_.total_lag(now.steady) : std::nullopt});
+      {now.wall, partitions_.total_finished(), has_all_partitions ? partitions_.total_lag(now.steady) : std::nullopt});
 }
 
 void board::on(core::poller_pulse item, moment now) {

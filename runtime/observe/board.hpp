@@ -56,6 +56,7 @@ class board {
 
   void on(core::partition_published item, moment now);
   void on(core::route_published item, moment now);
+  void on(core::sink_published item, moment /*now*/) { partitions_.note(std::move(item)); }
   void on(core::supervisor_published item, moment now);
   void on(core::commits_published item, moment now);
   void on(core::actors_pulse item, moment now);

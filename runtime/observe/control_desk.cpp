@@ -57,6 +57,7 @@ class parameters {
 std::optional<kind> kind_of(std::string_view verb) {
   if (verb == "pause") return kind::pause;
   if (verb == "resume") return kind::resume;
+  if (verb == "blame") return kind::blame;
   if (verb == "rate-limit") return kind::limit;
   return verb == "dead-letter" ? std::optional{kind::dead_letter} : std::nullopt;
 }
@@ -65,7 +66,7 @@ route_command read_command(kind what, parameters given) {
   route_command order{what, given.text("topic")};
   if (what == kind::limit) {
     order.rate = {given.number<double>("per_second"), given.has("burst") ? given.number<int>("burst") : 0};
-  } else if (what == kind::dead_letter || given.has("partition")) {
+  } else if (what == kind::dead_letter || (what != kind::blame && given.has("partition"))) {
     order.partition = given.number<std::int32_t>("partition");
   }
   if (what == kind::dead_letter) order.offset = given.number<std::int64_t>("offset");
@@ -78,9 +79,11 @@ std::string describe(const route_command& order) {
   const std::string target = order.partition ? core::to_string(source) : "the route of " + order.topic;
   if (order.what == kind::dead_letter)
     return fmt::format("send {} to dead letters", core::to_string(source, order.offset));
+  if (order.what == kind::blame) return fmt::format("take the suspects of {} for bad records", target);
   if (order.what != kind::limit) return (order.what == kind::pause ? "pause " : "resume ") + target;
   if (order.rate.per_second == 0) return "lift the rate limit of " + target;
-  return fmt::format("limit {} to {} records a second", target, order.rate.per_second);
+  return fmt::format("limit {} to {} record{} a second", target, order.rate.per_second,
+                     order.rate.per_second == 1 ? "" : "s");
 }
 
 // Why the record cannot go to dead letters, as far as is known. Its partition has the last word.
@@ -89,14 +92,18 @@ std::optional<std::string> objection_to(const route_command& order, const snapsh
   const auto found = std::ranges::find(all.partitions, source, &partition_snapshot::source);
   if (found == all.partitions.end()) return "this member does not have that partition; `troupe lag` names its owner";
   if (!found->oldest) return "the partition holds no unfinished record";
-  if (found->oldest->offset != order.offset) {
-    return fmt::format("only the oldest unfinished record can go, which is at offset {}", found->oldest->offset);
+  const auto stuck = std::ranges::find(found->stuck, order.offset, &unfinished_record::offset);
+  const unfinished_record& meant =
+      stuck == found->stuck.end() || found->oldest->offset == order.offset ? *found->oldest : *stuck;
+  if (meant.offset != order.offset) {
+    return fmt::format("only a stuck record or the oldest unfinished one can go, which is at offset {}", meant.offset);
   }
-  if (found->oldest->can_dead_letter) return std::nullopt;
-  if (found->waits_on == wait_cause::outputs || found->waits_on == wait_cause::draining) {
-    return std::string{explanation_of(found->waits_on)};
+  if (meant.can_dead_letter) return std::nullopt;
+  if (meant.waits_on == wait_cause::outputs || meant.waits_on == wait_cause::draining) {
+    return std::string{explanation_of(meant.waits_on)};
   }
-  return "its route's inbox may hold its effects already, until a call of it has failed";
+  return "until a call of it has failed, it may be innocent of its batch's hang, or its route's inbox may hold its "
+         "effects";
 }
 
 // What an operator might not expect of a command that is accepted.
@@ -104,6 +111,10 @@ std::string caveat_to(const route_command& order, const snapshot& all) {
   const auto is_meant = [&](const partition_snapshot& each) {
     return each.source.topic == order.topic && each.source.partition == order.partition;
   };
+  if (order.what == kind::blame) {
+    const auto has_suspects = [](const route_snapshot& each) { return each.suspects > 0; };
+    return std::ranges::any_of(all.routes, has_suspects) ? "" : "; there are none now, so nothing changes";
+  }
   if (order.partition && std::ranges::none_of(all.partitions, is_meant)) return "; this member does not have it now";
   const auto stays_paused = [&](const route_snapshot& each) {
     return std::ranges::count(each.paused_partitions, order.topic, &topic_partition::topic) > 0;
@@ -126,7 +137,7 @@ http_response control_desk::answer(std::string_view verb, const http_request& re
     return refusal;
   }
   const std::optional<kind> what = kind_of(verb);
-  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit and dead-letter");
+  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter and blame");
   try {
     const route_command order = read_command(*what, parameters{request});
     const snapshot all = board_->read(moment::now().steady);

@@ -12,6 +12,17 @@ using std::chrono::milliseconds;
 
 // A lag that is reckoned from an older end would reassure falsely.
 constexpr auto oldest_usable_end = std::chrono::seconds{30};
+// What has stood still for less may only be slow.
+constexpr milliseconds time_until_blocked = std::chrono::seconds{10};
+constexpr std::uint64_t recent_records = 100;
+constexpr auto oldest_recent = std::chrono::minutes{10};
+
+// A call that has lasted so long hangs, by the measure of its route.
+milliseconds time_until_hung(const duration_histogram& calls) {
+  if (calls.count == 0) return time_until_blocked;
+  return std::max(time_until_blocked,
+                  std::chrono::ceil<milliseconds>(4 * calls.sum / static_cast<double>(calls.count)));
+}
 
 void add_progress(route_snapshot& sum, const partition_snapshot& before, const partition_snapshot& after) {
   sum.consumed += after.consumed - before.consumed;
@@ -65,9 +76,10 @@ void partition_board::retire(core::partition_address actor) {
   if (const auto owner = owners_.find(last.source); owner != owners_.end() && owner->second == actor) {
     owners_.erase(owner);
   }
+  if (owners_.empty()) brokers_silent_ = false;  // Nobody asks them now.
 }
 
-void partition_board::note(core::route_published item) {
+void partition_board::note(core::route_published item, core::time_point now) {
   route& known = route_named(item.state.name);
   known.obstacle = item.obstacle;
   known.state.breaker = item.state.breaker;
@@ -77,9 +89,25 @@ void partition_board::note(core::route_published item) {
   known.state.rate_limit = item.state.rate_limit;
   known.state.topics = std::move(item.state.topics);
   core::merge_into(known.state.handler_time, item.state.handler_time);
+  known.state.suspects = item.state.suspects;
+  known.state.out_of_patience = item.state.out_of_patience;
+  if (item.state.handler_time.count > 0) known.last_call_ended = now;
+
+  std::deque<counts>& recent = known.recent;
+  if (recent.empty()) recent.push_back({now, 0, 0});
+  recent.push_back({now, known.state.finished, known.state.dead_letters});
+  while (recent[1].finished + recent_records <= known.state.finished || recent[1].at + oldest_recent < now) {
+    recent.pop_front();
+  }
+}
+
+void partition_board::note(core::sink_published item) {
+  const std::string name = item.name;
+  sinks_.insert_or_assign(name, std::move(item));
 }
 
 void partition_board::note_ends(const core::ends_read& item, core::time_point now) {
+  brokers_silent_ = item.ends.empty() && !owners_.empty();
   for (const auto& [source, end] : item.ends) {
     log& own = logs_[source];
     own.end = end;
@@ -89,7 +117,7 @@ void partition_board::note_ends(const core::ends_read& item, core::time_point no
 
 std::optional<std::int64_t> partition_board::end_of(const topic_partition& source, core::time_point now) const {
   const auto found = logs_.find(source);
-  if (found == logs_.end() || !found->second.end_read_at) return std::nullopt;
+  if (brokers_silent_ || found == logs_.end() || !found->second.end_read_at) return std::nullopt;
   return now - *found->second.end_read_at <= oldest_usable_end ? std::optional{found->second.end} : std::nullopt;
 }
 
@@ -111,8 +139,48 @@ wait_cause partition_board::cause_of(const partition_snapshot& own, core::time_p
   return is_paused(own) ? wait_cause::paused : routes_.at(own.route).obstacle;
 }
 
+route_snapshot partition_board::describe(const route& known) const {
+  route_snapshot shown = known.state;
+  for (const auto& [name, sink] : sinks_) {
+    if (!sink.routes.contains(shown.name)) continue;
+    shown.suspects += sink.suspects;
+    shown.out_of_patience |= sink.out_of_patience;
+  }
+  if (known.recent.empty()) return shown;
+  shown.recent_dead_letters = shown.dead_letters - known.recent.front().dead_letters;
+  shown.recently_finished = std::max(shown.finished - known.recent.front().finished, shown.recent_dead_letters);
+  return shown;
+}
+
+// Tells what is stuck from what is slow.
+void partition_board::judge(partition_snapshot& shown, core::time_point now) const {
+  const route& its = routes_.at(shown.route);
+  const milliseconds until_hung = time_until_hung(its.state.handler_time);
+  std::erase_if(shown.stuck, [&](const unfinished_record& each) {
+    const bool may_hang = each.waits_on == wait_cause::running && !each.has_failed;
+    return each.waits_on != wait_cause::held && each.stuck_for < (may_hang ? until_hung : time_until_blocked);
+  });
+  for (unfinished_record& each : shown.stuck) {
+    if (each.waits_on != wait_cause::handler) continue;
+    each.waits_on = shown.paused                          ? wait_cause::paused
+                    : its.obstacle == wait_cause::unknown ? wait_cause::handler
+                                                          : its.obstacle;
+  }
+  if (shown.oldest) shown.oldest->waits_on = shown.waits_on;
+
+  const wait_cause cause = shown.waits_on;
+  const bool is_paced = cause == wait_cause::running || cause == wait_cause::rate_limit || cause == wait_cause::batch ||
+                        cause == wait_cause::paused || cause == wait_cause::draining;
+  const bool calls_go_on = now - its.last_call_ended < until_hung;
+  const bool takes_turns = cause == wait_cause::handler || cause == wait_cause::replay;
+  const bool stands_still = takes_turns ? shown.blocked_for >= until_hung && !calls_go_on
+                                        : shown.blocked_for >= time_until_blocked && !is_paced;
+  shown.blocked = !shown.stuck.empty() || stands_still || cause == wait_cause::halted;
+}
+
 void partition_board::fill_in(snapshot& all, core::time_point now) const {
-  for (const auto& [name, known] : routes_) all.routes.push_back(known.state);
+  all.brokers_silent = brokers_silent_;
+  for (const auto& [name, known] : routes_) all.routes.push_back(describe(known));
   for (const auto& [source, actor] : owners_) {
     const view& known = actors_.at(actor);
     partition_snapshot& shown = all.partitions.emplace_back(known.state);
@@ -128,6 +196,7 @@ void partition_board::fill_in(snapshot& all, core::time_point now) const {
     if (own != logs_.end() && own->second.blocked_since < now && has_work(shown.waits_on)) {
       shown.blocked_for = std::chrono::floor<milliseconds>(now - own->second.blocked_since);
     }
+    judge(shown, now);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,10 +18,11 @@ namespace troupe::observe {
 class partition_board {
  public:
   void note(core::partition_published item, core::time_point now);
-  void note(core::route_published item);
+  void note(core::route_published item, core::time_point now);
+  void note(core::sink_published item);
   void note_ends(const core::ends_read& item, core::time_point now);
 
-  /// Sets the partitions and the routes.
+  /// Sets the partitions, the routes and `brokers_silent`.
   void fill_in(snapshot& all, core::time_point now) const;
   [[nodiscard]] std::vector<topic_partition> names() const;
   [[nodiscard]] std::optional<stall> longest_stall() const;
@@ -28,9 +30,16 @@ class partition_board {
   [[nodiscard]] std::optional<std::int64_t> total_lag(core::time_point now) const;
 
  private:
+  struct counts {
+    core::time_point at;
+    std::uint64_t finished;
+    std::uint64_t dead_letters;
+  };
   struct route {
     route_snapshot state;
     wait_cause obstacle = wait_cause::handler;
+    core::time_point last_call_ended{};
+    std::deque<counts> recent{};
   };
   // What outlasts a partition's actor: one that rewinds again and again is blocked all the while.
   struct log {
@@ -49,12 +58,16 @@ class partition_board {
   [[nodiscard]] std::optional<std::int64_t> end_of(const topic_partition& source, core::time_point now) const;
   [[nodiscard]] std::optional<std::int64_t> lag_of(const partition_snapshot& own, core::time_point now) const;
   [[nodiscard]] bool is_paused(const partition_snapshot& own) const;
+  [[nodiscard]] route_snapshot describe(const route& known) const;
+  void judge(partition_snapshot& shown, core::time_point now) const;
   [[nodiscard]] wait_cause cause_of(const partition_snapshot& own, core::time_point now) const;
 
   std::map<std::string, route> routes_;
+  std::map<std::string, core::sink_published> sinks_;
   std::map<core::partition_address, view> actors_;
   std::map<topic_partition, core::partition_address> owners_;  // An earlier assignment's actor may not have left yet.
   std::map<topic_partition, log> logs_;
+  bool brokers_silent_ = false;
 };
 
 }  // namespace troupe::observe

@@ -31,12 +31,36 @@ json shown(const supervisor_snapshot& each) {
           {"children", each.children}};
 }
 
+json shown(const topic_partition& each) { return {{"topic", each.topic}, {"partition", each.partition}}; }
+
+json shown(const unfinished_record& each) {
+  return {{"offset", each.offset},
+          {"key", shown(each.key)},
+          {"key_is_cut", each.key_is_cut},
+          {"failures", each.failures},
+          {"has_failed", each.has_failed},
+          {"stuck_ms", each.stuck_for.count()},
+          {"waits_on", name_of(each.waits_on)},
+          {"why", explanation_of(each.waits_on)},
+          {"problem", each.problem},
+          {"can_dead_letter", each.can_dead_letter}};
+}
+
+template <class Range>
+json list_of(const Range& all);
+
 json shown(const route_snapshot& each) {
   return {{"name", each.name},
           {"topics", each.topics},
           {"breaker", name_of(each.breaker)},
           {"paused", each.paused},
+          {"paused_partitions", list_of(each.paused_partitions)},
           {"halted", each.halted},
+          {"suspects", each.suspects},
+          {"out_of_patience", each.out_of_patience},
+          {"dead_lettering", is_dead_lettering(each)},
+          {"recently_finished", each.recently_finished},
+          {"recent_dead_letters", each.recent_dead_letters},
           {"rate_limit", {{"per_second", each.rate_limit.per_second}, {"burst", each.rate_limit.burst}}},
           {"consumed", each.consumed},
           {"finished", each.finished},
@@ -52,11 +76,9 @@ json shown(const route_snapshot& each) {
 
 json oldest_of(const partition_snapshot& each) {
   if (!each.oldest) return {};
-  return {{"offset", each.oldest->offset},
-          {"key", shown(each.oldest->key)},
-          {"failures", each.oldest->failures},
-          {"blocked_ms", each.blocked_for.count()},
-          {"can_dead_letter", each.oldest->can_dead_letter}};
+  return {{"offset", each.oldest->offset},          {"key", shown(each.oldest->key)},
+          {"key_is_cut", each.oldest->key_is_cut},  {"failures", each.oldest->failures},
+          {"blocked_ms", each.blocked_for.count()}, {"can_dead_letter", each.oldest->can_dead_letter}};
 }
 
 json shown(const partition_snapshot& each) {
@@ -82,7 +104,8 @@ json shown(const partition_snapshot& each) {
           {"waits_on", name_of(each.waits_on)},
           {"why", explanation_of(each.waits_on)},
           {"problem", each.waiting_for},
-          {"oldest", oldest_of(each)}};
+          {"oldest", oldest_of(each)},
+          {"stuck", list_of(each.stuck)}};
 }
 
 json shown(const rebalance_snapshot& each) {
@@ -94,9 +117,9 @@ json shown(const rebalance_snapshot& each) {
 }
 
 json shown(const dead_letter_snapshot& each) {
-  return {{"at_ms", shown(each.at)}, {"topic", each.source.topic}, {"partition", each.source.partition},
-          {"offset", each.offset},   {"key", shown(each.key)},     {"to", each.topic},
-          {"error", each.error}};
+  return {{"at_ms", shown(each.at)}, {"topic", each.source.topic},   {"partition", each.source.partition},
+          {"offset", each.offset},   {"key", shown(each.key)},       {"to", each.topic},
+          {"error", each.error},     {"key_is_cut", each.key_is_cut}};
 }
 
 json shown(const history_point& each) {
@@ -119,6 +142,7 @@ std::string status_as_json(const snapshot& all, std::span<const history_point> h
                     {"controls", controls},
                     {"live", shown(all.live)},
                     {"ready", shown(all.ready)},
+                    {"brokers_silent", all.brokers_silent},
                     {"abandoned_threads", all.abandoned_threads},
                     {"lost_sessions", all.lost_sessions},
                     {"commit_failures", all.commit_failures},

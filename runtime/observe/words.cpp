@@ -6,9 +6,6 @@
 namespace troupe::observe {
 namespace {
 
-// A partition that has stood still for less may only be slow.
-constexpr auto time_until_blocked = std::chrono::seconds{10};
-
 std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
   switch (cause) {
     case wait_cause::none:
@@ -16,9 +13,7 @@ std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
     case wait_cause::loading:
       return {"loading", "its state is being loaded"};
     case wait_cause::fetch:
-      return {"fetch",
-              "the log has records that have not arrived; if that lasts, look for a producer's open "
-              "transaction, or for fetch errors in the log"};
+      return {"fetch", "the log has records that have not arrived"};
     case wait_cause::not_due:
       return {"not_due", "its next retry is not due yet"};
     case wait_cause::handler:
@@ -29,6 +24,8 @@ std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
       return {"retry", "an attempt failed, and it waits for the next"};
     case wait_cause::unavailable:
       return {"unavailable", "what its handler depends on is unavailable"};
+    case wait_cause::unproven:
+      return {"unproven", "it has failed, and no other call has succeeded since, so this may be an outage"};
     case wait_cause::held:
       return {"held", "it is out of attempts, and holds its lane"};
     case wait_cause::outputs:
@@ -70,12 +67,15 @@ std::string_view explanation_of(wait_cause cause) { return words_for(cause).seco
 
 std::string_view state_of(const partition_snapshot& partition) {
   const wait_cause cause = partition.waits_on;
-  if (cause == wait_cause::loading && partition.blocked_for >= time_until_blocked) return "blocked";
+  if (cause == wait_cause::loading && partition.blocked) return "blocked";
   if (cause == wait_cause::loading || cause == wait_cause::draining) return name_of(cause);
   if (partition.paused) return "paused";
   if (cause == wait_cause::none || cause == wait_cause::not_due) return "idle";
-  const bool needs_someone = cause == wait_cause::held || cause == wait_cause::halted;
-  return needs_someone || partition.blocked_for >= time_until_blocked ? "blocked" : "running";
+  return partition.blocked ? "blocked" : "running";
+}
+
+bool is_dead_lettering(const route_snapshot& route) {
+  return route.recent_dead_letters >= 3 && route.recent_dead_letters * 10 >= route.recently_finished;
 }
 
 snapshot cleaned(snapshot all, const text_cleaner& clean) {
@@ -88,6 +88,10 @@ snapshot cleaned(snapshot all, const text_cleaner& clean) {
     wash(each.route);
     wash(each.waiting_for);
     if (each.oldest && each.oldest->key) wash(*each.oldest->key);
+    for (unfinished_record& record : each.stuck) {
+      wash(record.problem);
+      if (record.key) wash(*record.key);
+    }
   }
   for (route_snapshot& each : all.routes) wash(each.name);
   for (supervisor_snapshot& each : all.supervisors) {

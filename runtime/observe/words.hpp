@@ -15,6 +15,8 @@ namespace troupe::observe {
 [[nodiscard]] std::string_view explanation_of(wait_cause cause);
 /// One of idle, running, blocked, paused, loading and draining.
 [[nodiscard]] std::string_view state_of(const partition_snapshot& partition);
+/// Whether so many of its latest records went to dead letters that someone should look: three, and a tenth of them.
+[[nodiscard]] bool is_dead_lettering(const route_snapshot& route);
 
 /// Makes text fit to be shown: valid UTF-8, with no secret and no control character.
 using text_cleaner = std::function<std::string(std::string)>;

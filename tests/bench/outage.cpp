@@ -22,6 +22,7 @@ struct outage {
   bool throws;
   int concurrency;
   int per_second;
+  bool in_sink = false;
 };
 
 std::string numbered(int number) { return std::to_string(number); }
@@ -34,7 +35,7 @@ std::string ride_out(const outage& kind, std::chrono::seconds length) {
   std::atomic<int> calls_while_down = 0;
   std::promise<clock_type::time_point> first_success;
   std::atomic<bool> awaits_success = false;
-  const auto call = [&](const troupe::record&) {
+  const auto call = [&] {
     std::this_thread::sleep_for(5ms);
     if (!down) {
       if (awaits_success.exchange(false)) first_success.set_value(clock_type::now());
@@ -45,7 +46,13 @@ std::string ride_out(const outage& kind, std::chrono::seconds length) {
     return troupe::unavailable("connection refused");
   };
   troupe::consumer app{test.member()};
-  app.route(test.name, call, {.concurrency = kind.concurrency});
+  const auto rows = app.sink<int>("rows", [&](std::span<const int>) { return call(); });
+  const auto handle = [&](const troupe::record&, troupe::context& ctx) {
+    if (!kind.in_sink) return call();
+    ctx.send(rows, 1);
+    return troupe::done;
+  };
+  app.route(test.name, handle, {.concurrency = kind.concurrency});
   app.start();
 
   int produced = 0;
@@ -112,7 +119,8 @@ int main(int argc, char** argv) {
   const std::chrono::seconds time{length};
   std::vector<std::future<std::string>> runs;
   for (const outage& each : {outage{"calls throw", true, 64, 1'000}, outage{"unavailable", false, 64, 1'000},
-                             outage{"unavailable", false, 1, 1}}) {
+                             outage{"unavailable", false, 1, 1}, outage{"calls throw", true, 1, 1},
+                             outage{"a sink throws", true, 1, 1'000, true}}) {
     runs.push_back(std::async(std::launch::async, ride_out, each, time));
   }
   runs.push_back(std::async(std::launch::async, hold_rate, 500, time));

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <deque>
 #include <thread>
 
 #include "support/admin.hpp"
@@ -193,6 +194,38 @@ TEST_CASE("added partitions, and new topics that match a pattern, are picked up"
   produce_to_each(later, 1);
   CHECK(commits(test.cluster, test.name, {later, 0}, 1));
   CHECK(test.catches_up());
+}
+
+TEST_CASE("each member gets its share of the input, whatever topics Troupe has made", "[heavy]") {
+  const setting protocol = each_protocol();
+  const bool by_pattern = GENERATE(false, true);
+  CAPTURE(protocol.second, by_pattern);
+  scene test{6};
+  test.cluster.create_topic(test.dead_letters, 6);
+  for (const char* tier : {"-retry-0-for-", "-retry-1-for-"})
+    test.cluster.create_topic(test.name + tier + test.name, 6);
+  std::deque<consumer> members;
+  const auto has_share = [&](const consumer& each) {
+    const auto is_input = [&](const partition_snapshot& own) { return own.source.topic == test.name; };
+    return std::ranges::count_if(each.snapshot().partitions, is_input) == 6 / std::ssize(members);
+  };
+  while (members.size() < 3) {
+    consumer& app = members.emplace_back(member_with(test, protocol));
+    const route_options options{.retry_topics = {1s}};
+    by_pattern ? app.route(pattern{test.name + ".*"}, ignore, options) : app.route(test.name, ignore, options);
+    app.start();
+    REQUIRE(eventually([&] { return std::ranges::all_of(members, has_share); }));
+  }
+}
+
+TEST_CASE("a pattern that matches nothing says so, and takes the first topic that comes") {
+  scene test;
+  consumer app{member_with(test, each_protocol())};
+  app.route(pattern{test.name + "-l[a-z]+"}, ignore);
+  app.start();
+  REQUIRE(test.log.shows("no topic that this user may see matches its pattern yet"));
+  test.cluster.create_topic(test.name + "-later");
+  CHECK(test.log.shows("assigned " + test.name + "-later"));
 }
 
 TEST_CASE("a member that shares no assignor with its group says which setting to change") {

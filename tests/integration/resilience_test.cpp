@@ -109,6 +109,17 @@ TEST_CASE("batches of decoded records lose only those that do not decode or that
   CHECK(std::set(written.begin(), written.end()).size() == 4'998);
 }
 
+TEST_CASE("max.poll.records bounds a batch") {
+  scene test;
+  test.produce(100, 100, numbered);
+  std::atomic<std::size_t> largest = 0;
+  consumer app{test.member().set("max.poll.records", "7")};
+  app.route(test.name, [&](std::span<const record> all) { largest = std::max(largest.load(), all.size()); });
+  app.start();
+  REQUIRE(test.catches_up());
+  CHECK(largest == 7);
+}
+
 TEST_CASE("retry topics are created, read from their start and survive a restart") {
   const std::string protocol = GENERATE("classic", "consumer");
   const bool by_pattern = GENERATE(false, true);

@@ -144,4 +144,14 @@ TEST_CASE("a compacted dead-letter or retry topic holds its record and says why,
   CHECK(test.log.count(topic + " has retention.ms=3600000") == 1);
 }
 
+TEST_CASE("a topic that cannot be created is reported with the broker's reason") {
+  scene test;
+  test.cluster.create_topic(test.name + "_dlt");
+  test.produce(1, 1, numbered);
+  consumer app{test.member()};
+  app.route(test.name, [](const record&) { return reject("bad"); }, {.dead_letter_topic = test.name + ".dlt"});
+  app.start();
+  CHECK(test.log.shows("collides with existing topic"));
+}
+
 }  // namespace troupe::test

@@ -25,7 +25,7 @@ struct scribe {
   troupe::outcome operator()(const troupe::record& r, troupe::context& ctx) const {
     const std::string_view order = r.value().substr(0, r.value().find(' '));
     const bool first = ctx.attempt() == 1;
-    if (order == "throw" || (order == "throw-once" && first)) throw std::runtime_error{"as the record asks"};
+    if (order == "throw" || (order == "throw-once" && first)) throw std::invalid_argument{"as the record asks"};
     if (order == "abort") std::abort();
     if (order == "reject") return troupe::reject("as the record asks");
     if (order == "hang" || (order == "hang-once" && first)) {

@@ -121,10 +121,10 @@ TEST_CASE("an outage does not empty a retry topic into dead letters") {
   app.advance(5min);
   down = false;
   REQUIRE(app.settle());
-  CHECK(app.values("in-dlt").size() == 17);
+  CHECK(app.values("in-dlt").size() == 3);
 }
 
-TEST_CASE("good records get past a flood of bad ones long before the breaker's patience ends") {
+TEST_CASE("good records get past a flood of bad ones") {
   rig app;
   int finished = 0;
   app.route("in", [&](const record& given) {
@@ -136,26 +136,6 @@ TEST_CASE("good records get past a flood of bad ones long before the breaker's p
   app.produce(distinct_keys(25));
   app.advance(10s);
   CHECK(finished == 25);
-}
-
-TEST_CASE("a flood of bad records is charged once the breaker's patience is over, and the next outage is not",
-          "[heavy]") {
-  rig app;
-  dependency service;
-  app.route("in", service.handler());
-  app.produce(bad_keys(2'000));
-  app.advance(14min);
-  CHECK(app.values("in-dlt").empty());
-  REQUIRE(app.settle(2min));
-  CHECK(app.values("in-dlt").size() == 2'000);
-  CHECK(app.logged("taken for bad records") == 1);
-
-  app.produce(distinct_keys(100));
-  REQUIRE(app.settle());
-  service.down = true;
-  app.produce(distinct_keys(100));
-  app.advance(10min);
-  CHECK(app.values("in-dlt").size() == 2'000);
 }
 
 TEST_CASE("rejections, retries and scattered exceptions leave the breaker closed") {

@@ -112,6 +112,7 @@ TEST_CASE("a command for no route, or with an impossible value, says so") {
   CHECK_THROWS_WITH(app.pause("inn"), ContainsSubstring("no route reads \"inn\""));
   CHECK_THROWS_WITH(app.pause("in", -1), ContainsSubstring("count from 0"));
   CHECK_THROWS_WITH(app.set_rate_limit("in", {.per_second = -1}), ContainsSubstring("per_second is -1"));
+  CHECK_THROWS_WITH(app.set_rate_limit("in", {.per_second = 1e-300}), ContainsSubstring("less than one a day"));
 }
 
 TEST_CASE("a route that is hung and full takes nothing from another") {

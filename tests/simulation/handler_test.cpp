@@ -294,6 +294,23 @@ TEST_CASE("an output that could never be written fails its attempt, and that att
              ContainsSubstring(complaint));
 }
 
+TEST_CASE("a pattern takes Kafka's own topics only by name") {
+  rig app;
+  const std::string regex = GENERATE(".*", "__.*");
+  strings seen;
+  app.route(pattern{regex}, [&](const record& given) { seen.emplace_back(given.topic()); });
+  app.broker.append({.topic = "__consumer_offsets"});
+  app.produce({"a"});
+  REQUIRE(app.settle());
+  CHECK(seen == strings{regex == ".*" ? "in" : "__consumer_offsets"});
+}
+
+TEST_CASE("a pattern with Perl's classes is refused, since it would match nothing") {
+  rig app;
+  app.route(pattern{R"([\w-]+)"}, [](const record&) {});
+  CHECK_THROWS_WITH(app.settle(), ContainsSubstring("[A-Za-z0-9_-]"));
+}
+
 TEST_CASE("a pattern never reads its own dead letters") {
   rig app;
   strings read;

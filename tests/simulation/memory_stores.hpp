@@ -65,8 +65,8 @@ struct memory_database {
     }
     bool prune() override { return --database_.pruning_left > 0; }
     [[nodiscard]] store_fault diagnose(const std::exception_ptr& error) const override {
-      const directive kind = errors{}.on<database_down>(directive::wait).on<deadlock>(directive::retry).classify(error);
-      if (kind == directive::restart) return store_fault::none;
+      const auto kind = errors{}.on<database_down>(directive::wait).on<deadlock>(directive::retry).find(error);
+      if (!kind) return store_fault::none;
       return kind == directive::wait ? store_fault::unavailable : store_fault::conflict;
     }
 

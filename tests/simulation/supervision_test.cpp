@@ -112,7 +112,7 @@ TEST_CASE("crashes that records pay for spend no budget and restart no sibling")
   script play;
   add(app, "sibling", play);
   app.route("in", [](const record&) { throw 42; },
-            {.concurrency = 2, .supervision = one_for_all({.restarts = 0}), .breaker = {.window = 0}});
+            {.concurrency = 2, .supervision = one_for_all({.restarts = 0}), .breaker = {.patience = 0s}});
   app.produce(distinct_keys(100));
   REQUIRE(app.settle());
   CHECK(app.values("in-dlt").size() == 100);

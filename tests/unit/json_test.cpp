@@ -276,6 +276,7 @@ TEMPLATE_TEST_CASE("among numbers that look alike, only the one that does not fi
 TEST_CASE("only whitespace and a byte-order mark may surround JSON") {
   using namespace std::string_literals;
   CHECK(troupe::json<int>()("\xEF\xBB\xBF \t12\r\n") == 12);
+  CHECK(error_of<int>("\0\0\0\0\a12"s).starts_with("it begins as a Schema Registry's records do"));
   CHECK(error_of<int>("12\0junk"s) == "byte 3 is NUL; send only the JSON, in UTF-8");
   CHECK_THAT(error_of<int>("12 secret"), ContainsSubstring("line 1") && !ContainsSubstring("12 s"));
 }

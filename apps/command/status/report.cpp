@@ -22,6 +22,10 @@ constexpr std::size_t deepest_indent = 20;
 
 std::string cell(field number) { return command::number_cell(number.count()); }
 
+std::string name_of(field partition) {
+  return fmt::format("{}[{}]", partition["topic"].text(), cell(partition["partition"]));
+}
+
 std::string duration_text(std::optional<std::int64_t> milliseconds) {
   if (!milliseconds) return "-";
   const std::chrono::milliseconds time{*milliseconds};
@@ -96,6 +100,14 @@ std::string routes(field document) {
     std::vector<std::string> notes;
     if (each["paused"].is_true()) notes.emplace_back("paused");
     if (each["halted"].is_true()) notes.emplace_back("halted at its dead-letter cap");
+    if (const auto suspects = each["suspects"].count().value_or(0); suspects > 0) {
+      notes.push_back(counted(suspects, "failing record") + " with no success since");
+    }
+    if (each["dead_lettering"].is_true()) {
+      notes.push_back(fmt::format("{} of the last {} dead-lettered", cell(each["recent_dead_letters"]),
+                                  cell(each["recently_finished"])));
+    }
+    for (const field source : each["paused_partitions"].elements()) notes.push_back(name_of(source) + " paused");
     if (const double rate = each["rate_limit"]["per_second"].number(); rate > 0) {
       notes.push_back(fmt::format("limited to {} a second", rate));
     }
@@ -126,17 +138,34 @@ std::string partitions(field document) {
   return rows.text();
 }
 
-std::string stuck_record(field partition) {
-  std::string text = fmt::format("stuck: {}[{}]", partition["topic"].text(), cell(partition["partition"]));
-  if (const field record = partition["oldest"]; record.exists()) {
-    text += fmt::format("@{} for {}, after {}\n  key    {}", cell(record["offset"]),
-                        duration_text(record["blocked_ms"].count()),
-                        counted(record["failures"].count().value_or(0), "failure"),
-                        record["key"].exists() ? '"' + record["key"].text() + '"' : "null");
+std::string why_and_error(field why, const std::string& error) {
+  return fmt::format("  why    {}\n{}", why.text(), error.empty() ? "" : "  error  " + error + '\n');
+}
+
+std::string stuck_record(field partition, field record) {
+  const std::string key = record["key"].exists() ? '"' + record["key"].text() + '"' : "null";
+  const bool is_oldest = record["offset"].count() == partition["oldest"]["offset"].count();
+  const std::string own = record["problem"].text();
+  return fmt::format("stuck: {}@{} for {}, after {}\n  key    {}{}\n{}", name_of(partition), cell(record["offset"]),
+                     duration_text(record["stuck_ms"].count()),
+                     counted(record["failures"].count().value_or(0), "failure"), key,
+                     record["key_is_cut"].is_true() ? " (cut)" : "",
+                     why_and_error(record["why"], own.empty() && is_oldest ? partition["problem"].text() : own));
+}
+
+// Causes come first. The partitions that only wait are named once for each reason.
+std::vector<std::string> troubles(const std::vector<field>& partitions) {
+  std::vector<std::string> sections;
+  std::map<std::string, std::vector<std::string>> waiting;
+  for (const field each : partitions) {
+    const std::vector<field> stuck = each["stuck"].elements();
+    for (const field record : stuck) sections.push_back(stuck_record(each, record));
+    if (!stuck.empty() || each["state"].text() != "blocked") continue;
+    waiting[why_and_error(each["why"], each["problem"].text())].push_back(name_of(each));
   }
-  text += fmt::format("\n  why    {}\n", partition["why"].text());
-  if (const std::string problem = partition["problem"].text(); !problem.empty()) text += "  error  " + problem + '\n';
-  return text;
+  for (const auto& [why, names] : waiting)
+    sections.push_back(fmt::format("blocked: {}\n{}", fmt::join(names, ", "), why));
+  return sections;
 }
 
 }  // namespace
@@ -144,15 +173,9 @@ std::string stuck_record(field partition) {
 std::string as_text(field document) {
   std::vector<std::string> sections{health(document), tree(document), routes(document), partitions(document)};
   const std::vector<field> assigned = document["partitions"].elements();
-  std::int64_t blocked = 0;
-  for (const field each : assigned) {
-    const std::string state = each["state"].text();
-    blocked += state == "blocked" ? 1 : 0;
-    // Pausing a partition must not hide the error that it was paused for.
-    if (state == "blocked" || (state == "paused" && !each["problem"].text().empty())) {
-      sections.push_back(stuck_record(each));
-    }
-  }
+  const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });
+  if (document["brokers_silent"].is_true()) sections.emplace_back("Kafka is not answering\n");
+  for (std::string& each : troubles(assigned)) sections.push_back(std::move(each));
   sections.push_back(fmt::format("{}, {} blocked; {}, {}\n", counted(std::ssize(assigned), "partition"), blocked,
                                  document["live"]["ok"].is_true() ? "live" : "NOT live",
                                  document["ready"]["ok"].is_true() ? "ready" : "NOT ready"));

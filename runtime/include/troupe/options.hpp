@@ -28,7 +28,7 @@ struct topics {
 };
 
 /// Every topic whose whole name matches, except retry topics, changelogs and the route's own dead-letter topics:
-/// `troupe::pattern{"orders-.*"}`.
+/// `troupe::pattern{"orders-.*"}`. A name that begins with `__`, as Kafka's own do, needs a pattern that does too.
 struct pattern {
   std::string regex;  ///< A POSIX extended regular expression.
 };
@@ -81,7 +81,8 @@ struct breaker_policy {
   int window = 20;
   /// It opens when this part of them threw or missed the deadline.
   double failing = 0.9;
-  /// After so long, such failures are taken for bad records after all, and use attempts again.
+  /// While no call succeeds, one more failing record is given up after each so long. With 0, every failure uses an
+  /// attempt, and an outage empties the topic into dead letters.
   std::chrono::milliseconds patience = std::chrono::minutes{15};
   /// The waits between probes follow the route's backoff, up to this.
   std::chrono::milliseconds probe_interval = std::chrono::seconds{5};

@@ -15,13 +15,16 @@ namespace detail {
 
 /// One call of a `route_control`.
 struct route_command {
-  enum class kind : std::uint8_t { pause, resume, limit, dead_letter };
+  enum class kind : std::uint8_t { pause, resume, limit, dead_letter, blame };
 
   kind what;
   std::string topic;
   std::optional<std::int32_t> partition{};
   rate_limit rate{};
   std::int64_t offset = 0;
+
+  /// Whether it acts on records that are stuck now, and leaves nothing to keep.
+  [[nodiscard]] bool is_about_records() const { return what == kind::dead_letter || what == kind::blame; }
 };
 
 }  // namespace detail
@@ -45,12 +48,17 @@ class route_control : private detail::pinned {
   /// Replaces the route's rate limit. `{}` lifts it.
   void set_rate_limit(std::string topic, rate_limit rate) { steer({command_kind::limit, std::move(topic), {}, rate}); }
 
-  /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be the `oldest` of a partition
-  /// in the snapshot, with `can_dead_letter`; otherwise it stays. A call that is running is asked to stop first, and
-  /// then counts only if it returns `done`. The log and the snapshot show the result.
+  /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be among a partition's `stuck`
+  /// in the snapshot, or its `oldest`, with `can_dead_letter`; otherwise it stays. A running call is asked to stop
+  /// first, and then counts only if it returns `done`. The log and the snapshot show the result.
   void send_to_dead_letters(std::string topic, std::int32_t partition, std::int64_t offset) {
     steer({command_kind::dead_letter, std::move(topic), partition, {}, offset});
   }
+
+  /// Says that a route's `suspects` are bad records, and that there is no outage. The records and sink items that it
+  /// holds now then use their attempts with no proof, so those that still fail are given up. Without suspects it does
+  /// nothing.
+  void blame_suspects(std::string topic) { steer({command_kind::blame, std::move(topic)}); }
 
  private:
   using command_kind = detail::route_command::kind;

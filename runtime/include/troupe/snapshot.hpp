@@ -34,14 +34,20 @@ enum class wait_cause : std::uint8_t {
   draining,     ///< The partition is being given up.
   unknown,      ///< Nothing explains it. If that lasts, the consumer is not live.
   replay,       ///< It takes turns with its replays, which share its state or its handler.
+  unproven,     ///< The record has failed, and waits for another call to succeed and so prove it at fault.
 };
 
 /// A record that is not finished. It has no value, so that it is safe to show.
 struct unfinished_record {
-  std::int64_t offset = 0;           ///< Its place in the partition.
-  std::optional<std::string> key{};  ///< The first 256 bytes of its key, or null.
-  int failures = 0;                  ///< The attempts that it has used here.
-  bool can_dead_letter = false;      ///< Whether `send_to_dead_letters` would take it.
+  std::int64_t offset = 0;                 ///< Its place in the partition.
+  std::optional<std::string> key{};        ///< The first 256 bytes of its key, or null.
+  int failures = 0;                        ///< The attempts that it has used here.
+  bool can_dead_letter = false;            ///< Whether `send_to_dead_letters` would take it.
+  bool key_is_cut = false;                 ///< The key is longer than it is here.
+  wait_cause waits_on = wait_cause::none;  ///< What it waits for.
+  std::chrono::milliseconds stuck_for{};   ///< How long it has been failing, or its call has lasted. Only in `stuck`.
+  bool has_failed = false;                 ///< A call of it has not succeeded, whether or not that used an attempt.
+  std::string problem{};                   ///< Its last error, if that is known. Only in `stuck`.
 };
 
 /// One assigned partition. Counts start at its assignment.
@@ -71,6 +77,10 @@ struct partition_snapshot {
   std::optional<unfinished_record> oldest{};  ///< The record that holds its commit back.
   wait_cause waits_on = wait_cause::none;     ///< What that record, or the partition, waits for.
   std::chrono::milliseconds blocked_for{};    ///< How long `next_offset` has stood still with work before it.
+  /// The first few records that keep failing, hang or cannot be written, whether or not they are the oldest. Those that
+  /// only wait for them are not here.
+  std::vector<unfinished_record> stuck{};
+  bool blocked = false;  ///< It has a stuck record, or stands still for a reason other than a slow or limited route.
 };
 
 /// Whether a route's circuit breaker lets calls through.
@@ -111,6 +121,10 @@ struct route_snapshot {
   std::uint64_t offsets_skipped = 0;                 ///< Offsets that were deleted before they were read.
   std::size_t in_flight = 0;                         ///< Records that handlers hold, started or not.
   duration_histogram handler_time{};                 ///< Of each attempt; for a batch handler, of each call.
+  std::size_t suspects = 0;  ///< Records and sink items that have failed, and wait for proof that they are at fault.
+  bool out_of_patience = false;           ///< There are suspects, and no call has succeeded for `breaker.patience`.
+  std::uint64_t recently_finished = 0;    ///< The last hundred records or so, within ten minutes.
+  std::uint64_t recent_dead_letters = 0;  ///< How many of those went to the dead-letter topic.
 };
 
 /// One supervisor. Counts last through its restarts.
@@ -139,6 +153,7 @@ struct dead_letter_snapshot {
   std::optional<std::string> key{};  ///< The first 256 bytes of its key, or null.
   std::string topic{};               ///< Where it went.
   std::string error{};               ///< Why.
+  bool key_is_cut = false;           ///< The key is longer than it is here.
 };
 
 /// The answer to a probe.
@@ -161,6 +176,7 @@ struct snapshot {
   duration_histogram rebalance_time{};                      ///< Of every rebalance, which it thereby counts.
   std::vector<rebalance_snapshot> recent_rebalances{};      ///< The last 50, newest first.
   std::vector<dead_letter_snapshot> recent_dead_letters{};  ///< Likewise.
+  bool brokers_silent = false;  ///< No broker answered the last question for the logs' ends.
 };
 
 }  // namespace troupe

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <vector>
 
 namespace troupe {
@@ -17,7 +18,7 @@ struct backoff {
 /// What an exception from a handler or a sink means.
 enum class directive : std::uint8_t {
   restart,      ///< As `retry`, and the actor is replaced by a new instance. The default.
-  retry,        ///< Uses an attempt; the actor goes on.
+  retry,        ///< Uses an attempt, unless it may be an outage: see docs/outages.md. The actor goes on.
   dead_letter,  ///< The record is out of attempts at once; the actor goes on.
   wait,         ///< As `unavailable`: uses no attempt; the actor goes on.
   escalate,     ///< The record stays unfinished; the actor's supervisor fails, and its parent decides.
@@ -34,12 +35,12 @@ class errors {
     return more;
   }
 
-  /// The directive for `error`, which must not be null.
-  [[nodiscard]] directive classify(const std::exception_ptr& error) const {
+  /// The directive of the first rule for `error`, which must not be null.
+  [[nodiscard]] std::optional<directive> find(const std::exception_ptr& error) const {
     for (const rule& each : rules_) {
       if (each.matches(error)) return each.what;
     }
-    return directive::restart;
+    return std::nullopt;
   }
 
  private:

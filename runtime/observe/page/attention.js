@@ -1,9 +1,9 @@
 // The top of the page: what is wrong, or that nothing is.
-import { offerDeadLetter } from "./controls.js";
+import { offerBlame, offerDeadLetter, offerPartitionPause } from "./controls.js";
 import { fill, setTone, showList, slot } from "./dom.js";
 import { count, duration, keyText, partitionName, plural, problemText, sentence } from "./format.js";
 import { filterBy } from "./partitions.js";
-import { isStuck } from "./triage.js";
+import { causes, hangs, isStuck } from "./triage.js";
 
 const mostCards = 3;
 const section = document.getElementById("attention");
@@ -14,14 +14,40 @@ function names(partitions) {
   return partitions.slice(0, 5).map(partitionName).join(", ") + (rest > 0 ? ` and ${count(rest)} more` : "");
 }
 
-/** Everything amiss other than stuck records, as [tone, title, detail]. */
-function* notices({ live, ready, routes, partitions, abandoned_threads }) {
-  if (!live.ok) yield ["bad", "Not live", sentence(live.reason)];
-  for (const { name, halted, breaker } of routes) {
-    if (halted) yield ["bad", `${name} is halted`, "It reached its dead-letter cap. Resume it once the cause is gone."];
-    if (breaker !== "closed") yield ["bad", `The breaker of ${name} is open`, "Records wait until a probe succeeds."];
+function* routeNotices(route) {
+  const { name, halted, breaker, suspects, out_of_patience, dead_lettering } = route;
+  if (halted) yield ["bad", `${name} is halted`, "It reached its dead-letter cap. Resume it once the cause is gone."];
+  if (breaker !== "closed") yield ["bad", `The breaker of ${name} is open`, "Records wait until a probe succeeds."];
+  if (suspects > 0) {
+    const cost = out_of_patience ? "Its patience is over, so now and then one is dead-lettered." : "They wait.";
+    const detail = `${plural(suspects, "record")} failed with no success since, as in an outage. ${cost}`;
+    yield ["bad", `Calls of ${name} are failing`, detail, (button) => offerBlame(button, route)];
   }
-  const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each));
+  if (dead_lettering) {
+    const detail = `${count(route.recent_dead_letters)} of its last ${plural(route.recently_finished, "record")}.`;
+    yield ["bad", `${name} is sending records to dead letters`, detail];
+  }
+}
+
+/** A pause that the table cannot show, since another member has the partition now. */
+function* pausesElsewhere({ routes, partitions }) {
+  const here = new Set(partitions.map(partitionName));
+  for (const source of routes.flatMap((route) => route.paused_partitions)) {
+    if (here.has(partitionName(source))) continue;
+    const detail = "This member does not have it now. Its owner runs it, and it stops again if it comes back.";
+    const resume = (button) => offerPartitionPause(button, { ...source, paused: true });
+    yield ["warn", `${partitionName(source)} is paused here`, detail, resume];
+  }
+}
+
+/** Everything amiss other than the `stuck` records, as [tone, title, detail, what offers its control]. */
+function* notices(status, stuck) {
+  const { live, ready, routes, partitions, abandoned_threads, brokers_silent } = status;
+  if (!live.ok) yield ["bad", "Not live", sentence(live.reason)];
+  if (brokers_silent) yield ["bad", "Kafka is not answering", "Nothing is fetched or committed, and lag is unknown."];
+  for (const route of routes) yield* routeNotices(route);
+  const explained = new Set(stuck.flatMap((each) => each.behind));
+  const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each) && !explained.has(each));
   if (unfed.length > 0) yield ["bad", `Blocked: ${names(unfed)}`, sentence(unfed[0].problem || unfed[0].why)];
   if (!ready.ok) yield ["warn", "Not ready", sentence(ready.reason)];
 
@@ -29,6 +55,7 @@ function* notices({ live, ready, routes, partitions, abandoned_threads }) {
   for (const name of pausedRoutes) yield ["warn", `${name} is paused`, "It starts no calls until it is resumed."];
   const paused = partitions.filter((each) => each.paused && !pausedRoutes.includes(each.route));
   if (paused.length > 0) yield ["warn", `${plural(paused.length, "partition")} paused`, names(paused)];
+  yield* pausesElsewhere(status);
 
   const quarantined = partitions.filter((each) => each.quarantined);
   if (quarantined.length > 0) {
@@ -42,34 +69,36 @@ function* notices({ live, ready, routes, partitions, abandoned_threads }) {
   }
 }
 
-function updateNotice(item, [tone, title, detail]) {
+function updateNotice(item, [tone, title, detail, offer]) {
   setTone(item, tone);
   fill(item, { title, detail });
+  offer?.(slot(item, "control"));
 }
 
-function updateCard(card, partition) {
-  const { oldest } = partition;
+function updateCard(card, { source, record, behind }) {
+  const isOldest = record.offset === source.oldest?.offset;
   fill(card, {
-    name: partitionName(partition),
-    offset: String(oldest.offset),
-    key: keyText(oldest.key),
-    blocked: duration(oldest.blocked_ms),
-    failures: count(oldest.failures),
-    lag: count(partition.lag),
-    why: sentence(`${partition.why} (${partition.waits_on})`),
-    problem: problemText(partition),
+    name: partitionName(source),
+    offset: String(record.offset),
+    key: keyText(record),
+    blocked: duration(record.stuck_ms),
+    failures: count(record.failures),
+    lag: count(source.lag),
+    why: sentence(`${hangs(record) ? "its call has not ended" : record.why} (${record.waits_on})`),
+    behind: behind.length > 0 ? `Waiting for a free handler meanwhile: ${names(behind)}.` : "",
+    problem: record.problem || (isOldest ? problemText(source) : ""),
   });
-  offerDeadLetter(slot(card, "deadLetter"), partition, "Send to dead letters");
+  offerDeadLetter(slot(card, "deadLetter"), source, record, "Send to dead letters");
 }
 
 /** Shows what needs attention, and returns its headline. The partitions must come worst first. */
 export function showAttention(status) {
-  const stuck = status.partitions.filter(isStuck);
-  const amiss = [...notices(status)];
+  const stuck = causes(status.partitions);
+  const amiss = [...notices(status, stuck)];
   let [tone, headline] = ["good", "Nothing needs attention"];
   if (amiss.length > 0) [tone, headline] = [amiss[0][0], "This consumer needs attention"];
   if (stuck.length > 0) {
-    [tone, headline] = ["bad", `${plural(stuck.length, "partition")} ${stuck.length === 1 ? "is" : "are"} stuck`];
+    [tone, headline] = ["bad", `${plural(stuck.length, "record")} ${stuck.length === 1 ? "is" : "are"} stuck`];
   }
 
   setTone(section, tone);
@@ -81,7 +110,7 @@ export function showAttention(status) {
   });
   showList(section.querySelector(".cards"), stuck, {
     template: "card",
-    key: partitionName,
+    key: ({ source, record }) => `${partitionName(source)}@${record.offset}`,
     update: updateCard,
     limit: mostCards,
   });

@@ -63,9 +63,11 @@ class Chart {
     this.#draw(".area", known.map(area).join(""));
     this.#draw(".cursor", pointed ? `M${x(pointed)} 0V${height}` : "");
     this.#svg.ariaLabel = `At most ${amount(peak)} ${this.#unit} since ${clock(start)}`;
+    const value = amount((pointed ?? points.at(-1))?.value ?? null);
+    const unit = value === "1" ? this.#unit.replace("records", "record") : this.#unit;
     fill(this.#root, {
-      value: amount((pointed ?? points.at(-1))?.value ?? null),
-      unit: pointed ? `${this.#unit} at ${clock(pointed.time)}` : this.#unit,
+      value,
+      unit: pointed ? `${unit} at ${clock(pointed.time)}` : unit,
       top: compact(top),
       from: clock(start),
       to: clock(end),
@@ -94,7 +96,7 @@ export function showCharts({ history, partitions, time_ms }) {
   throughput.show(rates(history), time_ms);
   const lags = history.map((point) => ({ time: point.time_ms, value: point.lag }));
   // The history may be a second behind the table, and the two should add up.
-  const isKnown = partitions.length > 0 && partitions.every((each) => each.lag !== null);
+  const isKnown = partitions.length > 0 && lags.at(-1)?.value !== null && partitions.every((each) => each.lag !== null);
   if (isKnown) lags.push({ time: time_ms, value: total(partitions, "lag") });
   lag.show(lags, time_ms);
 }

@@ -1,6 +1,6 @@
 // The buttons that change the consumer. Each asks first, in one dialog. The token lives only in that dialog's field.
 import { fill, setText, slot } from "./dom.js";
-import { keyText, partitionName } from "./format.js";
+import { keyText, partitionName, sentence } from "./format.js";
 
 const dialog = document.querySelector("dialog");
 const limits = dialog.querySelector("fieldset");
@@ -17,7 +17,7 @@ function ask(request) {
   asked = request;
   const { verb, subject, effect, limit, control } = request;
   fill(dialog, { question: `${verb} ${subject}?`, effect, verb, refusal: "" });
-  submit.classList.toggle("danger", control === "dead-letter");
+  submit.classList.toggle("danger", control === "dead-letter" || control === "blame");
   limits.hidden = limits.disabled = !limit;
   if (limit) [perSecond.value, burst.value] = [limit.per_second, limit.burst || ""];
   dialog.showModal();
@@ -25,7 +25,7 @@ function ask(request) {
   if (!limit && token.value) cancel.focus();
 }
 
-/** Returns why the process did not accept the request, or "" if it did. */
+/** Returns whether the process accepted the request, and its words. */
 async function send({ control, target, limit }) {
   const query = new URLSearchParams(target);
   if (limit) query.set("per_second", perSecond.valueAsNumber);
@@ -38,10 +38,14 @@ async function send({ control, target, limit }) {
       headers: { Authorization: `Bearer ${secret}` },
       signal: AbortSignal.timeout(5000),
     });
-    if (answer.status === 401) token.select();
-    return answer.ok ? "" : `Refused with ${answer.status}: ${await answer.text()}`;
+    if (answer.status === 401) {
+      token.select();
+      return { ok: false, text: "That is not this consumer's token. Nothing was changed." };
+    }
+    const text = (await answer.text()).trim();
+    return { ok: answer.ok, text: answer.ok ? sentence(text) : `Refused with ${answer.status}: ${text}` };
   } catch {
-    return "The process did not answer. It may still have acted, so look before you try again.";
+    return { ok: false, text: "The process did not answer. It may still have acted, so look before you try again." };
   }
 }
 
@@ -50,12 +54,12 @@ dialog.querySelector("form").onsubmit = async (event) => {
   event.preventDefault();
   const request = asked;
   submit.disabled = true;
-  const refusal = await send(request);
+  const { ok, text } = await send(request);
   submit.disabled = false;
   const isOpen = dialog.open && request === asked;
-  if (isOpen && refusal) return fill(dialog, { refusal });
+  if (isOpen && !ok) return fill(dialog, { refusal: text });
   if (isOpen) dialog.close();
-  setText(receipt, `${request.verb} ${request.subject}: ${refusal || "accepted."}`);
+  setText(receipt, ok ? text : `${request.verb} ${request.subject}: ${text}`);
   clearTimeout(receiptTimer);
   receiptTimer = setTimeout(() => setText(receipt, ""), 8000);
 };
@@ -100,17 +104,32 @@ export function offerRateLimit(button, { name, topics, rate_limit }) {
   });
 }
 
-/** Offers to give up on the oldest record of a blocked partition, if the process would. */
-export function offerDeadLetter(button, source, label) {
-  const { topic, partition, oldest, state } = source;
-  if (state !== "blocked" || !oldest?.can_dead_letter) return offer(button, null);
+/** Offers to give up on a stuck `record` of the partition `source`, if there is one and the process would. */
+export function offerDeadLetter(button, source, record, label) {
+  if (!record?.can_dead_letter) return offer(button, null);
+  const { topic, partition } = source;
+  const caution = record.waits_on === "running"
+    ? "Its call is running. That is asked to stop, but may have had its effects: check before you replay the record."
+    : "A call that failed may have had some of its effects.";
   offer(button, {
     control: "dead-letter",
     verb: "Dead-letter",
-    subject: `${partitionName(source)}@${oldest.offset}`,
-    target: { topic, partition, offset: oldest.offset },
+    subject: `${partitionName(source)}@${record.offset}`,
+    target: { topic, partition, offset: record.offset },
     effect: `Key: ${
-      keyText(oldest.key)
-    }\nThe record is copied to the dead-letter topic unhandled, and those behind it go on.`,
+      keyText(record)
+    }\nThe record is copied to the dead-letter topic, and those behind it go on. ${caution}`,
   }, label);
+}
+
+/** Offers to say that a route's suspects are bad records. */
+export function offerBlame(button, { name, topics }) {
+  offer(button, {
+    control: "blame",
+    verb: "Dead-letter",
+    subject: `the failing records of ${name}`,
+    target: { topic: topics[0] },
+    effect: "Do this only if there is no outage. Every record that the route holds now gets its remaining attempts, " +
+      "and is given up if they fail.",
+  }, "These are bad: dead-letter them");
 }

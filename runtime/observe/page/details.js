@@ -19,9 +19,11 @@ function showCounts(status) {
   });
 }
 
-function routeState({ halted, breaker, paused }) {
+function routeState({ halted, breaker, paused, suspects, dead_lettering }) {
   if (halted) return ["bad", "halted"];
   if (breaker !== "closed") return ["bad", `breaker ${breaker.replace("_", "-")}`];
+  if (suspects > 0) return ["bad", "failing"];
+  if (dead_lettering) return ["bad", "dead-lettering"];
   return paused ? ["warn", "paused"] : ["good", "running"];
 }
 
@@ -69,10 +71,10 @@ function showDeadLetters({ recent_dead_letters, time_ms }) {
     template: "dead-letter",
     key: (letter) => `${letter.at_ms} ${place(letter)}`,
     update(row, letter) {
-      const { at_ms, key, error, to } = letter;
-      fill(row, { when: ago(at_ms, time_ms), place: place(letter), key: keyText(key), error, to: `sent to ${to}` });
+      const { at_ms, error, to } = letter;
+      fill(row, { when: ago(at_ms, time_ms), place: place(letter), key: keyText(letter), error, to: `sent to ${to}` });
       slot(row, "when").title = clock(at_ms);
-      slot(row, "key").title = keyText(key);
+      slot(row, "key").title = keyText(letter);
     },
   });
 }

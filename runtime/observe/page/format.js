@@ -39,8 +39,11 @@ export const ago = (ms, now) => (now - ms < 1000 ? "just now" : `${duration(now 
 /** As logs name a partition: "orders[3]". */
 export const partitionName = ({ topic, partition }) => `${topic}[${partition}]`;
 
-/** A record's key, which may be null or empty. */
-export const keyText = (key) => (key === null ? "(no key)" : key || "(empty key)");
+/** A record's key, which may be null, empty or cut short. */
+export function keyText({ key, key_is_cut }) {
+  if (key === null) return "(no key)";
+  return key_is_cut ? `${key}… (cut)` : key || "(empty key)";
+}
 
 /** A partition's last error. It keeps its record's name only if that is not the oldest, which is shown beside it. */
 export function problemText(partition) {

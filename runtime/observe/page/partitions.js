@@ -13,7 +13,9 @@ let showsAll = false;
 
 function matches(partition, words) {
   const { route, state, waits_on, why, problem, oldest } = partition;
-  const text = [partitionName(partition), route, state, waits_on, why, problem, oldest?.key].join(" ").toLowerCase();
+  const stuck = partition.stuck.flatMap((each) => [each.key, each.problem]);
+  const text = [partitionName(partition), route, state, waits_on, why, problem, oldest?.key, ...stuck].join(" ")
+    .toLowerCase();
   return words.every((word) => text.includes(word));
 }
 
@@ -26,7 +28,7 @@ function updateRow(row, partition) {
     age: oldest ? duration(partition.lag_ms) : "–",
     mailbox: count(partition.mailbox_records),
     offset: oldest ? `@${oldest.offset}` : "–",
-    key: oldest ? keyText(oldest.key) : "",
+    key: oldest ? keyText(oldest) : "",
     why: partition.why,
     problem: problemText(partition),
   });
@@ -38,7 +40,12 @@ function updateRow(row, partition) {
   const meter = row.querySelector("progress");
   meter.value = partition.mailbox_fill;
   meter.title = `${count(partition.mailbox_bytes)} bytes, ${count(partition.mailbox_fill * 100)}% full`;
-  offerDeadLetter(slot(row, "deadLetter"), partition, "Dead-letter");
+  offerDeadLetter(
+    slot(row, "deadLetter"),
+    partition,
+    partition.stuck.find((each) => each.offset === oldest?.offset),
+    "Dead-letter",
+  );
   offerPartitionPause(slot(row, "pause"), partition, latest.routes.find((route) => route.name === partition.route));
 }
 

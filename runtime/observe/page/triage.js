@@ -2,13 +2,28 @@
 
 const states = ["blocked", "loading", "paused", "draining", "running", "idle"];
 
-/** Whether the partition's oldest record needs an operator's eye. */
-export const isStuck = ({ state, oldest }) => state === "blocked" && oldest !== null;
+/** Whether a record of the partition keeps failing, hangs or cannot be written. */
+export const isStuck = ({ stuck }) => stuck.length > 0;
+
+/** Whether a stuck record's call has neither ended nor failed before. */
+export const hangs = ({ waits_on, has_failed }) => waits_on === "running" && !has_failed;
+
+/** Whether the partition stands still only because no handler is free. */
+const lacksHandler = (each) => each.state === "blocked" && !isStuck(each) && each.waits_on === "handler";
+
+/** Each stuck record, with its partition and the partitions that wait for the handler that it holds. Hung ones first. */
+export function causes(partitions) {
+  const waiting = partitions.filter(lacksHandler);
+  const behind = (source) => waiting.filter((each) => each.route === source.route);
+  return partitions
+    .flatMap((source) => source.stuck.map((record) => ({ source, record })))
+    .map((each) => ({ ...each, behind: each.record.waits_on === "running" ? behind(each.source) : [] }))
+    .sort((a, b) => hangs(b.record) - hangs(a.record));
+}
 
 /** Lower is worse. Lag counts by its digits, and busy and idle are alike, so that rows do not jump each second. */
 function rank(partition) {
-  // A record with an error of its own is more likely the cause than one that only waits.
-  if (isStuck(partition)) return [0, partition.problem ? 0 : 1, -partition.oldest.blocked_ms];
+  if (isStuck(partition)) return [0, 0, -partition.stuck[0].stuck_ms];
   const state = Math.min(states.indexOf(partition.state), states.indexOf("running"));
   return [1, state, -Math.max(String(partition.lag ?? 0).length, 2)];
 }

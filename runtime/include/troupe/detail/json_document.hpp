@@ -32,6 +32,11 @@ class json_document {
   };
 
   explicit json_document(std::string_view text) {
+    // A zero and a schema's id of four bytes. UTF-16 would begin with a zero too, but with no second.
+    if (text.size() > 5 && text[0] == '\0' && text[1] == '\0') {
+      throw std::invalid_argument{
+          "it begins as a Schema Registry's records do; if it is JSON, leave out its first 5 bytes in a decoder"};
+    }
     // The parser would take it for the end.
     if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
       throw std::invalid_argument{"byte " + std::to_string(at + 1) + " is NUL; send only the JSON, in UTF-8"};
