@@ -27,6 +27,8 @@ function(troupe_unite target)
     file(CONFIGURE OUTPUT ${home}/${target}_${first}.cpp CONTENT "${text}")
     list(APPEND others ${home}/${target}_${first}.cpp)
   endforeach()
+  # A name may hide one that another file of the batch has declared, and an included file passes for a header.
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-shadow;-Wshadow=local;-Wno-subobject-linkage>")
   set_target_properties(${target} PROPERTIES SOURCES "${others}" DISABLE_PRECOMPILE_HEADERS ON)
 endfunction()
 
