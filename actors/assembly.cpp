@@ -4,6 +4,7 @@
 
 #include "core/director.hpp"
 #include "kafka/changelogs.hpp"
+#include "kafka/compression.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -21,7 +22,7 @@ auto writer_to(const std::shared_ptr<observe::journal>& log) {
 kafka::properties without_batches(kafka::properties settings) {
   settings.insert_or_assign("batch.num.messages", std::string{"1"});
   settings.insert_or_assign("message.max.bytes", std::string{"1000000000"});
-  return settings;
+  return kafka::with_best_compression(std::move(settings));
 }
 
 }  // namespace

@@ -213,7 +213,7 @@ def hung_record(visit: Visit) -> None:
     expect(visit.row(1).get_by_role("button", name="Dead-letter")).to_have_count(0)
 
     page.set_viewport_size({"width": 360, "height": 740})
-    assert page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+    assert page.locator("html, .scroll").evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
 
     visit.press(f"Pause {visit.name(0)}")
     visit.confirm("Pause")

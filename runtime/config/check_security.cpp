@@ -58,8 +58,12 @@ void check_tls(draft& all) {
   if (!refusal) return;
   const auto named =
       std::ranges::find_if(given, [&](const entry& each) { return refusal->find(each.key) != std::string::npos; });
-  all.complain(fmt::format("{}: OpenSSL refuses the TLS settings ({}); check each file's format and password",
-                           (named == given.end() ? given.front() : *named).shown, printable(*refusal)));
+  const char* const fix = refusal->find("(RC2-") == std::string::npos
+                              ? "check each file's format and password"
+                              : "the store is encrypted with RC2, which OpenSSL 3 has retired; copy it with `keytool "
+                                "-importkeystore` of Java 17 or later, or set ssl.providers=default,legacy";
+  all.complain(fmt::format("{}: OpenSSL refuses the TLS settings ({}); {}",
+                           (named == given.end() ? given.front() : *named).shown, printable(*refusal), fix));
 }
 
 void ignore_under(draft& all, std::string_view prefix, const entry& protocol, std::string_view needed) {

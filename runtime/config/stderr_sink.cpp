@@ -24,6 +24,8 @@ constexpr std::chrono::milliseconds time_for_a_reader = std::chrono::seconds{1};
 
 // Not through stdio, whose lock `exit` would wait for. A pipe that is ready takes `PIPE_BUF` bytes without blocking.
 void write_while_ready(std::string_view& text, std::chrono::milliseconds wait) {
+  static std::mutex one_writer;  // Another consumer must not take the room that this one has seen.
+  const std::lock_guard lock{one_writer};
   while (!text.empty()) {
     pollfd target{STDERR_FILENO, POLLOUT, 0};
     const int ready = poll(&target, 1, static_cast<int>(wait.count()));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "core/attempt.hpp"
 #include "core/ports.hpp"
 
@@ -10,20 +12,25 @@ namespace {
 
 // A retry topic may hold any number of copies when an outage begins, and there may be no other traffic to show it.
 constexpr int most_copies_in_a_row = 20;
+// Failures that no success has followed for so long were probably an outage.
+constexpr std::chrono::seconds shortest_outage{1};
+constexpr std::int64_t first_credit = 10;
 
 }  // namespace
 
-// What was proven of a lane, or before a retry topic, holds only while no other record fails unexplained.
+// Weak evidence holds only while no other record fails unexplained. A dependency may come back and fall over again.
 bool blame::proves(call began, const failure& why, proof& known) {
   const error_class thrown = class_of(why.type);
-  if (known.first_failure > 0 && began.refuted >= known.first_failure) {
+  const bool has_failed_again = known.first_failure > 0 && began.refuted >= known.first_failure;
+  const auto is_credible = [&] { return !last_call_failed_ && (known.bad_for == thrown || credit_-- > 0); };
+  if (has_failed_again && (known.first_failure > last_in_outage_ || is_credible())) {
     known.bad_for = thrown;
     return true;
   }
-  if (known.bad_for != thrown || first_failure_ > 0) return false;
-  if (!known.is_copy) return true;
+  if (known.bad_for != thrown) return false;
+  if (!known.is_copy) return !last_call_failed_;
   ++failures_;  // So that the next success is noticed.
-  return ++copies_ <= most_copies_in_a_row;
+  return failing_.empty() && ++copies_ <= most_copies_in_a_row;
 }
 
 bool blame::charges(const unproven& failed, proof& known, turn& t) {
@@ -31,7 +38,13 @@ bool blame::charges(const unproven& failed, proof& known, turn& t) {
   if (known.first_failure == 0) known.first_failure = failures_;
   if (first_failure_ == 0) {
     first_failure_ = failures_;
+    failing_since_ = t.now;
     patience_ends_ = next_release_ = later(t.now, failed.patience);
+  }
+  last_call_failed_ = true;
+  if (failed.in_outage || t.now - failing_since_ >= shortest_outage) {
+    last_in_outage_ = failures_;
+    credit_ = first_credit;
   }
   failing_.insert(failed.record);
 
@@ -60,7 +73,18 @@ void blame::forget(actor_id partition) {
 // A call that began before the first failure may have ended before an outage did begin.
 void blame::refute(std::uint64_t failures) {
   refuted_ = failures;
-  if (failures < first_failure_) return;
+  if (failures >= first_failure_) start_afresh();
+}
+
+// Their copies in retry topics are as bad as they are.
+void blame::forget_all() {
+  start_afresh();
+  last_call_failed_ = false;
+  copies_ = std::numeric_limits<int>::min();
+  ++failures_;  // So that the next success is noticed.
+}
+
+void blame::start_afresh() {
   first_failure_ = 0;
   failing_.clear();
   copies_ = let_go_ = 0;

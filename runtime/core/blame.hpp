@@ -44,6 +44,8 @@ class blame {
 
   [[nodiscard]] call begin_call() const { return {failures_, refuted_}; }
   void hear_success(call began) {
+    last_call_failed_ = false;
+    ++credit_;
     if (began.failures > refuted_) [[unlikely]] {
       refute(began.failures);
     }
@@ -58,7 +60,7 @@ class blame {
   /// Likewise, all of a partition's.
   void forget(actor_id partition);
   /// An operator has answered for those that wait.
-  void forget_all() { failing_.clear(); }
+  void forget_all();
 
   /// How many records have failed and must wait for proof.
   [[nodiscard]] std::size_t suspects() const { return some_wait_ ? failing_.size() : 0; }
@@ -72,14 +74,19 @@ class blame {
 
  private:
   void refute(std::uint64_t failures);
+  void start_afresh();
   void let_go(record_id record, proof& known);
 
   std::string name_;
   std::uint64_t failures_ = 0;
   std::uint64_t refuted_ = 0;
+  std::uint64_t last_in_outage_ = 0;  // The number of a failure.
+  std::int64_t credit_ = 0;           // How many records that failed until then may yet be taken for bad.
+  bool last_call_failed_ = false;     // Of the successes and the unproven failures.
 
   // These are about the failures that no later call's success has followed.
   std::uint64_t first_failure_ = 0;
+  time_point failing_since_{};
   absl::flat_hash_set<record_id> failing_;
   int let_go_ = 0;
   int copies_ = 0;  // That were taken for bad.

@@ -62,7 +62,7 @@ void breaker::hear_unavailable(era began, const record_result& record, turn& t) 
   if (result.after) held_until_ = std::max(held_until_, later(t.now, *result.after));
   if (outage_) {
     outage_->is_guessed = false;
-    if (began == era_) fail_probe(record, t);
+    if (began == era_) fail_probe(t);
   } else if (result.after || (began == era_ && !record.has_waited)) {
     // Otherwise a record that waits again, while others get through, has a problem of its own.
     open(result.why, t);
@@ -71,7 +71,7 @@ void breaker::hear_unavailable(era began, const record_result& record, turn& t) 
 
 bool breaker::hear_unproven(era began, const record_result& record, turn& t) {
   const breaker_policy& policy = route_.breaker;
-  if (end_call(began)) fail_probe(record, t);
+  if (end_call(began)) fail_probe(t);
   if (!outage_) {
     // It began before an outage that is over. That excuse works once, or short outages would shield a bad record.
     if (began != era_ && !record.has_waited) return true;
@@ -84,12 +84,8 @@ bool breaker::hear_unproven(era began, const record_result& record, turn& t) {
   return true;
 }
 
-// A record that has failed as a probe before may be bad, and must not undo what the others show.
-void breaker::fail_probe(const record_result& record, turn& t) {
-  outage& during = outage_.value();
-  if (!record.has_waited) during.good_probes = 0;
-  back_off(during, t.now, t.chance());
-}
+// It may be a bad record, so it does not undo what good probes have shown.
+void breaker::fail_probe(turn& t) { back_off(outage_.value(), t.now, t.chance()); }
 
 void breaker::open(const failure& why, turn& t) {
   era_ = next(era_);

@@ -60,7 +60,7 @@ class breaker {
   bool end_call(era began);
   void hear_good_probe(era began);
   void hear_unavailable(era began, const record_result& record, turn& t);
-  void fail_probe(const record_result& record, turn& t);
+  void fail_probe(turn& t);
   void open(const failure& why, turn& t);
   void back_off(const outage& during, time_point now, std::uint64_t chance);
   [[nodiscard]] std::size_t recent_throws();

@@ -209,7 +209,7 @@ void partition::advance(turn& t) {
       refused ? divert(*refused, t) : sentence(each, t);
     }
   }
-  if (discarding_) advance_discard(t);
+  std::erase_if(discarding_, [&](const auto& entry) { return ends_discard(entry.first, entry.second, t); });
   mailbox_.compact(share_);
   if (escrow_) advance_escrow(t);
   const auto copies = static_cast<std::int64_t>(dead_letters_ + retry_copies_);

@@ -54,7 +54,6 @@ class partition final : public role {
   // A record that an operator wants dead-lettered, once its call has ended.
   struct discard {
     slot record;
-    std::int64_t offset;
     bool was_running;
   };
 
@@ -128,7 +127,7 @@ class partition final : public role {
   [[nodiscard]] std::vector<unfinished_record> describe_stuck(time_point now);
   void on(discard_order order, turn& t);
   [[nodiscard]] bool can_discard(slot which, std::int64_t offset) const;
-  void advance_discard(turn& t);
+  [[nodiscard]] bool ends_discard(std::int64_t offset, discard order, turn& t);
   void refuse_discard(std::int64_t offset, turn& t) const;
 
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
@@ -181,7 +180,7 @@ class partition final : public role {
   std::deque<condemned> awaiting_ruling_;
   std::vector<condemned> withheld_;  // Items that the dead-letter cap refused. They ask again now and then.
 
-  std::optional<discard> discarding_;
+  std::map<std::int64_t, discard> discarding_;  // By offset.
 
   troubles troubles_;
   stuck_watch stuck_;

@@ -45,7 +45,7 @@ void partition::fail(const record_result& record, turn& t) {
 
   const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
   remember(std::nullopt);
-  if (discarding_ && discarding_->offset == mailbox_.records()[which].offset) {
+  if (discarding_.contains(mailbox_.records()[which].offset)) {
     report_trouble(which, {log_level::warning, "its last call failed: " + result.why.describe(), result.why.type}, t);
     return mailbox_.put_back(which);
   }

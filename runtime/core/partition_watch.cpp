@@ -90,10 +90,10 @@ std::string partition::report_hung_write(turn& t) const {
 }
 
 std::string partition::problem() {
-  if (discarding_) {
+  if (!discarding_.empty()) {
     return fmt::format(
         "{}: goes to dead letters once its call has stopped, which is by the route's deadline at the latest",
-        to_string(*source_, discarding_->offset));
+        to_string(*source_, discarding_.begin()->first));
   }
   if (std::string accused = quarantine_.problem(); !accused.empty()) return accused;
   const auto oldest = troubles_.oldest(mailbox_);
@@ -134,16 +134,18 @@ void partition::on(discard_order order, turn& t) {
   const slot which = stuck == stuck_.found().end() ? mailbox_.oldest() : stuck->which;
   if (!can_discard(which, order.offset)) return refuse_discard(order.offset, t);
   const bool is_running = mailbox_.stage_of(which) == mailbox::stage::running;
-  discarding_ = {which, order.offset, is_running};
+  discarding_[order.offset] = {which, is_running};
   if (is_running) t.send(route_.dispatcher, interrupt_record{{t.self}, which});
 }
 
 // A running record is waited for, since its call may yet succeed. No cap applies: someone has looked at this one.
-void partition::advance_discard(turn& t) {
-  const auto [which, offset, was_running] = *discarding_;
-  if (can_discard(which, offset) && mailbox_.stage_of(which) == mailbox::stage::running) return;
-  discarding_.reset();
-  if (!can_discard(which, offset)) return refuse_discard(offset, t);
+bool partition::ends_discard(std::int64_t offset, discard order, turn& t) {
+  const auto [which, was_running] = order;
+  if (!can_discard(which, offset)) {
+    refuse_discard(offset, t);
+    return true;
+  }
+  if (mailbox_.stage_of(which) == mailbox::stage::running) return false;
   mailbox_.take_out_of_turn(which);
   t.send(route_.dispatcher, suspect_discarded{{t.self}, which});
   failure why{"troupe::operator", "an operator sent it to dead letters"};
@@ -151,6 +153,7 @@ void partition::advance_discard(turn& t) {
   if (const std::string last = troubles_.of(offset); !last.empty()) why.text += "; " + last;
   why.text.resize(shortened(why.text, longest_error_text).size());
   divert({which, why, mailbox_.history_of(which).failures}, t);
+  return true;
 }
 
 void partition::refuse_discard(std::int64_t offset, turn& t) const {

@@ -62,13 +62,15 @@ void sink_queue::hold(item failed, time_point due, const std::string& why, turn&
 }
 
 void sink_queue::pass_on_proof(const item& given_up) {
-  if (given_up.proof.bad_for == error_class::none) return;
+  if (given_up.proof.bad_for == error_class::none && !given_up.proof.blamed) return;
   const auto pass_to_first = [&](auto& items) {
     const auto next = std::ranges::find_if(items, [&](const item& each) {
       return each.source == given_up.source && each.origin.lane == given_up.origin.lane;
     });
-    if (next != items.end()) next->proof.bad_for = given_up.proof.bad_for;
-    return next != items.end();
+    if (next == items.end()) return false;
+    next->proof.bad_for = given_up.proof.bad_for;
+    next->proof.blamed |= next->origin.offset == given_up.origin.offset;  // Its record is given up already.
+    return true;
   };
   if (std::ranges::none_of(again_, pass_to_first)) pass_to_first(queued_);
 }

@@ -11,6 +11,7 @@ namespace troupe::kafka {
 namespace {
 
 constexpr std::chrono::seconds listing_timeout{2};
+constexpr std::chrono::seconds longest_listing{15};
 constexpr std::chrono::seconds pause_after_no_listing{1};
 
 }  // namespace
@@ -38,9 +39,10 @@ topics_listed subscription::look(rd_kafka_t& client) const {
     wanted.insert(route.spec->topics.names.begin(), route.spec->topics.names.end());
   if (!interval_) return {wanted};
   const rd_kafka_metadata_t* answer = nullptr;
-  rd_kafka_metadata(&client, 1, nullptr, &answer, in_ms(listing_timeout));
+  const rd_kafka_resp_err_t error =
+      rd_kafka_metadata(&client, 1, nullptr, &answer, in_ms(has_failed_ ? longest_listing : listing_timeout));
   const metadata_ptr cluster{answer};
-  if (!cluster) return {};
+  if (!cluster) return {std::nullopt, error};
   for (const rd_kafka_metadata_topic_t& each : span_of(cluster->topics, cluster->topic_cnt)) {
     if (plan_->route_of(each.topic) && !plan_->tier_of(each.topic)) wanted.insert(each.topic);
   }
@@ -50,6 +52,8 @@ topics_listed subscription::look(rd_kafka_t& client) const {
 std::optional<std::string> subscription::update(rd_kafka_t& client, topics_listed listed, const reporter& reports) {
   const core::time_point now = std::chrono::steady_clock::now();
   if (interval_) next_look_ = core::later(now, listed.wanted ? *interval_ : pause_after_no_listing);
+  has_failed_ = listed.error == RD_KAFKA_RESP_ERR__TIMED_OUT;
+  if (!listed.wanted) reports.report(listed.error, "while listing the topics for a pattern");
   if (!listed.wanted || listed.wanted == topics_) return std::nullopt;
   for (const core::route_plan& route : plan_->routes) {
     if (!route.matches || std::ranges::any_of(*listed.wanted, route.matches)) continue;

@@ -1,6 +1,7 @@
 // What a consumer asks its group for.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <set>
@@ -11,9 +12,10 @@
 
 namespace troupe::kafka {
 
-/// The answer to `subscription::look`. Nothing if the brokers gave none.
+/// The answer to `subscription::look`.
 struct topics_listed {
-  std::optional<std::set<std::string>> wanted;
+  std::optional<std::set<std::string>> wanted;  ///< Nothing after an error.
+  rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
 /// The routes' topics, by name. Troupe matches patterns itself, since librdkafka and the brokers would bring its own
@@ -37,6 +39,7 @@ class subscription {
   std::optional<std::chrono::milliseconds> interval_;  // Nothing if no route has a pattern.
   std::optional<std::set<std::string>> topics_;
   core::time_point next_look_{};
+  std::atomic<bool> has_failed_{false};  // A large cluster may need more time.
 };
 
 /// Whether it uses `group.protocol=consumer`, under which the brokers set the session timeout.

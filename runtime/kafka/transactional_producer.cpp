@@ -9,6 +9,7 @@
 
 #include "core/dead_letter.hpp"
 #include "core/outputs.hpp"
+#include "kafka/compression.hpp"
 #include "kafka/offsets.hpp"
 #include "workers/within.hpp"
 
@@ -102,7 +103,9 @@ void transactional_producer::initialise() {
   if (client_) return;
   try {
     const auto own = std::make_shared<reporter>(reports_);
-    client_.reset(own->make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR).release(),
+    client_.reset(own->make_client(RD_KAFKA_PRODUCER, compresses_ ? with_best_compression(settings_) : settings_,
+                                   RD_KAFKA_EVENT_DR)
+                      .release(),
                   [own](rd_kafka_t* client) { client_ptr{client}.reset(); });
   } catch (const std::runtime_error& error) {
     throw failed{error.what()};
@@ -133,6 +136,7 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
       prepare_topics(entry, end);
       for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &end});
     }
+    compress_if_needed(parcels);
     initialise();
     began = true;
     insist(rd_kafka_begin_transaction);
@@ -169,6 +173,15 @@ void transactional_producer::prepare_topics(const core::commit_entry& entry, cor
     }
     if (prepared_.insert(topic).second) heed_limit_of(topic);
   }
+}
+
+// That is slow, so other transactions go back to the user's setting.
+void transactional_producer::compress_if_needed(const std::deque<parcel>& parcels) {
+  const bool needed = !too_large_.empty() && std::ranges::any_of(parcels, [this](const parcel& each) {
+    const auto limit = too_large_.find(each.output->record.topic);
+    return limit != too_large_.end() && core::wire_size(each.output->record) >= limit->second;
+  });
+  if (std::exchange(compresses_, needed) != needed) disconnect();
 }
 
 // Where the limit is not known, a batch that is too large costs only an abort.

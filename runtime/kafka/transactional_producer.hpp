@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -54,6 +55,7 @@ class transactional_producer {
 
   void initialise();
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
+  void compress_if_needed(const std::deque<parcel>& parcels);
   void heed_limit_of(const std::string& topic);
   void send(parcel& next);
   void send_offsets(std::span<const core::commit_entry> entries, const membership& group);
@@ -75,6 +77,7 @@ class transactional_producer {
   std::map<std::string, std::size_t> too_large_;  // By topic, the smallest record that was too large even alone.
   std::shared_ptr<rd_kafka_t> client_;            // A call that never returns keeps it.
   queue_ptr events_;
+  bool compresses_ = false;  // The client is one for records that were too large.
   std::size_t unreported_ = 0;
   std::optional<failed> undelivered_;
   std::size_t largest_refused_ = 0;  // Of the records in batches that were too large.

@@ -115,7 +115,7 @@ TEST_CASE("a changelog that has been compacted is restored") {
                             {{"cleanup.policy", "compact"}, {"segment.ms", "100"}, {"min.cleanable.dirty.ratio", "0"}});
   int total = 0;
   REQUIRE(eventually([&] {
-    ++total;
+    total += 1;
     REQUIRE(test.count(1, test.member()) == total);
     return test.cluster.read_topic(test.changelog).front().offset > 0;
   }));

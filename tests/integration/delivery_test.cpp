@@ -90,9 +90,9 @@ TEST_CASE("a dead-letter topic that cannot be created blocks its record and says
 TEST_CASE("a dead letter that is too large loses its error text, and otherwise blocks and says why") {
   scene test;
   test.cluster.create_topic(test.dead_letters, 1, {{"max.message.bytes", "10000"}});
-  test.produce(2, 2, [](int number) { return std::string(number == 0 ? 9'300 : 9'950, 'v'); });
+  test.produce(2, 2, [](int number) { return noise(number == 0 ? 9'300 : 9'950); });
   consumer app{test.member().set("troupe.shutdown.timeout.ms", "1000")};
-  app.route(test.name, [](const record&) { return reject(std::string(900, 'e')); });
+  app.route(test.name, [](const record&) { return reject(noise(20'000).substr(19'100)); });
   app.start();
   REQUIRE(eventually([&] { return test.lag() == 1; }));
   CHECK(reports(app, fmt::format("cannot be written to {}: it is too large", test.dead_letters)));

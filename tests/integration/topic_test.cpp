@@ -1,12 +1,14 @@
 // The topics that a consumer writes keep what it writes, once and in order. On Apache Kafka.
 #include <fmt/format.h>
 
+#include <fstream>
 #include <numeric>
 #include <troupe/testing.hpp>
 
 #include "core/group_topics.hpp"
 #include "support/catch.hpp"
 #include "support/guest.hpp"
+#include "support/process.hpp"
 #include "support/records.hpp"
 
 namespace troupe::test {
@@ -152,6 +154,24 @@ TEST_CASE("a topic that cannot be created is reported with the broker's reason")
   app.route(test.name, [](const record&) { return reject("bad"); }, {.dead_letter_topic = test.name + ".dlt"});
   app.start();
   CHECK(test.log.shows("collides with existing topic"));
+}
+
+TEST_CASE("a record that fits its topic only compressed can be dead-lettered", "[heavy]") {
+  scene test;
+  std::string value;
+  for (std::uint32_t number = 0; value.size() < 3'600'000; ++number) {
+    value +=
+        fmt::format(R"({{"account":"customer-{}","currency":"EUR","status":"settled"}},)", number * 2'654'435'761U);
+  }
+  std::ofstream{test.directory / "value"} << value;
+  run({"kcat", "-P", "-b", kafka_bootstrap(), "-t", test.name, "-z", "gzip", "-X", "message.max.bytes=9000000",
+       test.directory / "value"},
+      test.directory);
+  consumer app{with_or_without_transactions(test)};
+  app.route(test.name, [](const record&) { return reject("bad"); });
+  app.start();
+  REQUIRE(test.catches_up());
+  CHECK((test.cluster.read_topic(test.dead_letters).at(0).value == value));
 }
 
 }  // namespace troupe::test

@@ -115,7 +115,7 @@ TEST_CASE("a partition whose output is too large holds back no other") {
   test.cluster.produce(others);
   consumer app{test.transactional()};
   app.route(test.name, [&](const record& given, context& ctx) {
-    ctx.emit(test.out, given.key(), given.key() == "large" ? std::string(30'000, 'x') : given.value());
+    ctx.emit(test.out, given.key(), given.key() == "large" ? noise(30'000) : given.value());
   });
   app.start();
   REQUIRE(eventually([&] { return test.lag() == 1; }));
@@ -236,9 +236,9 @@ TEST_CASE("a static member that was evicted during a revoke commits nothing stal
 TEST_CASE("with transactions too, a dead letter that is too large goes without its error text") {
   pipeline test;
   test.cluster.create_topic(test.dead_letters, 1, {{"max.message.bytes", "10000"}});
-  test.produce(1, 1, [](int) { return std::string(9'000, 'x'); });
+  test.produce(1, 1, [](int) { return noise(9'000); });
   consumer app{test.transactional()};
-  app.route(test.name, [](const record&) { return reject(std::string(1'000, 'e')); });
+  app.route(test.name, [](const record&) { return reject(noise(20'000).substr(19'000)); });
   app.start();
   REQUIRE(test.catches_up());
   CHECK(eventually([&] { return test.cluster.read_topic(test.dead_letters).size() == 1; }));

@@ -166,7 +166,9 @@ TEST_CASE("an outage that outlasts patience costs one dead letter for each, and 
 }
 
 TEST_CASE("an operator says that the suspects are bad, which holds for no later record") {
-  client app{each_caller()};
+  route_options options;
+  if (GENERATE(false, true)) options.retry_topics = {1s, 1s};
+  client app{each_caller(), options};
   app.steer({detail::route_command::kind::blame, "in"});
   app.produce(bad_ones(60));
   app.advance(1min);
@@ -200,6 +202,48 @@ TEST_CASE("what was proven of a lane does not empty it in an outage") {
   app.produce(distinct_keys(5));
   app.advance(1min);
   CHECK(app.values("in-dlt") == strings{"bad0"});
+}
+
+TEST_CASE("a dependency that comes back and falls over again does not prove the suspects bad") {
+  client app{GENERATE(caller::single, caller::async)};
+  app.down = true;
+  for (int round = 0; round < 3; ++round) app.produce(distinct_keys(30));
+  app.advance(3min);
+  int successes = 3;
+  app.fail = [&] {
+    if (successes-- <= 0) throw std::runtime_error{"no connection"};
+  };
+  app.advance(1min);
+  REQUIRE(successes < 0);
+  CHECK(app.dead() <= 3);
+}
+
+TEST_CASE("good and bad records in turn do not keep the breaker open") {
+  client app{caller::single};
+  app.produce(bad_ones(20));
+  for (const std::string& key : distinct_keys(30)) {
+    app.produce({"bad-too-" + key});
+    app.advance(6s);
+    app.produce({key});
+    app.advance(6s);
+  }
+  CHECK(app.dead() == 50);
+}
+
+TEST_CASE("a bad record on a quiet topic is let go once, whatever its retry topics and its items") {
+  rig app;
+  const auto fail = [] { throw std::runtime_error{"cannot take it"}; };
+  SECTION("retry topics") {
+    app.route("in", [&](const record&) { fail(); }, {.retry_topics = {1s, 1s, 1s, 1s}});
+  }
+  SECTION("items") {
+    const auto rows = app.sink<std::string>("rows", [&](batch) { fail(); });
+    app.route("in", [rows](const record&, context& ctx) {
+      for (const std::string& row : distinct_keys(5)) ctx.send(rows, row);
+    });
+  }
+  app.produce({"a"});
+  CHECK(app.settle(10s));
 }
 
 TEST_CASE("nine bad records go through their retry topics with the breaker closed") {

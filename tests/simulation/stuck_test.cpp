@@ -55,6 +55,19 @@ TEST_CASE("a hung record behind one that keeps failing is stuck too, and an oper
   CHECK(app.values("in-dlt") == strings{"hangs3"});
 }
 
+TEST_CASE("two hung records can be given up at once") {
+  rig app;
+  std::vector<completion> hung;
+  app.route("in", [&](const record&, completion pending) { hung.push_back(std::move(pending)); });
+  app.produce({"a", "b"});
+  app.advance(15s);
+  for (const int offset : {0, 1}) app.steer({detail::route_command::kind::dead_letter, "in", 0, {}, offset});
+  app.advance(1s);
+  for (const completion& each : std::exchange(hung, {})) each.finish(retry("stopped"));
+  REQUIRE(app.settle(5s));
+  CHECK(app.values("in-dlt").size() == 2);
+}
+
 TEST_CASE("no record of a batch that hangs is offered for dead letters") {
   rig app;
   partition_snapshot seen;
