@@ -5,6 +5,7 @@
 add_library(simulated_troupe STATIC $<TARGET_OBJECTS:troupe_core> $<TARGET_OBJECTS:troupe_testing>)
 target_link_libraries(simulated_troupe INTERFACE troupe_testing_headers OpenSSL::Crypto)
 set_target_properties(simulated_troupe PROPERTIES LINKER_LANGUAGE CXX)
+set_target_properties(troupe_testing PROPERTIES TROUPE_NO_UNITY ON) # Its harness needs more than this archive has.
 
 file(GLOB sources CONFIGURE_DEPENDS seeded/*.cpp)
 add_library(simulator OBJECT ${sources})
