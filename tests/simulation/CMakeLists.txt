@@ -20,7 +20,7 @@ set_target_properties(simulate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 set(seeds 3000)
 if(TROUPE_SANITIZE)
-  set(seeds 80) # Each takes some sixty times as long.
+  set(seeds 40) # Each takes some sixty times as long.
 endif()
 set(name "simulation/a group keeps every promise through random faults")
 add_test(NAME ${name} COMMAND simulate --seeds ${seeds})

@@ -62,12 +62,6 @@ struct client : rig {
   int calls = 0;
 };
 
-strings bad_ones(int count) {
-  strings keys = distinct_keys(count);
-  for (std::string& each : keys) each.insert(0, "bad");
-  return keys;
-}
-
 }  // namespace
 
 TEST_CASE("half a minute of exceptions under load costs no dead letter, and few calls") {
@@ -149,7 +143,7 @@ TEST_CASE("a logic error or a JSON error needs no proof, and opens no breaker") 
   if (is_records_fault) CHECK(app.logged("circuit breaker") == 0);
 }
 
-TEST_CASE("an outage that outlasts patience costs one dead letter for each, and says so") {
+TEST_CASE("an outage that outlasts patience costs one dead letter for each, and says so", "[heavy]") {
   client app{each_caller(), {.breaker = {.patience = 3min}}};
   app.down = true;
   app.produce(distinct_keys(GENERATE(5, 60)));
@@ -170,7 +164,7 @@ TEST_CASE("an operator says that the suspects are bad, which holds for no later 
   if (GENERATE(false, true)) options.retry_topics = {1s, 1s};
   client app{each_caller(), options};
   app.steer({detail::route_command::kind::blame, "in"});
-  app.produce(bad_ones(60));
+  app.produce(bad_keys(60));
   app.advance(1min);
   REQUIRE(app.dead() == 0);
   app.steer({detail::route_command::kind::blame, "in"});
@@ -220,7 +214,7 @@ TEST_CASE("a dependency that comes back and falls over again does not prove the 
 
 TEST_CASE("good and bad records in turn do not keep the breaker open") {
   client app{caller::single};
-  app.produce(bad_ones(20));
+  app.produce(bad_keys(20));
   for (const std::string& key : distinct_keys(30)) {
     app.produce({"bad-too-" + key});
     app.advance(6s);
@@ -249,7 +243,7 @@ TEST_CASE("a bad record on a quiet topic is let go once, whatever its retry topi
 TEST_CASE("nine bad records go through their retry topics with the breaker closed") {
   const caller kind = GENERATE(caller::single, caller::async);
   client app{kind, {.retry = {.attempts = GENERATE(1, 3)}, .retry_topics = {1s, 2s}}};
-  app.produce(bad_ones(9));
+  app.produce(bad_keys(9));
   app.advance(10ms);
   app.produce({"good"});
   REQUIRE(app.settle(10s));
@@ -259,7 +253,7 @@ TEST_CASE("nine bad records go through their retry topics with the breaker close
 
 TEST_CASE("a record that an operator or a rebalance takes away no longer counts as failing") {
   client app{caller::single};
-  app.produce(bad_ones(4));
+  app.produce(bad_keys(4));
   app.advance(1min);
   REQUIRE(app.dead() == 0);
   CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::unproven);

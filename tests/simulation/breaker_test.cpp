@@ -19,12 +19,6 @@ struct dependency {
   int calls = 0;
 };
 
-strings bad_keys(int count) {
-  strings keys = distinct_keys(count);
-  for (std::string& each : keys) each.insert(0, "bad");
-  return keys;
-}
-
 }  // namespace
 
 TEST_CASE("a minute of exceptions under load costs few calls and no dead letter") {

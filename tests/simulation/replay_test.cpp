@@ -153,7 +153,8 @@ TEST_CASE("a replay in the wrong partition is dead-lettered, and never runs on a
   CHECK(app.broker.records("in-dlt").at(0).partition == 1);
 }
 
-TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks, with replays too") {
+TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks, with replays too",
+          "[heavy]") {
   const mode how = any_mode();
   const auto seed = GENERATE(Catch::Generators::range(1U, 61U));
   CAPTURE(static_cast<int>(how), seed);

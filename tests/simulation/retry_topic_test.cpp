@@ -82,7 +82,7 @@ TEST_CASE("a record is not committed until its copy is written") {
   CHECK(app.settle());
 }
 
-TEST_CASE("only the head of a retry partition is held in memory") {
+TEST_CASE("only the head of a retry partition is held in memory", "[heavy]") {
   rig app;
   route_options options = tiers();
   options.retry_topics = {1h};

@@ -58,6 +58,13 @@ inline strings distinct_keys(int count) {
   return keys;
 }
 
+/// As many that begin with "bad".
+inline strings bad_keys(int count) {
+  strings keys = distinct_keys(count);
+  for (std::string& each : keys) each.insert(0, "bad");
+  return keys;
+}
+
 /// The offsets from `first` up to, but not including, `end`.
 inline offsets offsets_from(std::int64_t first, std::int64_t end) {
   offsets all;

@@ -38,7 +38,8 @@ std::set<std::string> dead_letters(const mortal& app) {
 
 }  // namespace
 
-TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and all are handled once that stops") {
+TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and all are handled once that stops",
+          "[heavy]") {
   const auto start_up = GENERATE(0ms, 500ms, 900ms, 1'500ms, 3'500ms);
   const int partitions = GENERATE(1, 3);
   const auto [lanes, in_flight] = GENERATE(table<int, int>({{1, 1}, {12, 1}, {12, 4}}));
@@ -88,7 +89,7 @@ TEST_CASE("the wait of an accused record grows with the time between the kills")
   CHECK(app.values("in-dlt").empty());
 }
 
-TEST_CASE("a process that dies in every call loses three records at most, and says why") {
+TEST_CASE("a process that dies in every call loses three records at most, and says why", "[heavy]") {
   const auto [partitions, lanes, lost] = GENERATE(table<int, int, std::size_t>({{1, 1, 3}, {3, 1, 3}, {1, 12, 0}}));
   const bool in_the_sink = GENERATE(false, true);
   CAPTURE(partitions, lanes, in_the_sink);
