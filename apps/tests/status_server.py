@@ -25,11 +25,20 @@ _ODD = {
     "routes": [{"name": _ESCAPES, "breaker": _ESCAPES, "rate_limit": []}],
     "partitions": [None, {"state": _ESCAPES}, _ODD_PARTITION],
 }
+_FIRST_RELEASE_PARTITION = {
+    "topic": "orders",
+    "partition": 0,
+    "state": "blocked",
+    "why": "it is out of attempts",
+    "problem": "no funds",
+    "oldest": {"offset": 7, "key": "ada", "failures": 3, "blocked_ms": 11_000},
+}
 _CHAIN = [{"name": f"s{number}", "children": [f"s{number + 1}"]} for number in range(20_000)]
 _NESTED = "[" * 200_000 + "]" * 200_000
 _BODIES = {
     "odd": json.dumps(_ODD),
     "deep": f'{{"version": 1, "live": {_NESTED}, "supervisors": {json.dumps(_CHAIN)}}}',
+    "first": json.dumps({"version": 1, "live": {}, "partitions": [_FIRST_RELEASE_PARTITION]}),
     "html": "<html></html>",
     "newer": json.dumps({"version": 2, "live": {}}),
 }

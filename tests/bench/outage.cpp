@@ -8,11 +8,13 @@
 #include <numeric>
 #include <thread>
 
+#include "support/records.hpp"
 #include "support/scene.hpp"
 
 namespace {
 
 using namespace std::chrono_literals;
+using troupe::test::numbered;
 using troupe::test::scene;
 using clock_type = std::chrono::steady_clock;
 using seconds = std::chrono::duration<double>;
@@ -24,8 +26,6 @@ struct outage {
   int per_second;
   bool in_sink = false;
 };
-
-std::string numbered(int number) { return std::to_string(number); }
 
 // Traffic goes on for a while before and after the outage.
 std::string ride_out(const outage& kind, std::chrono::seconds length) {

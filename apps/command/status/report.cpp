@@ -146,11 +146,21 @@ std::string stuck_record(field partition, field record) {
   const std::string key = record["key"].exists() ? '"' + record["key"].text() + '"' : "null";
   const bool is_oldest = record["offset"].count() == partition["oldest"]["offset"].count();
   const std::string own = record["problem"].text();
+  const bool is_listed = partition["stuck"].exists();
   return fmt::format("stuck: {}@{} for {}, after {}\n  key    {}{}\n{}", name_of(partition), cell(record["offset"]),
-                     duration_text(record["stuck_ms"].count()),
+                     duration_text(record[is_listed ? "stuck_ms" : "blocked_ms"].count()),
                      counted(record["failures"].count().value_or(0), "failure"), key,
                      record["key_is_cut"].is_true() ? " (cut)" : "",
-                     why_and_error(record["why"], own.empty() && is_oldest ? partition["problem"].text() : own));
+                     why_and_error((is_listed ? record : partition)["why"],
+                                   own.empty() && is_oldest ? partition["problem"].text() : own));
+}
+
+// The first release's document has no list, and means the oldest record of a partition that is blocked or has an error.
+std::vector<field> stuck_in(field partition) {
+  if (partition["stuck"].exists()) return partition["stuck"].elements();
+  const std::string state = partition["state"].text();
+  const bool is_stuck = state == "blocked" || (state == "paused" && !partition["problem"].text().empty());
+  return is_stuck && partition["oldest"].exists() ? std::vector{partition["oldest"]} : std::vector<field>{};
 }
 
 // Causes come first. The partitions that only wait are named once for each reason.
@@ -158,7 +168,7 @@ std::vector<std::string> troubles(const std::vector<field>& partitions) {
   std::vector<std::string> sections;
   std::map<std::string, std::vector<std::string>> waiting;
   for (const field each : partitions) {
-    const std::vector<field> stuck = each["stuck"].elements();
+    const std::vector<field> stuck = stuck_in(each);
     for (const field record : stuck) sections.push_back(stuck_record(each, record));
     if (!stuck.empty() || each["state"].text() != "blocked") continue;
     waiting[why_and_error(each["why"], each["problem"].text())].push_back(name_of(each));
