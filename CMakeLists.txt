@@ -34,7 +34,7 @@ troupe_layer(kafka runtime/kafka USES troupe_core troupe_workers PRIVATELY troup
 troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
 troupe_layer(testing runtime/testing USES troupe_core troupe_observe)
 troupe_layer(actors actors USES troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
-             PRIVATELY troupe_caf)
+             PRIVATELY troupe_caf spdlog::spdlog)
 
 # One shared library holds every layer and hides what it links, so a user's project needs no other package.
 add_library(troupe SHARED)

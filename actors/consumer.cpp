@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <spdlog/logger.h>
 
 #include <mutex>
 #include <stdexcept>
@@ -8,6 +9,7 @@
 #include "actors/assembly.hpp"
 #include "core/consumer_access.hpp"
 #include "observe/endpoints.hpp"
+#include "observe/log_layout.hpp"
 #include "workers/signal_watch.hpp"
 
 namespace troupe {
@@ -21,6 +23,14 @@ struct consumer::state {
     const std::lock_guard lock{mutex};
     if (log) throw std::logic_error{"troupe: add observers before the start"};
     observers.emplace(how, std::move(observer));
+  }
+
+  // The log has a thread, so there is none if that was the mistake.
+  void report(const std::string& mistake) const {
+    if (log) return log->write_and_wait({log_level::error, mistake});
+    const config::resolved given = config::resolve(config);
+    given.logger->error(
+        observe::lay_out({log_level::error, mistake}, given.log_format, std::chrono::system_clock::now()));
   }
 
   // Null until the consumer has started.
@@ -85,11 +95,13 @@ void consumer::on_revoked(partition_observer observer) { state_->observe(change:
 void consumer::on_lost(partition_observer observer) { state_->observe(change::lost, std::move(observer)); }
 
 int consumer::run() {
-  const workers::signal_watch signals{[this] { stop(); }};
+  std::optional<workers::signal_watch> signals;
   try {
+    actors::require_threads();
+    signals.emplace([this] { stop(); });
     start();
   } catch (const settings_error& mistakes) {
-    for (const std::string& each : mistakes.problems()) state_->log->write_here({log_level::error, each});
+    for (const std::string& each : mistakes.problems()) state_->report(each);
     return 2;
   }
   return wait();
@@ -98,11 +110,13 @@ int consumer::run() {
 void consumer::start() {
   std::unique_lock lock{state_->mutex};
   if (state_->log) throw std::logic_error{"troupe: a consumer runs once; make a new one"};
+  actors::require_threads();
   config::resolved config = config::resolve(state_->config);
   const auto log = state_->log = std::make_shared<observe::journal>(config.logger, config.secrets, config.log_format);
 
   const auto plan = std::make_shared<core::blueprint>(core::blueprint{
-      config.consumer["group.id"], config.tuning, [log](const core::log_line& line) { log->write_here(line); }});
+      config.consumer["group.id"], config.tuning, [log](const core::log_line& line) { log->write_and_wait(line); }});
+  if (!config.group_alias.empty()) plan->own_topics = core::group_topics{config.group_alias};
   for (std::string& each : core::draw_up(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
   for (detail::route_command& each : state_->early_commands) {
     try {

@@ -19,6 +19,7 @@ constexpr const char* clear_screen = "\x1b[H\x1b[2J";
 
 struct request {
   std::string group{};
+  std::optional<std::string> alias{};
   bool json = false;
   bool watch = false;
   std::chrono::seconds interval{2};
@@ -28,6 +29,8 @@ struct request {
 void add_flags(parser& flags, request& asked) {
   flags.add_subject("GROUP", "group", "The consumer group's id", asked.group);
   flags.add_settings();
+  flags.add("--alias", "NAME", "The group's troupe.group.alias, if it has one", "a name",
+            [&](const std::string& text) { return !asked.alias.emplace(text).empty(); });
   flags.add_switch("--json", "Print JSON, one line for each look", asked.json);
   flags.add_switch("--watch", "Look again and again, until Ctrl-C", asked.watch);
   flags.add_count("--interval", "SECONDS", "How long --watch waits between looks (2)", 86'400, asked.interval);
@@ -36,7 +39,7 @@ void add_flags(parser& flags, request& asked) {
 }
 
 int look_once(const request& asked, lag::surveyor& source, console& out) {
-  const lag::survey found = source.take(asked.group);
+  const lag::survey found = source.take(asked.group, asked.alias);
   fmt::print("{}", asked.json ? lag::as_json(found) : lag::as_text(found));
   flush_output();
   if (found.is_complete()) return 0;
@@ -47,7 +50,7 @@ int look_once(const request& asked, lag::surveyor& source, console& out) {
 int watch(const request& asked, lag::surveyor& source, console& out) {
   const bool redraws = isatty(STDOUT_FILENO) == 1;
   const auto look = [&] {
-    const lag::survey found = source.take(asked.group);
+    const lag::survey found = source.take(asked.group, asked.alias);
     if (asked.json) {
       fmt::print("{}", lag::as_json(found));
     } else {

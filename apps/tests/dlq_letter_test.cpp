@@ -158,7 +158,6 @@ TEST_CASE("a damaged header holds a letter back") {
   CHECK(is_held_for("--to-source", damaged("kafka_dlt-original-offset", std::string(8, '\xff'))));
   CHECK(is_held_for("--to-source", damaged("kafka_dlt-original-offset", std::nullopt)));
   CHECK(is_held_for("--group", damaged("kafka_dlt-original-consumer-group", "")));
-  CHECK(is_held_for("too long", damaged("kafka_dlt-original-consumer-group", std::string(249, 'g'))));
   CHECK(is_held_for("later Troupe", damaged("troupe_dlt-version", "2")));
 }
 

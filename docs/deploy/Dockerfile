@@ -13,9 +13,11 @@ RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_SKIP_RPATH=O
     && install build/bin/orders /out/bin/
 
 FROM debian:12-slim
-RUN apt-get update && apt-get install -y --no-install-recommends \
+# The last two are for sasl.mechanism=GSSAPI, which runs kinit and loads that module.
+RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       ca-certificates libabsl20220623 libcaf-core0.17 libcurl4 libfmt9 liblz4-1 libmicrohttpd12 \
       libprometheus-cpp-core1.0 libsasl2-2 libspdlog1.10 libssl3 libzstd1 zlib1g \
+      krb5-user libsasl2-modules-gssapi-mit \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/bin /usr/local/bin
 COPY --from=build /out/lib /usr/local/lib

@@ -42,9 +42,9 @@ spec:
           env:
             - name: TROUPE_GROUP_ID
               value: billing
-            # A bare port would bind to loopback, where no probe reaches it.
+            # A bare port would bind to loopback, where no probe reaches it. This is every address, IPv4 and IPv6.
             - name: TROUPE_HTTP_ADDRESS
-              value: 0.0.0.0:8080
+              value: "[::]:8080"
             - name: TROUPE_SHUTDOWN_TIMEOUT_MS
               value: "25000"
           ports:

@@ -89,6 +89,8 @@ void put_dependent_defaults(draft& all) {
     put("transaction.timeout.ms", transaction_timeout.count());
   }
   put("fetch.max.bytes", std::max(default_fetch_bytes, all.number("max.partition.fetch.bytes").value_or(0)));
+  // Event Hubs closes the connection at a request above 1,046,528 bytes, so the output would be retried for ever.
+  if (all.text("bootstrap.servers").find(".servicebus.") != std::string::npos) put("troupe.largest.output", 1'000'000);
   if (all.find("debug")) all.put_default("troupe.log.level", "debug");
 }
 

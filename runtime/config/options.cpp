@@ -8,6 +8,7 @@
 #include <array>
 
 #include "config/http_address.hpp"
+#include "core/outputs.hpp"
 
 namespace troupe::config {
 namespace {
@@ -35,6 +36,10 @@ constexpr free_text a_token{is_token, "16 or more printable ASCII characters, no
                             "use 16 or more printable ASCII characters, with no space or line break, such as what "
                             "`openssl rand -hex 16` prints"};
 
+bool is_alias(const std::string& value) { return core::is_topic_name(value); }
+
+constexpr free_text an_alias{is_alias, "letters, digits, `.`, `_` and `-`", core::topic_name_rule};
+
 constexpr std::array table{
     option{"troupe.budget.records", &tuning::budget_records, 1, 1'000'000'000,
            "Unfinished records that the consumer may hold."},
@@ -61,6 +66,8 @@ constexpr std::array table{
            "Outputs and offsets commit together, in Kafka transactions."},
     option{"troupe.state.recount", &tuning::recount, 0, 0,
            "After a reset of the offsets, records that the state has counted may count again."},
+    option{"troupe.group.alias", an_alias, 0, 0,
+           "Stands for group.id in the names of retry topics and changelogs, if those collide with other topics."},
     option{"troupe.log.level", word_choice{log_levels, "info"}, 0, 0,
            "The least severe message that is written to stderr."},
     option{"troupe.log.format", word_choice{log_formats, "text"}, 0, 0,

@@ -69,6 +69,7 @@ resolved resolve(const settings& given) {
   result.logger = choose_logger(detail::settings_access::logger(given), result.log_format, all);
   result.http = read_http_address(all.text("troupe.http.address"));
   result.http_token = all.text("troupe.http.token");
+  result.group_alias = all.text("troupe.group.alias");
   result.warnings = find_risks(all);
   distribute(all, result);
   result.secrets = all.secrets();

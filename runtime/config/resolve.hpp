@@ -27,6 +27,7 @@ struct resolved {
   core::log_format log_format{};           ///< Valid even if there are problems, which are logged in it.
   std::optional<http_address> http;        ///< Nothing if no server is wanted.
   std::string http_token;                  ///< Empty if the controls are off.
+  std::string group_alias;                 ///< Empty if there is none.
 };
 
 /// Translates and checks `given`. Connects to nothing. Properties with aliases come out under Java's name, such as

@@ -90,6 +90,9 @@ attempt judge_exception(const errors& rules, bool asked_to_stop);
 /// The `failure::type` of a missed deadline.
 inline constexpr const char* overdue_type = "troupe::deadline";
 
+/// The `failure::type` of an output that a broker has refused, as if `emit` had thrown.
+inline constexpr const char* invalid_output_type = "troupe::invalid_output";
+
 /// For a call that passed its deadline.
 attempt judge_overdue(std::chrono::milliseconds deadline);
 

@@ -18,6 +18,10 @@ constexpr std::int64_t first_credit = 10;
 
 }  // namespace
 
+bool blame::needs_proof(const attempt& failed, const proof& known, const breaker_policy& policy) {
+  return failed.unproven && !known.blamed && policy.patience.count() > 0;
+}
+
 // Weak evidence holds only while no other record fails unexplained. A dependency may come back and fall over again.
 bool blame::proves(call began, const failure& why, proof& known) {
   const error_class thrown = class_of(why.type);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <troupe/options.hpp>
 #include <utility>
 
 #include "core/proof.hpp"
@@ -14,6 +15,7 @@
 
 namespace troupe::core {
 
+struct attempt;
 struct failure;
 
 /// The rule of docs/outages.md, for one route or one sink. A failure is proven if the record failed before, and a call
@@ -50,6 +52,8 @@ class blame {
       refute(began.failures);
     }
   }
+  /// Whether it takes proof to charge a record with this failure.
+  [[nodiscard]] static bool needs_proof(const attempt& failed, const proof& known, const breaker_policy& policy);
   /// Whether a failure of the call `began` is the record's fault.
   [[nodiscard]] bool proves(call began, const failure& why, proof& known);
   /// Whether the failure uses an attempt all the same. Otherwise the record must wait.

@@ -92,11 +92,12 @@ class draughtsman {
     const inbox_options& inbox = spec->options.inbox.options;
     route.scope = {plan_.group, inbox.name.empty() ? own_name : inbox.name, inbox.retention, spec->options.deadline};
     route.batch = spec->options.batch;
+    route.concurrency = spec->options.concurrency;
     if (std::cmp_greater(route.batch.records, plan_.tuning.largest_batch)) {
       route.batch.records = static_cast<int>(plan_.tuning.largest_batch);
     }
     if (route.has_inbox()) route.keeper = {next_id()};
-    std::vector<std::string> mistakes = mistakes_in(*spec, plan_.group, plan_.tuning);
+    std::vector<std::string> mistakes = mistakes_in(*spec, plan_.tuning);
     if (route.has_inbox() && !inboxes_.insert(route.scope.route).second) {
       mistakes.push_back(fmt::format("another route's inbox is named {}; rename one", route.scope.route));
     }
@@ -163,7 +164,7 @@ std::optional<std::size_t> blueprint::route_of(const std::string& topic) const {
 }
 
 std::optional<retry_tier> blueprint::tier_of(const std::string& topic) const {
-  std::optional<retry_tier> tier = core::tier_of(topic, group);
+  std::optional<retry_tier> tier = own_topics.tier_of(topic);
   return tier && !direct_route(routes, topic) && direct_route(routes, tier->source) ? tier : std::nullopt;
 }
 
@@ -179,12 +180,10 @@ std::optional<std::string> blueprint::model_of(const std::string& topic) const {
     const std::vector<std::string>& names = route.spec->topics.names;
     if (route.options().dead_letter_topic == topic) return names.empty() ? "" : names.front();
   }
-  for (const std::string& suffix : {std::string{dead_letter_suffix}, changelog_topic("", group)}) {
-    if (!topic.ends_with(suffix)) continue;
-    std::string source = topic.substr(0, topic.size() - suffix.size());
-    if (direct_route(routes, source)) return source;
-  }
-  return std::nullopt;
+  const std::optional<std::string> source = topic.ends_with(dead_letter_suffix)
+                                                ? topic.substr(0, topic.size() - dead_letter_suffix.size())
+                                                : own_topics.source_of_changelog(topic);
+  return source && direct_route(routes, *source) ? source : std::nullopt;
 }
 
 steer_route blueprint::address_command(detail::route_command order) const {
@@ -205,6 +204,14 @@ const sink_plan* blueprint::find_sink(const detail::sink_spec* spec) const {
 }
 
 std::vector<std::string> draw_up(supervision_tree& tree, blueprint& plan) { return draughtsman{plan}.draw(tree); }
+
+std::size_t most_calls(const blueprint& plan) {
+  std::size_t calls = plan.sinks.size();
+  for (const route_plan& route : plan.routes) {
+    calls += route.options().scope == scope::per_partition ? 64 : static_cast<std::size_t>(route.concurrency);
+  }
+  return calls;
+}
 
 }  // namespace core
 }  // namespace troupe

@@ -14,6 +14,7 @@
 
 #include "core/group_topics.hpp"
 #include "core/ports.hpp"
+#include "core/topic_rules.hpp"
 #include "core/tuning.hpp"
 
 namespace troupe::core {
@@ -32,6 +33,7 @@ struct route_plan {
   inbox_scope scope{};  ///< Also of its outputs' stamps.
   address<keeper_message> keeper{};
   batch_policy batch{};  ///< That of its options, within `max.poll.records`.
+  int concurrency = 1;   ///< That of its options, within the threads that the process may have.
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
   [[nodiscard]] detail::call_kind kind() const { return spec->kind; }
@@ -77,6 +79,14 @@ struct blueprint {
   std::vector<branch_plan> branches{};  ///< The first is `app`.
   post_office actors{};                 ///< For completions and jobs.
   std::shared_ptr<changelog_reader> changelogs{};
+  group_topics own_topics{group};
+  std::shared_ptr<topic_rules> rules{};  ///< Null where no topic has any.
+  /// Destroys an object of the user's away from the actors. Any thread may call it.
+  std::function<void(std::shared_ptr<void>)> dispose = [](const auto& /*here*/) {};
+
+  [[nodiscard]] forecast foresee(const output& record) const {
+    return rules ? rules->foresee(record) : forecast::taken;
+  }
 
   /// The route that reads `topic`: the one that names it, else the first whose pattern takes it. A retry topic has its
   /// source's.
@@ -98,5 +108,8 @@ using blueprint_ptr = std::shared_ptr<const blueprint>;
 
 /// Adds the declarations of `tree` to `plan`, and seals the tree. Returns every mistake in them, each with its fix.
 std::vector<std::string> draw_up(supervision_tree& tree, blueprint& plan);
+
+/// How many calls can run at once. A route with a handler for each partition counts as one with 64.
+std::size_t most_calls(const blueprint& plan);
 
 }  // namespace troupe::core

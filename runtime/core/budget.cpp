@@ -4,11 +4,13 @@
 
 namespace troupe::core {
 
+load share_of_a_route(const tuning& limits, std::size_t routes) {
+  return load{static_cast<std::int64_t>(limits.budget_records), static_cast<std::int64_t>(limits.budget_bytes / 2)} /
+         static_cast<std::int64_t>(routes);
+}
+
 budget::budget(const tuning& limits, std::size_t routes)
-    : route_limit_{load{static_cast<std::int64_t>(limits.budget_records),
-                        static_cast<std::int64_t>(limits.budget_bytes / 2)} /
-                   static_cast<std::int64_t>(routes)},
-      routes_(routes) {}
+    : route_limit_{share_of_a_route(limits, routes)}, routes_(routes) {}
 
 void budget::open(actor_id partition, std::size_t route, bool head_only) {
   partitions_[partition] = {route, head_only, {}};

@@ -15,6 +15,9 @@ namespace troupe::core {
 /// The most that a retry partition holds. Records that are not due would only sit in memory.
 inline constexpr load head_of_a_partition{1'000, 256 << 10};
 
+/// One route's part of the mailboxes' half of the budget.
+load share_of_a_route(const tuning& limits, std::size_t routes);
+
 /// Shares the mailboxes' half of the budget equally among routes, and a route's part equally among its partitions.
 class budget {
  public:

@@ -113,6 +113,8 @@ void committer::commit(turn& t) {
     order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known),
                              std::exchange(known.outputs, {}), known.alone, state->leader_epoch});
   }
+  // No call starts before its partition's first commit, so there is nothing to doubt while none has a position.
+  if (all && order.entries.empty()) proven_at_ = t.now;
   if (order.entries.empty()) return end_round(true, t);
   phase_ = phase::committing;
   ticket_ = order.ticket;

@@ -182,7 +182,7 @@ std::vector<coordinator::member*> coordinator::sharers_of(const member& source) 
   const topic_partition& name = source.given.source;
   if (!plan_->routes[source.given.route].is_bound_to_partitions()) return found;
   for (int tier = replay_tier; tier <= highest_tier; ++tier) {
-    const auto copies = members_.find({retry_topic({name.topic, tier}, plan_->group), name.partition});
+    const auto copies = members_.find({plan_->own_topics.retry({name.topic, tier}), name.partition});
     if (copies != members_.end() && plan_->shares_with(copies->first) == name) found.push_back(&copies->second);
   }
   return found;

@@ -5,6 +5,20 @@
 #include "core/java_numbers.hpp"
 
 namespace troupe::core {
+namespace {
+
+void add_facts(std::vector<header>& headers, const obituary& facts) {
+  headers.insert(headers.end(), {{"kafka_dlt-original-consumer-group", std::string{facts.group}},
+                                 {"troupe_dlt-version", "1"},
+                                 {"troupe_dlt-attempts", std::to_string(facts.attempts)}});
+  if (facts.is_counted) headers.push_back({"troupe_dlt-counted", "1"});
+  if (!facts.alias.empty() && facts.alias != facts.group)
+    headers.push_back({"troupe_dlt-alias", std::string{facts.alias}});
+  headers.insert(headers.end(),
+                 {{"kafka_dlt-exception-fqcn", facts.why.type}, {"kafka_dlt-exception-message", facts.why.text}});
+}
+
+}  // namespace
 
 const char* java_name(detail::timestamp_type type) {
   if (type == detail::timestamp_type::create_time) return "CreateTime";
@@ -31,13 +45,15 @@ output make_dead_letter(const detail::record_data& original, std::string topic, 
                                                {"kafka_dlt-original-partition", big_endian(source.partition())},
                                                {"kafka_dlt-original-offset", big_endian(source.offset())},
                                                {"kafka_dlt-original-timestamp", big_endian(original.timestamp_ms)},
-                                               {"kafka_dlt-original-timestamp-type", java_name(original.stamped_by)},
-                                               {"kafka_dlt-original-consumer-group", std::string{facts.group}},
-                                               {"troupe_dlt-version", "1"},
-                                               {"troupe_dlt-attempts", std::to_string(facts.attempts)},
-                                               {"kafka_dlt-exception-fqcn", facts.why.type},
-                                               {"kafka_dlt-exception-message", facts.why.text}});
-  if (facts.is_counted) letter.headers.insert(letter.headers.end() - 2, {"troupe_dlt-counted", "1"});
+                                               {"kafka_dlt-original-timestamp-type", java_name(original.stamped_by)}});
+  add_facts(letter.headers, facts);
+  return letter;
+}
+
+output make_dead_letter(output refused, std::string topic, const obituary& facts) {
+  output letter{std::move(topic), std::move(refused.key), std::move(refused.value), std::move(refused.headers)};
+  letter.headers.push_back({"kafka_dlt-original-topic", std::move(refused.topic)});
+  add_facts(letter.headers, facts);
   return letter;
 }
 

@@ -27,11 +27,16 @@ struct obituary {
   std::string_view group;
   failure why;
   int attempts;
-  bool is_counted = false;  ///< The route's state has the record, or may have, so a replay could count it again.
+  bool is_counted = false;   ///< The route's state has the record, or may have, so a replay could count it again.
+  std::string_view alias{};  ///< What stands for the group in the names of its topics.
 };
 
 /// The record's key, value and headers, then Spring Kafka's headers.
 output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts);
+
+/// For an output that its topic refuses, when the record that made it is no longer known. That topic counts as its
+/// source, and it has no partition or offset there.
+output make_dead_letter(output refused, std::string topic, const obituary& facts);
 
 /// Empties the error text of a dead letter or a retry copy that a broker found too large.
 void drop_error_text(output& dead_letter);

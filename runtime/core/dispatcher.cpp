@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/async_handoff.hpp"
+#include "core/budget.hpp"
 #include "core/host.hpp"
 #include "core/route_policy.hpp"
 
@@ -28,6 +29,7 @@ dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
       gate_{route},
       blame_{route.name},
       sizer_{sizer_for(route, plan_->tuning)},
+      lender_{share_of_a_route(plan_->tuning, plan_->routes.size()).bytes / 2},
       flights_{route.options().deadline} {}
 
 time_point dispatcher::next_wake() const {
@@ -68,6 +70,8 @@ void dispatcher::on(work_granted grant, turn& t) {
   if (found == partitions_.end()) return;
   const request asked = std::exchange(found->second.asked, std::nullopt).value_or(request{});
   found->second.has_work = grant.has_more;
+  lender_.answered(grant.partition);
+  line_up_unblocked();
 
   if (grant.work && hosts_.contains(asked.host) && gate_.admits(*found->second.name, t.now)) {
     gate_.give_back(asked.reserved - grant.work->size());
@@ -172,6 +176,10 @@ void dispatcher::on(suspects_blamed order, turn& t) {
 
 void dispatcher::on(suspect_discarded gone, turn& /*t*/) { blame_.forget(suspect_id(gone.partition, gone.which)); }
 
+void dispatcher::on(const overdraft_changed& news, turn& /*t*/) {
+  if (partitions_.contains(news.partition)) lender_.note(news);
+}
+
 void dispatcher::on_exit(const actor_exited& gone, turn& t) {
   if (partitions_.contains({gone.who})) return drop_partition({gone.who}, t);
   const auto dead = hosts_.extract({gone.who});
@@ -199,6 +207,7 @@ void dispatcher::advance(turn& t) {
   while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) receive(std::move(*lost), t);
   report_flights(t);
   flights_.advance(t);
+  line_up_unblocked();
   while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
   if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
 }
@@ -212,6 +221,7 @@ bool dispatcher::lacks_a_handler() const {
 void dispatcher::publish(turn& t) {
   next_publication_ = t.now + publication_interval;
   route_published report = gate_.describe(t.now);
+  if (report.obstacle == wait_cause::unknown && lender_.holds_back()) report.obstacle = wait_cause::outputs;
   if (report.obstacle == wait_cause::unknown && lacks_a_handler()) report.obstacle = wait_cause::handler;
   report.state.handler_time = meter_.take();
   report.state.suspects = blame_.suspects();
@@ -258,6 +268,10 @@ void dispatcher::line_up(partition_address partition) {
   line_.push_back(partition);
 }
 
+void dispatcher::line_up_unblocked() {
+  for (const partition_address each : lender_.take_unblocked()) line_up(each);
+}
+
 // A partition that is passed over lines up again when its own handler is free, or when the controls change.
 void dispatcher::ask_for_work(turn& t) {
   const partition_address partition = line_.front();
@@ -265,13 +279,15 @@ void dispatcher::ask_for_work(turn& t) {
   source& next = partitions_.at(partition);
   next.in_line = false;
   std::vector<host_address>& idle = idle_for(next);
-  if (idle.empty() || gate_.is_paused(*next.name)) return;
+  work_wanted wanted{0, !gate_.circuit().closed() && !blame_.wants_oldest(t)};
+  if (idle.empty() || gate_.is_paused(*next.name) || !lender_.prepare(partition, wanted)) return;
 
   const bool batches = route_.kind() == detail::call_kind::batch;
   const std::size_t most = batches ? static_cast<std::size_t>(route_.batch.records) : sizer_.size();
-  next.asked = {idle.back(), gate_.reserve(most, t.now)};
+  wanted.most = gate_.reserve(most, t.now);
+  next.asked = {idle.back(), wanted.most};
   idle.pop_back();
-  t.send(partition, work_wanted{next.asked->reserved, !gate_.circuit().closed() && !blame_.wants_oldest(t)});
+  t.send(partition, wanted);
 }
 
 void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
@@ -323,7 +339,7 @@ void dispatcher::weigh_failure(const flight_board::origin& from, record_result& 
   const auto owner = partitions_.find(from.partition);
   const blame::record_id id = suspect_id(from.partition, record.which);
   const std::chrono::milliseconds patience = route_.options().breaker.patience;
-  if (!result.unproven || record.proof.blamed || patience.count() == 0 || owner == partitions_.end() ||
+  if (!blame::needs_proof(result, record.proof, route_.options().breaker) || owner == partitions_.end() ||
       (circuit.stayed_closed(from.began) && blame_.proves(from.knew, result.why, record.proof))) {
     if (result.what != verdict::not_run && result.what != verdict::split) blame_.forget(id);
     return circuit.hear_answer(from.began, record, t);
@@ -362,6 +378,7 @@ void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
   flights_.orphan(partition, t.now);
   blame_.forget(partition.id);
+  lender_.forget(partition);
   const source gone = std::move(partitions_.extract(partition).mapped());
   std::erase(line_, partition);
   if (gone.asked) {

@@ -12,6 +12,7 @@
 #include "core/admission.hpp"
 #include "core/blueprint.hpp"
 #include "core/call_meter.hpp"
+#include "core/effect_budget.hpp"
 #include "core/flight_board.hpp"
 #include "core/handoff.hpp"
 #include "core/handoff_sizer.hpp"
@@ -74,6 +75,7 @@ class dispatcher final : public role {
   void on(route_controls controls, turn& t);
   void on(suspects_blamed order, turn& t);
   void on(suspect_discarded gone, turn& t);
+  void on(const overdraft_changed& news, turn& t);
 
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
   [[nodiscard]] bool has_a_match() const;
@@ -81,6 +83,7 @@ class dispatcher final : public role {
   [[nodiscard]] std::vector<host_address>& idle_for(source& partition);
   void free_host(host_address host);
   void line_up(partition_address partition);
+  void line_up_unblocked();
   void ask_for_work(turn& t);
   void begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t);
   void interrupt(const call_filter& chosen, turn& t);
@@ -100,6 +103,7 @@ class dispatcher final : public role {
   admission gate_;
   blame blame_;
   handoff_sizer sizer_;
+  effect_lender lender_;
   flight_board flights_;
   std::map<partition_address, handoff_report> landed_;  // In this turn.
   std::map<partition_address, source> partitions_;

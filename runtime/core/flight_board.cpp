@@ -56,9 +56,11 @@ void flight_board::advance(turn& t) {
   while (!on_time_.empty() && on_time_.front().due <= t.now) make_overdue(on_time_.begin(), t.now);
   if (to_stop_.empty()) return;
   t.send(ports::threads, job{[all = std::exchange(to_stop_, {})] {
-           for (const std::shared_ptr<flight>& each : all) each->request_stop();
-           return attempt{};
-         }});
+                               for (const std::shared_ptr<flight>& each : all) each->request_stop();
+                               return attempt{};
+                             },
+                             {},
+                             true});
 }
 
 time_point flight_board::next_wake() const {

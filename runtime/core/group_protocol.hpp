@@ -113,6 +113,7 @@ struct carryover {
   progress unproven{};                               ///< What it had finished at the last.
   bool suspected = false;                            ///< It may be their cause.
   std::string why{};                                 ///< Why it waits, if it is.
+  std::map<std::size_t, failure> unwritable{};       ///< Those of `loaded_state::unsent` that a broker has refused.
 };
 class partition_state;
 /// A partition's state, ready for its records.

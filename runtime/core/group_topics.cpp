@@ -1,9 +1,9 @@
 #include "core/group_topics.hpp"
 
-#include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <regex>
 
 #include "core/checksum.hpp"
@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view tier_prefix = "-retry-";
 constexpr std::string_view changelog_infix = "-changelog-for-";
+constexpr std::size_t kept_of_a_long_name = 200;
 
 // A group's id may have any character. The checksum keeps apart two that differ only in those that a topic's may not.
 std::string group_suffix(std::string_view group) {
@@ -23,28 +24,63 @@ std::string group_suffix(std::string_view group) {
   return fmt::format("{}-{:08x}", suffix, checksum(group));
 }
 
-}  // namespace
-
-std::string retry_topic(const retry_tier& tier, std::string_view group) {
-  return fmt::format("{}{}{}{}", tier.source, tier_prefix, tier.number, group_suffix(group));
+std::string cut(std::string_view source, std::string_view suffix) {
+  return fmt::format("{}-{:08x}{}", source.substr(0, kept_of_a_long_name), checksum(source), suffix);
 }
 
-std::optional<retry_tier> tier_of(std::string_view topic, std::string_view group) {
-  const std::string suffix = group_suffix(group);
-  if (!topic.ends_with(suffix)) return std::nullopt;
-  const std::string_view rest = topic.substr(0, topic.size() - suffix.size());
-  const std::size_t source_size = rest.rfind(tier_prefix);
-  if (source_size == std::string_view::npos) return std::nullopt;
-  retry_tier tier{std::string{rest.substr(0, source_size)}};
-  const std::string number{rest.substr(source_size + tier_prefix.size())};
-  if (!absl::SimpleAtoi(number, &tier.number) || tier.number < 0 || retry_topic(tier, group) != topic) {
-    return std::nullopt;
-  }
-  return tier;
+std::string name_of(std::string_view source, std::string_view role, std::string_view group) {
+  std::string whole = fmt::format("{}{}{}", source, role, group_suffix(group));
+  return whole.size() <= longest_topic_name ? whole : cut(source, fmt::format("{}-for-{:08x}", role, checksum(group)));
+}
+
+}  // namespace
+
+std::string fit_topic_name(const std::string& name) { return name.size() <= longest_topic_name ? name : cut(name, ""); }
+
+std::string retry_topic(const retry_tier& tier, std::string_view group) {
+  return name_of(tier.source, fmt::format("{}{}", tier_prefix, tier.number), group);
 }
 
 std::string changelog_topic(std::string_view source, std::string_view group) {
-  return fmt::format("{}-changelog{}", source, group_suffix(group));
+  return name_of(source, "-changelog", group);
+}
+
+std::string group_topics::retry(const retry_tier& tier) const {
+  return remember(retry_topic(tier, alias_), tier.source);
+}
+
+std::string group_topics::changelog(const std::string& source) const {
+  return remember(changelog_topic(source, alias_), source);
+}
+
+// Both the source and the group may have these words in their names.
+std::optional<retry_tier> group_topics::tier_of(const std::string& topic) const {
+  for (auto at = topic.find(tier_prefix); at != std::string::npos; at = topic.find(tier_prefix, at + 1)) {
+    retry_tier tier{source_in(topic, at), -1};
+    std::from_chars(topic.data() + at + tier_prefix.size(), topic.data() + topic.size(), tier.number);
+    if (tier.number >= 0 && retry_topic(tier, alias_) == topic) return tier;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> group_topics::source_of_changelog(const std::string& topic) const {
+  for (auto at = topic.find(changelog_infix); at != std::string::npos; at = topic.find(changelog_infix, at + 1)) {
+    if (std::string source = source_in(topic, at); changelog_topic(source, alias_) == topic) return source;
+  }
+  return std::nullopt;
+}
+
+std::string group_topics::remember(std::string name, const std::string& source) const {
+  if (name.ends_with(group_suffix(alias_))) return name;
+  const std::lock_guard lock{shortened_->mutex};
+  shortened_->sources.emplace(name, source);
+  return name;
+}
+
+std::string group_topics::source_in(const std::string& topic, std::size_t length) const {
+  const std::lock_guard lock{shortened_->mutex};
+  const auto found = shortened_->sources.find(topic);
+  return found != shortened_->sources.end() ? found->second : topic.substr(0, length);
 }
 
 bool is_changelog_topic(const std::string& topic) { return topic.find(changelog_infix) != std::string::npos; }

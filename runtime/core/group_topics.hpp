@@ -1,6 +1,9 @@
 // The names of the topics that a group has to itself: retry topics and changelogs.
 #pragma once
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,14 +21,42 @@ struct retry_tier {
   int number = replay_tier;
 };
 
-/// Such as `orders-retry-1-for-billing`. It may be too long for a topic's name.
+/// `name`, or if that is too long for a topic, its beginning and its checksum.
+std::string fit_topic_name(const std::string& name);
+
+/// Such as `orders-retry-1-for-billing`. If that is too long for a topic, checksums stand for the long parts.
 std::string retry_topic(const retry_tier& tier, std::string_view group);
 
-/// Nothing unless `topic` is one of this group's retry topics.
-std::optional<retry_tier> tier_of(std::string_view topic, std::string_view group);
-
-/// Such as `orders-changelog-for-billing`. It may be too long for a topic's name.
+/// Such as `orders-changelog-for-billing`, and shortened likewise.
 std::string changelog_topic(std::string_view source, std::string_view group);
+
+/// Names one group's topics, and knows them again. A name that was shortened is known once it has been made here. Any
+/// thread may use it.
+class group_topics {
+ public:
+  /// `alias` is the group's id, or `troupe.group.alias`.
+  explicit group_topics(std::string alias) : alias_{std::move(alias)} {}
+
+  [[nodiscard]] const std::string& alias() const { return alias_; }
+  [[nodiscard]] std::string retry(const retry_tier& tier) const;
+  [[nodiscard]] std::string changelog(const std::string& source) const;
+  /// Nothing unless `topic` is one of its retry topics.
+  [[nodiscard]] std::optional<retry_tier> tier_of(const std::string& topic) const;
+  /// Nothing unless `topic` is one of its changelogs.
+  [[nodiscard]] std::optional<std::string> source_of_changelog(const std::string& topic) const;
+
+ private:
+  struct shortened_names {
+    std::mutex mutex;
+    std::map<std::string, std::string> sources;
+  };
+
+  [[nodiscard]] std::string remember(std::string name, const std::string& source) const;
+  [[nodiscard]] std::string source_in(const std::string& topic, std::size_t length) const;
+
+  std::string alias_;
+  std::shared_ptr<shortened_names> shortened_ = std::make_shared<shortened_names>();
+};
 
 /// Whether `topic` is named as a changelog of some group.
 bool is_changelog_topic(const std::string& topic);

@@ -17,6 +17,11 @@ constexpr duration least_time_to_stop = 100ms;
 
 exit_reason escalation_of(const failure& why) { return {exit_kind::escalated, "escalated " + why.describe()}; }
 
+// A copy of the factory would run the user's copy constructors on the scheduler.
+detail::instance_factory by_reference(const detail::instance_factory& build) {
+  return [&build] { return build(); };
+}
+
 child_plan plan_for(std::string name, host::terms given) {
   return {std::move(name), [given = std::move(given)] { return std::make_unique<host>(given); }};
 }
@@ -26,7 +31,8 @@ child_plan plan_for(std::string name, host::terms given) {
 child_plan host::for_route(const blueprint_ptr& plan, const route_plan& route, partition_address serves,
                            const std::shared_ptr<const topic_partition>& source) {
   const auto tell = [to = route.dispatcher](host_news news, turn& t) { t.send(to, std::move(news)); };
-  const detail::instance_factory build = route.has_inbox() ? with_inbox(route.spec->build) : route.spec->build;
+  const detail::instance_factory own = by_reference(route.spec->build);
+  const detail::instance_factory build = route.has_inbox() ? with_inbox(own) : own;
   return plan_for(source ? fmt::format("the handler of {}", to_string(*source)) : "a handler",
                   {plan, route.name, build, route.options().on_error, route.options().deadline, tell, serves, source});
 }
@@ -35,7 +41,7 @@ child_plan host::for_sink(const blueprint_ptr& plan, const sink_plan& sink) {
   const auto tell = [to = sink.queue](host_news news, turn& t) { t.send(to, std::move(news)); };
   const sink_options& options = sink.spec->options;
   return plan_for(fmt::format("the sink {}", sink.spec->name),
-                  {plan, sink.name, sink.spec->build, options.on_error, options.deadline, tell});
+                  {plan, sink.name, by_reference(sink.spec->build), options.on_error, options.deadline, tell});
 }
 
 time_point host::next_wake() const { return std::min(job_deadline_, stop_deadline_); }
@@ -117,9 +123,11 @@ void host::request_stop(turn& t) {
   if (!stop_) return;
   // A stop request runs the user's stop callbacks, so it takes a thread too.
   t.send(ports::threads, job{[stop = *stop_]() mutable {
-           stop.request_stop();
-           return attempt{};
-         }});
+                               stop.request_stop();
+                               return attempt{};
+                             },
+                             {},
+                             true});
   stop_.reset();
 }
 

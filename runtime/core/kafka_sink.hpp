@@ -14,33 +14,44 @@
 #include <string>
 #include <tuple>
 
-#include "core/ports.hpp"
+#include "core/blueprint.hpp"
 
 namespace troupe::core {
 
-/// Keeps each output until it is acknowledged. When one is refused, its lane's outputs to that topic are sent again
-/// from that one onward, for as long as it takes; other lanes and topics go on.
+/// Keeps each output until it is acknowledged. When one fails, its lane's outputs to that topic are sent again from
+/// that one onward, for as long as it takes; other lanes and topics go on.
+///
+/// A broker refuses a whole batch for one record, and then takes the next batch. So an output that may be refused
+/// travels alone, while the rest of its lane waits. One that is refused then is at fault itself, and is given back.
 class kafka_sink final : public role {
  public:
-  [[nodiscard]] time_point next_wake() const override { return due_.empty() ? never : due_.begin()->first; }
+  explicit kafka_sink(blueprint_ptr plan) : plan_{std::move(plan)} {}
+
+  [[nodiscard]] time_point next_wake() const override {
+    return std::min(due_.empty() ? never : due_.begin()->first, next_look_);
+  }
 
  private:
   struct entry {
     receipt origin;
     std::shared_ptr<const output> record;
     output_kind kind;
+    packing how = packing::batched;
     bool written = false;
+  };
+  enum class flow : std::uint8_t {
+    open,
+    single,   // Nothing follows the entry that is in flight.
+    failed,   // Once none is in flight, those that were sent are sent again.
+    waiting,  // For its backoff, or for its topic.
   };
   // One lane's unacknowledged outputs to one topic.
   struct stream {
-    std::list<entry> entries;
+    std::list<entry> sent;
+    std::list<entry> unsent;
     std::size_t in_flight = 0;
-    int failures = 0;     // In a row. While there are any, only the first entry is sent.
-    bool halted = false;  // Nothing is sent until it is resumed.
-    // A broker refuses a whole batch that is too large, and librdkafka does not split it. So after that, a stream's
-    // records travel alone: each then fits or is itself at fault.
-    bool outgrew_batch = false;
-    bool unbatched = false;  // Follows `outgrew_batch` once nothing is in flight.
+    int failures = 0;  // In a row.
+    flow now = flow::open;
   };
   using stream_key = std::tuple<actor_id, std::uint64_t, std::string>;  // The partition, the lane and the topic.
   using stream_map = absl::node_hash_map<stream_key, stream>;
@@ -63,12 +74,18 @@ class kafka_sink final : public role {
   void on(const topic_prepared& prepared, turn& t);
 
   [[nodiscard]] keyed_stream* find(const stream_key& key);
-  void send(keyed_stream* lane, entry& next, turn& t);
-  void resume(keyed_stream* lane, turn& t);
-  void refuse(keyed_stream* lane, entry& refused, const delivery_report& report, turn& t);
+  void send_what_may_go(keyed_stream* lane, turn& t);
+  [[nodiscard]] bool topic_is_ready(keyed_stream* lane, turn& t);
+  [[nodiscard]] bool refuses_unforeseen(const std::string& topic, time_point now) const;
+  void send_next(keyed_stream* lane, turn& t);
+  void fail(keyed_stream* lane, entry& failed, const delivery_report& report, turn& t);
+  void unbatch(entry& failed, const delivery_report& report, turn& t);
   void settle(keyed_stream* lane, turn& t);
   void retry_later(keyed_stream* lane, turn& t);
+  void resume(keyed_stream* lane, turn& t);
+  void report_unanswered(turn& t);
 
+  blueprint_ptr plan_;
   std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
   stream_map streams_;
   absl::flat_hash_map<std::uint64_t, std::pair<keyed_stream*, entry*>> in_flight_;
@@ -76,7 +93,10 @@ class kafka_sink final : public role {
   std::int64_t orphaned_bytes_ = 0;
   std::set<std::pair<time_point, stream_key>> due_;
   std::map<std::string, destination> own_topics_;
-  std::map<address<producer_message>, produce_order> unsent_;
+  std::map<std::string, time_point> refused_batches_;  // When each topic last refused one.
+  time_point next_look_ = never;
+  std::uint64_t last_look_ = 0;  // Lower tickets were sent before it.
+  produce_order order_;
   std::map<partition_address, outputs_written> unacknowledged_;
 };
 

@@ -119,12 +119,12 @@ bool mailbox::can_reach(offset_range within) const {
 void mailbox::recall_one(slot which, lane& own) {
   const auto known = recalled_.extract(store_[which].offset);
   if (!known || states_[which].now != stage::queued) return;
-  const auto [used, due, evidence] = known.mapped();
-  states_[which].past.failures = used;
-  states_[which].past.proof = evidence;
-  if (!due) return;
+  const past_attempts& earlier = known.mapped();
+  states_[which].past.failures = earlier.used;
+  states_[which].past.proof = earlier.proof;
+  if (!earlier.due) return;
   own.taken_whole_in = 0;
-  put_back(which, *due);
+  put_back(which, *earlier.due);
 }
 
 void mailbox::call_up_barred(slot which) {

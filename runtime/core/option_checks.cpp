@@ -73,7 +73,7 @@ void check_kind(const detail::route_spec& route, mistakes& found) {
   }
 }
 
-void check_retry_topics(const detail::route_spec& route, std::string_view group, mistakes& found) {
+void check_retry_topics(const detail::route_spec& route, mistakes& found) {
   const std::vector<milliseconds>& waits = route.options.retry_topics;
   if (waits.empty()) return;
   if (std::ssize(waits) > highest_tier) {
@@ -87,12 +87,6 @@ void check_retry_topics(const detail::route_spec& route, std::string_view group,
   }
   if (route.options.scope == scope::per_partition) {
     found.emplace_back("retry_topics would take records away from their scope::per_partition actor; leave one out");
-  }
-  for (const std::string& topic : route.topics.names) {
-    const std::string name = retry_topic({topic, static_cast<int>(waits.size())}, group);
-    if (!is_topic_name(topic) || is_topic_name(name)) continue;
-    found.push_back(
-        fmt::format("{} is too long for a topic's name; shorten group.id, or leave retry_topics out", name));
   }
 }
 
@@ -125,7 +119,7 @@ void check_inbox(const detail::route_spec& route, mistakes& found) {
   }
 }
 
-void check_state(const detail::route_spec& route, std::string_view group, const tuning& limits, mistakes& found) {
+void check_state(const detail::route_spec& route, const tuning& limits, mistakes& found) {
   const route_options& options = route.options;
   if (!options.state.open) return;
   if (options.inbox.open) {
@@ -142,11 +136,6 @@ void check_state(const detail::route_spec& route, std::string_view group, const 
     found.emplace_back(
         "its state's changelog is written in Kafka transactions; set troupe.transactions=true, or on a harness call "
         "use_transactions()");
-  }
-  for (const std::string& topic : route.topics.names) {
-    const std::string name = changelog_topic(topic, group);
-    if (!is_topic_name(topic) || is_topic_name(name)) continue;
-    found.push_back(fmt::format("{} is too long for a topic's name; shorten group.id", name));
   }
 }
 
@@ -165,15 +154,15 @@ mistakes mistakes_in(const rate_limit& rate) {
   return found;
 }
 
-mistakes mistakes_in(const detail::route_spec& route, std::string_view group, const tuning& limits) {
+mistakes mistakes_in(const detail::route_spec& route, const tuning& limits) {
   const route_options& options = route.options;
   mistakes found = mistakes_in(options.supervision);
   check_topics(route, found);
   check_kind(route, found);
-  check_retry_topics(route, group, found);
+  check_retry_topics(route, found);
   check_protections(options, found);
   check_inbox(route, found);
-  check_state(route, group, limits, found);
+  check_state(route, limits, found);
   at_least("concurrency", options.concurrency, 1, found);
   if (options.concurrency > most_actors) {
     found.push_back(fmt::format("concurrency is {}; make it at most {}", options.concurrency, most_actors));

@@ -10,7 +10,7 @@
 
 namespace troupe::core {
 
-std::vector<std::string> mistakes_in(const detail::route_spec& route, std::string_view group, const tuning& limits);
+std::vector<std::string> mistakes_in(const detail::route_spec& route, const tuning& limits);
 std::vector<std::string> mistakes_in(const rate_limit& rate);
 std::vector<std::string> mistakes_in(const sink_options& sink);
 std::vector<std::string> mistakes_in(const supervision& policy);

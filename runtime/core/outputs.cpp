@@ -13,7 +13,7 @@ bool fits_topic_name(char c) {
 }
 
 bool is_topic_name(std::string_view name) {
-  return !name.empty() && name.size() <= 249 && name != "." && name != ".." &&
+  return !name.empty() && name.size() <= longest_topic_name && name != "." && name != ".." &&
          std::ranges::all_of(name, fits_topic_name);
 }
 

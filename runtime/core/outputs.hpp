@@ -11,6 +11,13 @@ namespace troupe::core {
 /// The rule that `is_topic_name` checks, for error messages.
 inline constexpr std::string_view topic_name_rule = "use 1 to 249 letters, digits, '.', '_' or '-'";
 
+/// What to do when the brokers do not acknowledge a write.
+inline constexpr const char* fix_for_silence =
+    "check that each partition has a leader and min.insync.replicas replicas in sync, and that no quota is used up";
+
+/// The most characters in a topic's name.
+inline constexpr std::size_t longest_topic_name = 249;
+
 /// Whether a topic's name may have this character.
 bool fits_topic_name(char c);
 

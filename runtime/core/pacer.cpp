@@ -19,7 +19,7 @@ time_point pacer::queue::due() const {
 }
 
 void pacer::add(produce_order order) {
-  for (auto& each : order.records) topics_[each.second->topic].waiting.records.push_back(std::move(each));
+  for (auto& each : order.records) topics_[each.record->topic].waiting.records.push_back(std::move(each));
 }
 
 produce_order pacer::release(time_point now) { return release_due_by(now, now); }
@@ -32,7 +32,7 @@ produce_order pacer::release_due_by(time_point limit, time_point now) {
     if (each.waiting.records.empty() || each.due() > limit) continue;
     if (each.holds_back()) {
       each.overdue = each.unanswered;
-      each.first_timely = each.waiting.records.front().first;
+      each.first_timely = each.waiting.records.front().ticket;
     }
     each.unanswered += each.waiting.records.size();
     each.last_wave = now;

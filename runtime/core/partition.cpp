@@ -15,7 +15,7 @@ constexpr std::int64_t largest_output_allowance = 1 << 20;
 // How many of a route's records can be running at once.
 int width_of(const route_plan& route) {
   const route_options& options = route.options();
-  if (route.kind() == detail::call_kind::single) return options.concurrency;
+  if (route.kind() == detail::call_kind::single) return route.concurrency;
   return route.kind() == detail::call_kind::async ? options.in_flight : route.batch.records;
 }
 
@@ -50,6 +50,10 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
   if (escrow_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
   if (escrow_) mailbox_.keep_exact();
   mailbox_.recall(carried_.attempts);
+  for (const auto& [offset, past] : carried_.attempts) {
+    if (past.refusal) mailbox_.bar(offset);
+  }
+  dead_letters_ = std::exchange(carried_.unwritable, {}).size();
 }
 
 time_point partition::next_wake() const {
@@ -85,13 +89,13 @@ void partition::on(work_wanted request, turn& t) {
   std::shared_ptr<handoff> work;
   std::vector<slot> taken;
   const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
-  // What a hand-off has beyond its allowance would only come back unrun. With fewer than three records, no report of it
-  // would have two, and so correct the cost.
-  if (effect_cost_ > 0 && !batcher_) {
-    request.most = std::min(request.most, static_cast<std::size_t>(allowance / effect_cost_ + 3));
+  request.most = effects_.affordable(request, position());
+  // What a hand-off has beyond its allowance would only come back unrun.
+  if (effects_.cost() > 0 && !batcher_) {
+    request.most = std::min(request.most, static_cast<std::size_t>(allowance / effects_.cost() + 1));
   }
   if (borrowed_lock_ && has_work(t.now)) borrowed_lock_->ask(t);
-  if (has_work(t.now) && holds_lock(t.now)) taken = quarantine_.take(request, t);
+  if (request.most > 0 && has_work(t.now) && holds_lock(t.now)) taken = quarantine_.take(request, t);
   if (batcher_) batcher_->trim(taken, mailbox_);
   if (!taken.empty()) {
     if (borrowed_lock_) borrowed_lock_->note_start(t.now);
@@ -99,6 +103,7 @@ void partition::on(work_wanted request, turn& t) {
     work = handoff::make({scene_, mailbox_, std::move(taken), allowance});
   }
   offered_ = can_offer(t.now);
+  report_overdraft(t);
   t.send(route_.dispatcher, work_granted{{t.self}, std::move(work), offered_});
 }
 
@@ -106,13 +111,15 @@ void partition::on(handoff_report report, turn& t) {
   running_ -= report.ended.size() + report.unrun.size();
   if (batcher_) batcher::review(report.ended, mailbox_);
   const std::int64_t bytes_before = effect_bytes();
+  std::int64_t successes = 0;
   for (std::size_t index = 0; record_result & each : report.ended) {
     if (const std::size_t soon = index++ + mailbox::look_ahead; soon < report.ended.size()) {
       mailbox_.warm_up(report.ended[soon].which);
     }
+    successes += !each.result || each.result->what == verdict::done ? 1 : 0;
     each.result ? settle(each, t) : mailbox_.handled(each.which);
   }
-  if (report.ended.size() > 1) effect_cost_ = (effect_bytes() - bytes_before) / std::ssize(report.ended);
+  effects_.observe(successes, effect_bytes() - bytes_before);
   for (const slot each : report.unrun) mailbox_.put_back(each);
 }
 
@@ -204,10 +211,7 @@ void partition::advance(turn& t) {
   while (const std::optional<records_fetched> due = waiting_room_.release(t)) receive(*due);
   mailbox_.wake(t.now);
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
-    for (const slot each : due) {
-      const std::optional<condemned> refused = refusal_of(mailbox_.records()[each], each);
-      refused ? divert(*refused, t) : sentence(each, t);
-    }
+    for (const slot each : due) give_up_barred(each, t);
   }
   std::erase_if(discarding_, [&](const auto& entry) { return ends_discard(entry.first, entry.second, t); });
   mailbox_.compact(share_);
@@ -216,6 +220,7 @@ void partition::advance(turn& t) {
   const std::int64_t successes = static_cast<std::int64_t>(mailbox_.finished_count()) - copies;
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, successes, t);
   advance_lock(t);
+  report_overdraft(t);
   if (can_offer(t.now) && !offered_) {
     offered_ = true;
     t.send(route_.dispatcher, work_offered{{t.self}});
@@ -268,6 +273,13 @@ void partition::release_outputs(turn& t) {
     for (auto& [queue, told] : lingering_sinks_) {
       if (!std::exchange(told, true)) t.send(queue, out_of_credit{{t.self}});
     }
+  }
+}
+
+void partition::report_overdraft(turn& t) {
+  const int batch = route_.kind() == detail::call_kind::batch ? route_.batch.records : 1;
+  if (const std::optional<overdraft> news = effects_.take_news(position(), batch)) {
+    t.send(route_.dispatcher, overdraft_changed{{t.self}, *news, effects_.cost()});
   }
 }
 

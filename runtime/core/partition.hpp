@@ -12,6 +12,7 @@
 
 #include "core/batcher.hpp"
 #include "core/blueprint.hpp"
+#include "core/effect_budget.hpp"
 #include "core/escrow.hpp"
 #include "core/mailbox.hpp"
 #include "core/partition_lock.hpp"
@@ -87,6 +88,8 @@ class partition final : public role {
   // In partition_failures.cpp.
   void fail(const record_result& record, turn& t);
   void on(suspects_blamed /*unused*/, turn& t);
+  void on(const output_refused& refused, turn& t);
+  void give_up_barred(slot which, turn& t);
   void postpone(const record_result& record, const ruling& fate, turn& t);
   void sentence(slot which, turn& t);
   void stop_at(slot which, const failure& why, turn& t);
@@ -140,6 +143,8 @@ class partition final : public role {
   [[nodiscard]] bool can_offer(time_point now);
   [[nodiscard]] bool is_quiet(time_point now);
   void release_outputs(turn& t);
+  [[nodiscard]] effect_budget::position position() const { return {share_.bytes / 2 - effect_bytes(), running_}; }
+  void report_overdraft(turn& t);
   void return_credit(turn& t);
   void advance_drain(turn& t);
 
@@ -167,7 +172,7 @@ class partition final : public role {
   load share_;
   load charged_;  // What the poller believes that this partition holds.
   std::int64_t output_bytes_ = 0;
-  std::int64_t effect_cost_ = 0;     // Of one record, of late.
+  effect_budget effects_;
   std::uint32_t item_round_ = 1;     // Items of earlier rounds are overdue.
   std::size_t unwritten_items_ = 0;  // Of this round.
   time_point items_deadline_ = never;

@@ -36,7 +36,24 @@ void partition::on_finished(slot which) {
   if (auto delivered = outboxes_.extract(which)) delivered_outboxes_.push_back(std::move(delivered.mapped()));
 }
 
-void partition::on(const transaction_ended& ended, turn& t) { escrow_->on(ended, t); }
+// After the rewind, the record that made such an output does not run. If the store has it, only the output is given up.
+void partition::on(const transaction_ended& ended, turn& t) {
+  escrow_->on(ended, t);
+  const route_options& options = route_.options();
+  for (const auto& [index, offset, why] : ended.unwritable) {
+    if (options.on_exhausted == on_exhausted::stop) {
+      return t.send(cast::director, shut_down{fmt::format("{}: {}", to_string(*source_, offset), why.text)});
+    }
+    if (!route_.has_state() || options.state.home != state_home::store) {
+      carried_.attempts[offset].refusal = why;
+    } else if (options.on_exhausted == on_exhausted::dead_letter) {
+      carried_.unwritable[index] = why;
+    } else {
+      return;
+    }
+    carried_.setbacks = 0;  // The next try is not the same again.
+  }
+}
 
 void partition::on(const state_written& written, turn& t) { escrow_->on(written, t); }
 

@@ -67,10 +67,34 @@ void partition::fail(const record_result& record, turn& t) {
 
 void partition::on(suspects_blamed /*unused*/, turn& /*t*/) { mailbox_.blame_all(); }
 
+// An inbox keeps the outputs, so that a replay writes them.
+void partition::on(const output_refused& refused, turn& t) {
+  outboxes_.erase(refused.which.record);
+  if (refused.which.record != slot::none) return condemn({refused.which.record, refused.why, 1, refused.which}, t);
+  ++dead_letters_;
+  output letter = scene_->dead_letter_for(*refused.record, source_->topic, refused.why);
+  const std::string text =
+      fmt::format("{}: an output goes to {}: {}", to_string(*source_), letter.topic, refused.why.describe());
+  t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
+  unsent_outputs_.push_back({refused.which, std::move(letter), output_kind::dead_letter});
+}
+
+void partition::give_up_barred(slot which, turn& t) {
+  if (const std::optional<condemned> copy = refusal_of(mailbox_.records()[which], which)) return divert(*copy, t);
+  const auto past = carried_.attempts.find(mailbox_.records()[which].offset);
+  if (past == carried_.attempts.end() || !past->second.refusal) return sentence(which, t);
+  const failure& why = *past->second.refusal;
+  if (route_.options().on_exhausted == on_exhausted::dead_letter)
+    return condemn({which, why, past->second.used + 1}, t);
+  mailbox_.history_of(which).held = true;
+  mailbox_.put_back(which, later(t.now, route_.options().retry.backoff.longest));
+  report_trouble(which, {log_level::error, "holding its lane: " + why.describe(), why.type}, t);
+}
+
 void partition::postpone(const record_result& record, const ruling& fate, turn& t) {
   retry_ticket ticket = ticket_of(record.which);
   const std::string source = tier_ ? tier_->source : source_->topic;
-  output copy = copy_of(original(record.which, ticket), retry_topic({source, fate.tier}, plan_->group));
+  output copy = copy_of(original(record.which, ticket), plan_->own_topics.retry({source, fate.tier}));
   copy.timestamp = std::chrono::ceil<std::chrono::milliseconds>(t.wall);
   ticket.attempt = record.number + 1;
   ticket.due = *copy.timestamp + fate.wait;
@@ -137,8 +161,9 @@ void partition::divert(const condemned& next, turn& t) {
     const retry_ticket ticket = ticket_of(next.record);
     const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
     const record_data dead = original(next.record, ticket);
-    output copy = make_dead_letter(
-        dead, topic, {plan_->group, next.why, next.attempts, next.is_counted || (next.item && route_.has_state())});
+    const bool is_counted = next.is_counted || (next.item && route_.has_state());
+    output copy =
+        make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts, is_counted, plan_->own_topics.alias()});
     const std::string text =
         fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
     t.send(ports::audience,

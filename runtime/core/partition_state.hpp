@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -25,9 +26,15 @@ using merged_writes = absl::flat_hash_map<std::string, merged_write>;
 /// Any thread may use it. `get`, `write` and `close` call the store, so they are not for an actor.
 class partition_state {
  public:
-  /// `checkpoint` is the store's, if `write_for_another` is to keep it.
-  explicit partition_state(std::unique_ptr<state_store> store, std::string checkpoint = {})
-      : store_{std::move(store)}, checkpoint_{std::move(checkpoint)} {}
+  /// `checkpoint` is the store's, if `write_for_another` is to keep it. `dispose` gets a store that was not closed.
+  partition_state(std::unique_ptr<state_store> store, std::string checkpoint,
+                  std::function<void(std::shared_ptr<void>)> dispose)
+      : dispose_{std::move(dispose)}, store_{std::move(store)}, checkpoint_{std::move(checkpoint)} {}
+  partition_state(const partition_state&) = delete;
+  partition_state& operator=(const partition_state&) = delete;
+  ~partition_state() {
+    if (store_) dispose_(std::move(store_));
+  }
 
   /// Throws `state_unavailable`, and sets `fault`.
   [[nodiscard]] std::optional<std::string> get(const std::string& key);
@@ -48,6 +55,7 @@ class partition_state {
  private:
   [[nodiscard]] std::shared_ptr<state_store> open_store() const;
 
+  std::function<void(std::shared_ptr<void>)> dispose_;
   mutable std::mutex mutex_;
   std::shared_ptr<state_store> store_;
   merged_writes overlay_;

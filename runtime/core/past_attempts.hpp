@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/attempt.hpp"
 #include "core/proof.hpp"
 #include "core/time.hpp"
 
@@ -13,6 +14,7 @@ struct past_attempts {
   int used = 0;
   std::optional<time_point> due{};
   core::proof proof{};
+  std::optional<failure> refusal{};  ///< Why a broker has refused one of its outputs.
 };
 
 }  // namespace troupe::core

@@ -69,9 +69,15 @@ struct poller_message : std::variant<join_group, fetch_for, rewind_partition, lo
 
 // producer
 
-/// Produce these in order, and report each under its ticket.
+/// A record to produce, and to report under its ticket.
+struct outgoing {
+  std::uint64_t ticket;
+  std::shared_ptr<const output> record;
+  packing how = packing::batched;
+};
+/// Those that are batched keep their order.
 struct produce_order {
-  std::vector<std::pair<std::uint64_t, std::shared_ptr<const output>>> records;
+  std::vector<outgoing> records;
 };
 /// A dead-letter or retry topic that is in use is prepared again this often: someone may have changed it.
 inline constexpr std::chrono::seconds between_topic_checks{10};
@@ -92,7 +98,8 @@ struct producer_message : std::variant<produce_order, prepare_topic, drop_unsent
 /// Runs `work` at once on a thread that does nothing else, destroys it there, and then answers `job_done`.
 struct job {
   std::function<attempt()> work;
-  host_address reply_to{};  ///< Nobody, if no answer is wanted.
+  host_address reply_to{};   ///< Nobody, if no answer is wanted.
+  bool stops_calls = false;  ///< So it must not wait for their threads, if threads are scarce.
 };
 
 // audience: whoever watches the consumer
@@ -132,8 +139,6 @@ inline constexpr address<poller_message> poller{actor_id{1}};
 inline constexpr address<producer_message> producer{actor_id{2}};
 inline constexpr address<job> threads{actor_id{3}};
 inline constexpr address<audience_message> audience{actor_id{4}};
-/// A producer that puts each record into a batch of its own.
-inline constexpr address<producer_message> unbatched_producer{actor_id{5}};
 }  // namespace ports
 
 /// How the world outside reaches the actors. Any thread may use it, even after they have ended.

@@ -49,6 +49,8 @@ struct offset_was_reset {
 struct work_wanted {
   std::size_t most;
   bool probe;  ///< The route is backing off, and wants the one record that is most likely to get through.
+  std::int64_t effect_cost = 0;  ///< Of one record, as another partition has found it; 0 if none has said.
+  std::int64_t loan = 0;         ///< How much the records' effects may cost beyond the partition's own room.
 };
 /// One record of a hand-off, and how its attempt ended.
 struct record_result {
@@ -96,17 +98,30 @@ struct item_refused {
   failure why;
   int attempts;
 };
+/// From the Kafka sink: no broker will take this output, so its record must be dead-lettered.
+struct output_refused {
+  receipt which;
+  failure why;
+  std::shared_ptr<const output> record;
+};
 /// From the committer, which waits for `progress_report`.
 struct progress_wanted {};
 /// From the committer: the brokers have the `progress_report` that awaited this.
 struct progress_committed {
   std::uint64_t revision;
 };
+/// An output of a transaction that no broker will take.
+struct unwritable_output {
+  std::size_t index;    ///< Among those of its `progress_report`.
+  std::int64_t offset;  ///< Of the record that made it.
+  failure why;
+};
 /// From the committer, for each `progress_report` with outputs.
 struct transaction_ended {
   std::string error{};             ///< Empty if it committed. Otherwise only the group's offsets tell whether it did.
   bool own_fault = false;          ///< One of this partition's outputs was refused.
   std::int64_t changelog_end = 0;  ///< The offset after its last changelog record.
+  std::vector<unwritable_output> unwritable{};
 };
 /// From a thread: a write to the partition's state store has ended.
 struct state_written {
@@ -148,7 +163,7 @@ struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
-                   lock_granted, lock_returned, suspects_blamed> {
+                   lock_granted, lock_returned, suspects_blamed, output_refused> {
   using variant::variant;
 };
 
@@ -209,6 +224,19 @@ struct work_granted {
   std::shared_ptr<handoff> work;  ///< Null if nothing can run after all.
   bool has_more;
 };
+/// How a partition's effects, made and expected, stand to its own room for them.
+struct overdraft {
+  std::int64_t bytes = 0;   ///< Beyond it.
+  bool wants_loan = false;  ///< The rest is too little for a whole batch.
+  bool needs_loan = false;  ///< Or even for one record.
+
+  friend bool operator==(const overdraft&, const overdraft&) = default;
+};
+struct overdraft_changed {
+  partition_address partition;
+  overdraft now;
+  std::int64_t effect_cost;
+};
 /// Ask the partition's running calls to stop.
 struct interrupt_partition {
   partition_address partition;
@@ -254,7 +282,7 @@ struct suspect_discarded {
 struct dispatcher_message
     : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
                    pool_started, child_removed, host_news, flight_landed, strip_occupied, dead_letter_wanted,
-                   route_controls, interrupt_record, suspects_blamed, suspect_discarded> {
+                   route_controls, interrupt_record, suspects_blamed, suspect_discarded, overdraft_changed> {
   using variant::variant;
 };
 
@@ -334,11 +362,26 @@ struct outputs_emitted {
   std::shared_ptr<const topic_partition> name;
   std::vector<pending_output> outputs;
 };
+/// How a record travels to its broker.
+enum class packing : std::uint8_t {
+  batched,
+  doubtful,    ///< Alone, unless the producer finds that its topic takes it.
+  alone,       ///< In a batch of its own, so that a refusal is about nothing else.
+  compressed,  ///< Alone, and as small as it can be made.
+};
+/// Why a batch was not written.
+enum class write_fault : std::uint8_t {
+  cluster,    ///< The brokers were away or busy, or the producer has failed.
+  topic,      ///< No record can be written to the topic or the partition, until someone mends that.
+  too_large,  ///< Its size.
+  invalid,    ///< One of its records.
+};
 /// From the producer: how one `produce_order` entry ended.
 struct delivery_report {
   std::uint64_t ticket;
   std::string error{};  ///< Empty once the brokers have the record.
-  bool too_large = false;
+  write_fault fault = write_fault::cluster;
+  packing travelled = packing::batched;
 };
 struct deliveries {
   std::vector<delivery_report> reports;

@@ -61,6 +61,9 @@ void record_context::add_output(output made) {
           inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, scene_.topic_id)), made_.outputs.size());
   }
   check_output(made, scene_.plan->tuning.largest_output);
+  if (!made.key || made.timestamp) {
+    if (const auto why = refusal_in(scene_.plan->foresee(made), made.topic)) throw invalid_output{*why};
+  }
   carry_trace(trace(), made, scene_.plan->tuning.largest_output);
   cost_ += cost_of(made);
   made_.outputs.push_back(std::move(made));

@@ -16,7 +16,7 @@ void sink_queue::fail_alone(item failed, const attempt& result, turn& t) {
   const route_options& route = sources_.at(failed.source)->options();
   const breaker_policy& policy = route.breaker;
   const blame::record_id id{failed.source.id, failed.origin.lane};
-  if (!result.unproven || failed.proof.blamed || policy.patience.count() == 0 ||
+  if (!blame::needs_proof(result, failed.proof, policy) ||
       (!probe_waits_ && blame_.proves(write_knew_, result.why, failed.proof))) {
     blame_.forget(id);
     return charge(std::move(failed), result, t);

@@ -147,7 +147,7 @@ void check_progress(const state_load& load, state_store& store, const std::strin
 
 loaded_state restore(const state_load& load, state_store& store, timestamp now, const std::stop_token& stop) {
   const topic_partition& source = load.given.source;
-  const topic_partition changelog{changelog_topic(source.topic, load.plan->group), source.partition};
+  const topic_partition changelog{load.plan->own_topics.changelog(source.topic), source.partition};
   const changelog_reader::extent whole = load.plan->changelogs->prepare(changelog, source.topic, stop);
   if (load.committed && load.committed->state_id.value_or(whole.topic_id) != whole.topic_id &&
       !has_moved_cluster(load)) {
@@ -179,7 +179,7 @@ loaded_state share(const state_load& load, state_home home, int tier) {
     if (load.committed) counted.add(*load.committed);
     if (counted.log == load.given.log) found.resume = std::move(counted);
   }
-  found.values = std::make_shared<partition_state>(std::move(store));
+  found.values = std::make_shared<partition_state>(std::move(store), "", load.plan->dispose);
   found.state_id = load.shared.state_id;
   return found;
 }
@@ -196,7 +196,7 @@ loaded_state state_load::run(timestamp now, const std::stop_token& stop) const {
   const bool is_home = backend.home == state_home::store;
   std::string checkpoint = is_home ? store->checkpoint() : "";
   loaded_state found = is_home ? open_home(*this, checkpoint, now) : restore(*this, *store, now, stop);
-  found.values = std::make_shared<partition_state>(std::move(store), std::move(checkpoint));
+  found.values = std::make_shared<partition_state>(std::move(store), std::move(checkpoint), plan->dispose);
   return found;
 }
 

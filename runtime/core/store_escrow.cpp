@@ -16,6 +16,11 @@ store_escrow::store_escrow(backdrop_ptr scene, topic_partition source, inheritan
       state_id_{given.loaded.state_id},
       delivered_{given.committed} {
   for (auto& [kind, record] : given.loaded.unsent) {
+    const auto refused = given.carried.unwritable.find(open_.outputs.size());
+    if (refused != given.carried.unwritable.end() && kind == output_kind::emitted) {
+      kind = output_kind::dead_letter;
+      record = scene_->dead_letter_for(std::move(record), source_.topic, refused->second);
+    }
     const std::int64_t cost = cost_of(record);
     open_.outputs.push_back({{slot::none, 0, 0, cost}, std::move(record), kind});
     open_.output_bytes += cost;

@@ -27,7 +27,7 @@ void transaction_escrow::report(const ledger& offsets, progress_report& into) {
   if (sent_.writes.empty()) return;
   into.state->log = log_;
   sent_.writes[progress_key(tier_ ? std::optional{tier_->number} : std::nullopt)].value = pack(*into.state);
-  const std::string changelog = changelog_topic(tier_ ? tier_->source : source_.topic, scene_->plan->group);
+  const std::string changelog = scene_->plan->own_topics.changelog(tier_ ? tier_->source : source_.topic);
   for (const auto& [key, last] : sent_.writes) {
     into.outputs.push_back({{}, {changelog, key, last.value, {}, source_.partition}, output_kind::changelog});
   }

@@ -25,7 +25,7 @@ child_plan plan_pool(const blueprint_ptr& plan, const route_plan& route) {
   if (route.options().scope == scope::per_partition) {
     pool.owner = route.dispatcher;
   } else {
-    pool.children.assign(static_cast<std::size_t>(route.options().concurrency), host::for_route(plan, route));
+    pool.children.assign(static_cast<std::size_t>(route.concurrency), host::for_route(plan, route));
   }
   return child<supervisor>(route.name, route.pool.id, std::move(pool));
 }
@@ -52,7 +52,7 @@ supervisor_plan plan_root(const blueprint_ptr& plan) {
   supervisor_plan root{"root", one_for_all({.restarts = 3}), {}, time_to_stop};
   std::vector<child_plan>& children = root.children;
   children.push_back(child<committer>("the committer", cast::committer.id, plan));
-  children.push_back(child<kafka_sink>("the Kafka sink", cast::kafka_sink.id));
+  children.push_back(child<kafka_sink>("the Kafka sink", cast::kafka_sink.id, plan));
   children.push_back(child<warden>("the warden", cast::warden.id));
   for (const sink_plan& sink : plan->sinks) {
     children.push_back(child<sink_queue>("the queue of " + sink.name, sink.queue.id, plan, std::cref(sink)));

@@ -65,7 +65,7 @@ topic_ptr open_topic(rd_kafka_t& client, const std::string& name) {
 }  // namespace
 
 feed::feed(rd_kafka_t& client, const topic_partition& source, std::function<void()> wake, offset_reset policy)
-    : client_{client},
+    : client_{&client},
       source_{std::make_shared<const topic_partition>(source)},
       wake_{std::move(wake)},
       policy_{policy},
@@ -99,6 +99,7 @@ feed::haul feed::take(const core::load& credit, const route_options& route, core
     const std::size_t wanted = std::min(static_cast<std::size_t>(std::min(fitting, left.records)), largest_pop);
     const std::vector<message_ptr> messages = pop(wanted);
     prefetch_.taken(std::ssize(messages));
+    counted_ -= std::ssize(messages);
     more = std::ranges::all_of(messages, [&](const message_ptr& each) { return absorb(*each, found, builder); }) &&
            messages.size() == wanted;
     if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;
@@ -134,7 +135,7 @@ bool feed::absorb(const rd_kafka_message_t& message, haul& found, core::chunk_bu
 
   if (at_end) {  // Transaction markers may lead up to it, which only librdkafka has seen.
     const list_ptr position = as_list();
-    rd_kafka_position(&client_, position.get());
+    rd_kafka_position(client_, position.get());
     const std::int32_t epoch = rd_kafka_topic_partition_get_leader_epoch(position->elems);
     if (position->elems->offset > next_ && !note_epoch(position->elems->offset - 1, epoch, found)) return false;
   } else {
@@ -191,17 +192,17 @@ void feed::fetch_from(std::int64_t offset) {
   pause();
   paused_ = false;
   // A partition that is stopped while its topic is unknown is replaced, and so is its queue.
-  queue_.reset(rd_kafka_queue_get_partition(&client_, source_->topic.c_str(), source_->partition));
+  queue_.reset(rd_kafka_queue_get_partition(client_, source_->topic.c_str(), source_->partition));
   ring_on_events(*queue_, *this);
   rung_ = true;
   by_policy_ = offset < 0;
   const bool validates = offset > 0 && epoch_;
   const list_ptr list = as_list();
-  if (validates) rd_kafka_pause_partitions(&client_, list.get());
+  if (validates) rd_kafka_pause_partitions(client_, list.get());
   rd_kafka_consume_start(topic_.get(), source_->partition, offset);
   if (!validates) return;
   seek(offset);
-  rd_kafka_resume_partitions(&client_, list.get());
+  rd_kafka_resume_partitions(client_, list.get());
   seek(offset);
 }
 
@@ -209,7 +210,7 @@ void feed::seek(std::int64_t offset) {
   const list_ptr list = as_list();
   list->elems->offset = offset;
   rd_kafka_topic_partition_set_leader_epoch(list->elems, epoch_.value_or(-1));
-  const error_ptr never_set{rd_kafka_seek_partitions(&client_, list.get(), 0)};
+  const error_ptr never_set{rd_kafka_seek_partitions(client_, list.get(), 0)};
 }
 
 std::vector<message_ptr> feed::pop(std::size_t most) {
@@ -228,6 +229,7 @@ void feed::pause() {
   }
   queue_.reset();
   prefetch_ = {};
+  counted_ = 0;
 }
 
 // With no position, `take` applies the policy, since that may be an error.
@@ -236,9 +238,27 @@ void feed::resume() {
   next_ >= 0 ? fetch_from(next_) : ring();
 }
 
+void feed::move_to(rd_kafka_t& client) {
+  const bool was_fetching = !paused_;
+  pause();
+  topic_ = open_topic(client, source_->topic);
+  client_ = &client;
+  if (was_fetching) resume();
+}
+
 std::int64_t feed::prefetched_bytes(std::int64_t fetched_meanwhile) {
-  const auto queued = static_cast<std::int64_t>(queue_ ? rd_kafka_queue_length(queue_.get()) : 0);
-  return queued * (record_cost_ + queued_overhead) + prefetch_.pinned_bytes(queued, fetched_meanwhile);
+  const std::int64_t count = queued();
+  return count * (record_cost_ + queued_overhead) + prefetch_.pinned_bytes(count, fetched_meanwhile);
+}
+
+std::int64_t feed::take_arrivals() {
+  if (record_cost_ == 0) return 0;
+  const std::int64_t count = queued();
+  return std::max<std::int64_t>(count - std::exchange(counted_, count), 0) * (record_cost_ + queued_overhead);
+}
+
+std::int64_t feed::queued() const {
+  return static_cast<std::int64_t>(queue_ ? rd_kafka_queue_length(queue_.get()) : 0);
 }
 
 }  // namespace troupe::kafka

@@ -50,6 +50,8 @@ class feed {
   /// Stops fetching and frees the prefetch.
   void pause();
   void resume();
+  /// Goes on with another client, and leaves nothing in the last.
+  void move_to(rd_kafka_t& client);
 
   void ring();
   [[nodiscard]] bool may_have_records() const { return rung_; }
@@ -63,8 +65,11 @@ class feed {
   /// An estimate of the memory that librdkafka holds for it. All feeds together have given `fetched_meanwhile` bytes
   /// since the last call.
   [[nodiscard]] std::int64_t prefetched_bytes(std::int64_t fetched_meanwhile);
+  /// What the records that have come since the last call take in memory.
+  [[nodiscard]] std::int64_t take_arrivals();
 
  private:
+  [[nodiscard]] std::int64_t queued() const;
   [[nodiscard]] std::vector<message_ptr> pop(std::size_t most);
   // These return whether the messages that follow still count.
   [[nodiscard]] bool absorb(const rd_kafka_message_t& message, haul& found, core::chunk_builder& builder);
@@ -75,7 +80,7 @@ class feed {
   void seek(std::int64_t offset);
   [[nodiscard]] list_ptr as_list() const { return make_list({source_.get(), 1}); }
 
-  rd_kafka_t& client_;
+  rd_kafka_t* client_;
   std::shared_ptr<const topic_partition> source_;
   std::function<void()> wake_;
   offset_reset policy_;
@@ -89,6 +94,7 @@ class feed {
   std::optional<std::int32_t> epoch_;
   std::int64_t finished_end_ = 0;  // An earlier owner finished records before this, none of them newer than `epoch_`.
   core::pin_estimate prefetch_;
+  std::int64_t counted_ = 0;  // How many of those in the queue `take_arrivals` knows of, less those that it has missed.
   std::int64_t record_cost_ = 0;  // Of late; 0 until one is seen.
 };
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <set>
-
-#include "kafka/connection.hpp"
+#include <stdexcept>
 
 namespace troupe::kafka {
 namespace {
@@ -27,10 +26,8 @@ offset_reset policy_in(const properties& settings) {
   return word == "latest" || word == "largest" || word == "end" ? offset_reset::latest : offset_reset::earliest;
 }
 
-properties for_fetching(properties settings) {
-  detach_from_group(settings);
-  settings["auto.offset.reset"] = "error";
-  return settings;
+std::int64_t room_for_prefetch(const core::tuning& limits) {
+  return static_cast<std::int64_t>(std::max(limits.budget_bytes / 2, least_prefetch));
 }
 
 }  // namespace
@@ -42,13 +39,10 @@ intake::intake(const properties& settings, core::blueprint_ptr plan, core::post_
       reports_{reports},
       wake_{std::move(wake)},
       policy_{policy_in(settings)},
-      client_{reports.make_client(RD_KAFKA_CONSUMER, for_fetching(settings), 0)},
-      errors_{rd_kafka_queue_get_main(client_.get())},
-      budget_{plan_->tuning, plan_->routes.size()} {
-  ring_on_events(*errors_, *this);
-}
-
-intake::~intake() { silence(*errors_); }
+      settings_{settings},
+      sizer_{fetch_client::largest_part(settings), room_for_prefetch(plan_->tuning) / 8},
+      client_{std::make_unique<fetch_client>(settings_, sizer_.divisor(), reports_, wake_)},
+      budget_{plan_->tuning, plan_->routes.size()} {}
 
 // A static member is given back its predecessor's partitions, whatever it subscribes to.
 void intake::add(std::span<const topic_partition> partitions) {
@@ -59,7 +53,7 @@ void intake::add(std::span<const topic_partition> partitions) {
 
 void intake::add_line(const topic_partition& source, std::optional<topic_partition> follows) {
   const auto [entry, added] =
-      lines_.try_emplace(source, *client_, source, wake_, follows ? offset_reset::earliest : policy_);
+      lines_.try_emplace(source, client_->handle(), source, wake_, follows ? offset_reset::earliest : policy_);
   if (!added) return;
   entry->second.route = plan_->route_of(source.topic).value();
   entry->second.follows = std::move(follows);
@@ -165,7 +159,7 @@ std::vector<topic_partition> intake::sharing_changelog(const topic_partition& so
     return lines_.at(*own.follows).now == phase::unread ? std::vector{*own.follows} : std::vector<topic_partition>{};
   std::vector<topic_partition> all;
   for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) {
-    topic_partition copies{core::retry_topic({source.topic, tier}, plan_->group), source.partition};
+    topic_partition copies{plan_->own_topics.retry({source.topic, tier}), source.partition};
     if (tier == core::replay_tier || lines_.contains(copies)) all.push_back(std::move(copies));
   }
   return all;
@@ -242,7 +236,11 @@ bool intake::serve(core::time_point now) {
     deliver(source, each, credit, now);
     more = true;
   }
-  if (now >= next_prefetch_check_) limit_prefetch(now);
+  if (now >= next_prefetch_check_) {
+    next_prefetch_check_ = now + prefetch_check_interval;
+    size_fetches(now);
+    limit_prefetch(now);
+  }
   return more;
 }
 
@@ -317,10 +315,26 @@ void intake::close(line& which, phase next) {
   which.records.pause();
 }
 
+void intake::size_fetches(core::time_point now) {
+  std::int64_t unpacked = 0;
+  for (auto& [source, each] : lines_) unpacked += each.records.take_arrivals();
+  core::fetch_sizer::traffic latest = client_->take_traffic();  // Last, so that it has the responses of all those.
+  latest.unpacked_bytes = unpacked;
+  if (!sizer_.observe(latest, now)) return;
+  std::unique_ptr<fetch_client> resized;
+  try {
+    resized = std::make_unique<fetch_client>(settings_, sizer_.divisor(), reports_, wake_);
+  } catch (const std::runtime_error& error) {
+    return reports_.log({log_level::warning, fmt::format("cannot change the size of fetches: {}", error.what())});
+  }
+  for (auto& [source, each] : lines_) each.records.move_to(resized->handle());
+  client_ = std::move(resized);
+  reports_.log({log_level::debug, fmt::format("fetches now ask for 1/{} of fetch.max.bytes", sizer_.divisor())});
+}
+
 // librdkafka's prefetch grows with the number of partitions. Those that have waited longest for credit give theirs up.
 void intake::limit_prefetch(core::time_point now) {
-  next_prefetch_check_ = now + prefetch_check_interval;
-  std::int64_t excess = -static_cast<std::int64_t>(std::max(plan_->tuning.budget_bytes / 2, least_prefetch));
+  std::int64_t excess = -room_for_prefetch(plan_->tuning);
   std::vector<std::pair<line*, std::int64_t>> waiting;
   for (auto& [source, each] : lines_) {
     if (each.now != phase::open || each.records.paused()) continue;

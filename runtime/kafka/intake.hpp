@@ -12,6 +12,7 @@
 #include "core/blueprint.hpp"
 #include "core/budget.hpp"
 #include "kafka/feed.hpp"
+#include "kafka/fetch_client.hpp"
 #include "kafka/log_ids.hpp"
 
 namespace troupe::kafka {
@@ -28,7 +29,7 @@ class intake {
   intake& operator=(const intake&) = delete;
   intake(intake&&) = delete;
   intake& operator=(intake&&) = delete;
-  ~intake();
+  ~intake() = default;
 
   /// The group has assigned these. Leaves out those that no route reads, and retry partitions.
   void add(std::span<const topic_partition> partitions);
@@ -66,9 +67,7 @@ class intake {
   [[nodiscard]] bool owns(core::partition_address actor, const topic_partition& source) const;
 
   /// The fetching client's next error, or null.
-  [[nodiscard]] event_ptr next_error() { return event_ptr{rd_kafka_queue_poll(errors_.get(), 0)}; }
-  /// For librdkafka's threads.
-  void ring() const { wake_(); }
+  [[nodiscard]] event_ptr next_error() { return client_->next_error(); }
 
   /// Gives each partition that has credit up to one chunk. Returns whether there is more to give.
   [[nodiscard]] bool serve(core::time_point now);
@@ -102,15 +101,17 @@ class intake {
   void report(const topic_partition& source, line& from, const feed::haul& found, core::time_point now);
   void go_back(const topic_partition& source, line& from, core::truncation found);
   void close(line& which, phase next);
+  void size_fetches(core::time_point now);
   void limit_prefetch(core::time_point now);
 
   core::blueprint_ptr plan_;
   core::post_office actors_;
-  const reporter& reports_;
+  reporter& reports_;
   std::function<void()> wake_;
   offset_reset policy_;
-  client_ptr client_;
-  queue_ptr errors_;
+  properties settings_;
+  core::fetch_sizer sizer_;
+  std::unique_ptr<fetch_client> client_;
   core::budget budget_;
   core::chunk_builder builder_;
   std::map<topic_partition, line> lines_;

@@ -52,12 +52,29 @@ rd_kafka_resp_err_t read_watermark(rd_kafka_t& client, const topic_partition& so
   return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && offset < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
 }
 
-void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry) {
-  auto* element = rd_kafka_topic_partition_list_add(&list, entry.source.topic.c_str(), entry.source.partition);
-  element->offset = entry.next;
-  rd_kafka_topic_partition_set_leader_epoch(element, entry.leader_epoch.value_or(-1));
-  element->metadata = strdup(entry.metadata.c_str());  // The list frees it.
-  element->metadata_size = entry.metadata.size();
+// A coordinator writes a commit as one batch, of 1 MiB at most by default, with the group's and the topic's names in
+// each record.
+std::vector<list_ptr> lists_to_commit(std::span<const core::commit_entry> entries, std::string_view group,
+                                      bool by_topic) {
+  constexpr std::size_t largest_list = 512 << 10;
+  constexpr std::size_t framing = 64;
+  struct filling {
+    rd_kafka_topic_partition_list_t* list = nullptr;
+    std::size_t bytes = 0;
+  };
+  std::vector<list_ptr> lists;
+  std::map<std::string_view, filling> open;
+  for (const core::commit_entry& entry : entries) {
+    filling& own = open[by_topic ? entry.source.topic : std::string_view{}];
+    if (own.list == nullptr || own.bytes >= largest_list) own = {lists.emplace_back(make_list({})).get()};
+    own.bytes += framing + group.size() + entry.source.topic.size() + entry.metadata.size();
+    auto* element = rd_kafka_topic_partition_list_add(own.list, entry.source.topic.c_str(), entry.source.partition);
+    element->offset = entry.next;
+    rd_kafka_topic_partition_set_leader_epoch(element, entry.leader_epoch.value_or(-1));
+    element->metadata = strdup(entry.metadata.c_str());  // The list frees it.
+    element->metadata_size = entry.metadata.size();
+  }
+  return lists;
 }
 
 std::optional<core::commit_answered> commit_sender::send(const core::commit_order& order, rd_kafka_t& client,
@@ -67,14 +84,8 @@ std::optional<core::commit_answered> commit_sender::send(const core::commit_orde
   if (events_due_ > 0) return at_once("an earlier commit has no answer yet");  // That of a committer that crashed.
   if (rd_kafka_assignment_lost(&client) != 0) return at_once("the partitions are lost");
 
-  std::map<std::string_view, list_ptr> lists;
-  for (const core::commit_entry& each : order.entries) {
-    list_ptr& list = lists[by_topic_ ? each.source.topic : std::string_view{}];
-    if (!list) list = make_list({});
-    add_offset(*list, each);
-  }
   answer_ = at_once("");
-  for (const auto& [topic, list] : lists) {
+  for (const list_ptr& list : lists_to_commit(order.entries, group_, by_topic_)) {
     const rd_kafka_resp_err_t error = rd_kafka_commit_queue(&client, list.get(), &replies, nullptr, nullptr);
     note(error);
     events_due_ += error == RD_KAFKA_RESP_ERR_NO_ERROR ? 1 : 0;

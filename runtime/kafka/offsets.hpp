@@ -29,12 +29,15 @@ rd_kafka_resp_err_t read_committed(rd_kafka_t& client, std::span<core::assignmen
 rd_kafka_resp_err_t read_watermark(rd_kafka_t& client, const topic_partition& source, rd_kafka_OffsetSpec_t which,
                                    std::chrono::milliseconds timeout, std::int64_t& offset);
 
-/// Appends the entry's offset, leader epoch and metadata.
-void add_offset(rd_kafka_topic_partition_list_t& list, const core::commit_entry& entry);
+/// The entries' offsets, leader epochs and metadata, in lists that each fit one commit.
+std::vector<list_ptr> lists_to_commit(std::span<const core::commit_entry> entries, std::string_view group,
+                                      bool by_topic = false);
 
 /// Carries out one `commit_order` at a time.
 class commit_sender {
  public:
+  explicit commit_sender(std::string group) : group_{std::move(group)} {}
+
   /// The results arrive as events on `replies`. Returns the answer if there is no event to wait for.
   [[nodiscard]] std::optional<core::commit_answered> send(const core::commit_order& order, rd_kafka_t& client,
                                                           rd_kafka_queue_t& replies);
@@ -46,6 +49,7 @@ class commit_sender {
  private:
   void note(rd_kafka_resp_err_t error);
 
+  std::string group_;
   core::commit_answered answer_{};
   int events_due_ = 0;
   // librdkafka reports one topic's error for all of a commit. So after one, each topic gets a commit of its own.

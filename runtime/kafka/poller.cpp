@@ -187,7 +187,7 @@ class poller::loop {
   }
 
   [[nodiscard]] bool closed() const {
-    return failed_ || finds_its_place_taken(*client_) || rd_kafka_consumer_closed(client_.get()) != 0;
+    return failed_ || reason_to_join_later(*client_) || rd_kafka_consumer_closed(client_.get()) != 0;
   }
 
   void renew_in_time() {
@@ -276,12 +276,11 @@ class poller::loop {
   }
 
   void on_fatal_error() {
-    if (!finds_its_place_taken(*client_)) return fail(fatal_error_of(*client_));
-    reports_.log(
-        {log_level::warning,
-         "the group still has a member with this group.instance.id, so this one waits. After a crash that ends "
-         "with the old session; otherwise give each process its own",
-         "a taken group.instance.id"});
+    const std::optional<std::string> why{reason_to_join_later(*client_)};
+    if (!why) return fail(fatal_error_of(*client_));
+    reports_.log({log_level::warning, *why, "refusals of the group"});
+    standing_.note_error(*why, clock::now());
+    disown(intake_->partitions());
     if (phase_ == phase::member) phase_ = phase::renewing;
   }
 
@@ -376,7 +375,7 @@ class poller::loop {
   bool outdated_ = false;  // The client knows a topic that has been made anew.
   std::optional<std::vector<topic_partition>> revoking_;
   std::uint64_t revokes_ = 0;
-  commit_sender commits_;
+  commit_sender commits_{plan_->group};
   core::time_point renew_at_ = core::never;
   core::time_point next_read_{};
   core::time_point next_survey_{};

@@ -12,7 +12,9 @@
 
 #include "core/batch_sizes.hpp"
 #include "core/pacer.hpp"
+#include "kafka/compression.hpp"
 #include "kafka/topic_maker.hpp"
+#include "kafka/write_errors.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
@@ -24,15 +26,14 @@ using namespace std::chrono_literals;
 using clock = std::chrono::steady_clock;
 
 constexpr auto pause_after_fatal_error = 1s;
-constexpr auto between_looks_at_a_topic = 1min;
-constexpr auto between_looks_for_a_topic = 5s;
-// For a topic whose limit is not known. It is Java's default, so no topic in use takes less.
-constexpr std::size_t cautious_batch_size = 16'384;
+// In place of a `batch.size`, these stand for the clients that give each record a batch of its own.
+constexpr std::size_t alone = 1;
+constexpr std::size_t alone_and_compressed = 0;
 
 // From the admin thread.
 struct limit_found {
   std::string topic;
-  topic_maker::batch_limit limit;
+  topic_maker::finding finding;
 };
 
 }  // namespace
@@ -110,12 +111,13 @@ class producer::loop {
   }
 
   void learn(const limit_found& found) {
-    const auto [limit, is_missing] = found.limit;
+    const auto& [limits, is_missing] = found.finding;
+    plan_->rules->learn(found.topic, limits);
     std::size_t size = usual_batch_size(settings_);
-    if (limit) {
-      size = batch_size_within(*limit, size);
+    if (limits) {
+      size = batch_size_within(limits->bytes, size);
     } else if (!settings_.contains("batch.size")) {
-      size = cautious_batch_size;
+      size = core::cautious_batch_size;
       if (!is_missing && unreadable_.insert(found.topic).second) {
         reports_.log({log_level::info,
                       fmt::format("this user may not read the max.message.bytes of {}, so its batches are kept to {} "
@@ -123,14 +125,13 @@ class producer::loop {
                                   found.topic, size)});
       }
     }
-    const core::duration life = is_missing ? core::duration{between_looks_for_a_topic} : between_looks_at_a_topic;
-    sizes_.learn(found.topic, size, clock::now() + life);
+    sizes_.learn(found.topic, size, clock::now() + found.finding.lifetime());
   }
 
   void drop_unsent() {
     take_mail(0ms);  // An order may have come just before the flag.
     sizes_.add(pacer_.release_all(clock::now()), clock::now());
-    for (const auto& [ticket, record] : sizes_.drop().records) {
+    for (const auto& [ticket, record, how] : sizes_.drop().records) {
       pacer_.answered(record->topic, ticket);
       reports_due_.reports.push_back(report_of(ticket, RD_KAFKA_RESP_ERR__PURGE_QUEUE));
     }
@@ -138,18 +139,32 @@ class producer::loop {
   }
 
   void send(std::size_t batch_size, const core::produce_order& wave) {
-    if (!links_.contains(batch_size) && clock::now() >= reconnect_at_) connect(batch_size);
-    const auto found = links_.find(batch_size);
-    for (const auto& [ticket, record] : wave.records) {
-      if (found == links_.end()) {
-        report(record->topic, {ticket, trouble_});
-      } else if (const auto error = produce(*found->second.client, *record, std::bit_cast<void*>(ticket))) {
-        report(record->topic, report_of(ticket, error));
+    for (const core::outgoing& each : wave.records) {
+      const core::packing how = packing_of(each);
+      if (how != core::packing::batched) unbatched_[each.ticket] = {each.ticket, each.record, how};
+      rd_kafka_t* client = client_for(how == core::packing::batched ? batch_size
+                                      : how == core::packing::alone ? alone
+                                                                    : alone_and_compressed);
+      if (client == nullptr) {
+        report(each.record->topic, {each.ticket, trouble_});
+      } else if (const auto error = produce(*client, *each.record, std::bit_cast<void*>(each.ticket))) {
+        report(each.record->topic, report_of(each.ticket, error));
       }
     }
   }
 
+  // The topic's limits have been read by now, if they can be.
+  [[nodiscard]] core::packing packing_of(const core::outgoing& next) const {
+    if (next.how != core::packing::doubtful) return next.how;
+    return plan_->foresee(*next.record) == core::forecast::taken ? core::packing::batched : core::packing::alone;
+  }
+
   void report(std::string_view topic, core::delivery_report result) {
+    if (const auto sent = unbatched_.extract(result.ticket)) {
+      result.travelled = sent.mapped().how;
+      if (result.error.empty() && result.travelled == core::packing::alone)
+        plan_->rules->note_taken(*sent.mapped().record);
+    }
     pacer_.answered(topic, result.ticket);
     sizes_.answered(topic, !result.error.empty());
     reports_due_.reports.push_back(std::move(result));
@@ -160,7 +175,7 @@ class producer::loop {
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
         while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
           report(rd_kafka_topic_name(message->rkt),
-                 report_of(std::bit_cast<std::uint64_t>(message->_private), delivery_error(*message)));
+                 report_of(std::bit_cast<std::uint64_t>(message->_private), *message));
         }
       } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR &&
                  rd_kafka_event_error_is_fatal(event.get()) == 0) {
@@ -169,9 +184,18 @@ class producer::loop {
     }
   }
 
+  // Null while none can be made.
+  rd_kafka_t* client_for(std::size_t batch_size) {
+    if (!links_.contains(batch_size) && clock::now() >= reconnect_at_) connect(batch_size);
+    const auto found = links_.find(batch_size);
+    return found == links_.end() ? nullptr : found->second.client.get();
+  }
+
   void connect(std::size_t batch_size) {
-    properties own = settings_;
-    own["batch.size"] = std::to_string(batch_size);
+    properties own = batch_size == alone_and_compressed ? with_best_compression(settings_) : settings_;
+    own["batch.size"] = std::to_string(std::clamp(batch_size, alone, plan_->tuning.largest_output));
+    own["message.max.bytes"] = "1000000000";  // The topic decides whether a large dead letter fits.
+    if (batch_size <= alone) own["batch.num.messages"] = "1";
     own["allow.auto.create.topics"] = "false";
     try {
       client_ptr client = reports_.make_client(RD_KAFKA_PRODUCER, own, RD_KAFKA_EVENT_DR);
@@ -214,6 +238,7 @@ class producer::loop {
   topic_maker topics_;
   workers::serial_queue admin_{"troupe-admin"};
   std::map<std::size_t, link> links_;
+  std::map<std::uint64_t, core::outgoing> unbatched_;  // In flight, by ticket.
   core::pacer pacer_;
   core::batch_sizes sizes_;
   std::set<std::string> unreadable_;  // Topics whose limit this user may not read.

@@ -35,6 +35,8 @@ explanation explain(rd_kafka_resp_err_t code) {
     case RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL:
       return {"the group's members share no assignor",
               "set partition.assignment.strategy to what the others use, such as range for a Java client's default"};
+    case RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE:
+      return {"librdkafka cannot start a thread", "raise the limit on threads: ulimit -u, or the container's pids.max"};
     default:
       return {rd_kafka_err2str(code), "see the brokers' logs"};
   }
@@ -42,8 +44,7 @@ explanation explain(rd_kafka_resp_err_t code) {
 
 }  // namespace
 
-client_ptr reporter::make_client(rd_kafka_type_t type, const properties& settings, int events) {
-  conf_ptr conf = make_conf(settings);
+client_ptr reporter::make_client(rd_kafka_type_t type, conf_ptr conf, int events) {
   rd_kafka_conf_set_opaque(conf.get(), this);
   rd_kafka_conf_set_log_cb(conf.get(), on_log);
   rd_kafka_conf_set_events(conf.get(), events | RD_KAFKA_EVENT_ERROR);
@@ -68,17 +69,6 @@ void reporter::on_log(const rd_kafka_t* client, int severity, const char* facili
   static_cast<const reporter*>(rd_kafka_opaque(client))->log(line);
 }
 
-core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error) {
-  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {ticket};
-  if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || error == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE) {
-    return {ticket, "it is too large; raise the topic's max.message.bytes", true};
-  }
-  if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {
-    return {ticket, "the topic does not exist; create it"};
-  }
-  return {ticket, delivery_problem(error)};
-}
-
 std::string fatal_error_of(rd_kafka_t& client) {
   std::array<char, 512> text{};
   const rd_kafka_resp_err_t code = rd_kafka_fatal_error(&client, text.data(), text.size());
@@ -90,8 +80,18 @@ std::string fatal_error_of(rd_kafka_t& client) {
   return "this member is fenced, because another has the same group.instance.id; give each process its own";
 }
 
-bool finds_its_place_taken(rd_kafka_t& client) {
-  return rd_kafka_fatal_error(&client, nullptr, 0) == RD_KAFKA_RESP_ERR_UNRELEASED_INSTANCE_ID;
+std::optional<std::string_view> reason_to_join_later(rd_kafka_t& client) {
+  switch (rd_kafka_fatal_error(&client, nullptr, 0)) {
+    case RD_KAFKA_RESP_ERR_UNRELEASED_INSTANCE_ID:
+      return "the group still has a member with this group.instance.id, so this one waits. After a crash that ends "
+             "with the old session; otherwise give each process its own";
+    case RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED:
+      return "this user may not join the group: grant it READ on the group, or correct group.id. Troupe keeps trying";
+    case RD_KAFKA_RESP_ERR_GROUP_MAX_SIZE_REACHED:
+      return "the group is full, so this member waits; stop another, or raise the brokers' group.consumer.max.size";
+    default:
+      return std::nullopt;
+  }
 }
 
 }  // namespace troupe::kafka

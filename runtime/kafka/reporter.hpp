@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -16,7 +17,10 @@ class reporter {
   explicit reporter(std::function<void(const core::log_line&)> log) : log_{std::move(log)} {}
 
   /// A client whose errors, and the other `events`, arrive on its main queue. Throws `std::runtime_error`.
-  [[nodiscard]] client_ptr make_client(rd_kafka_type_t type, const properties& settings, int events);
+  [[nodiscard]] client_ptr make_client(rd_kafka_type_t type, const properties& settings, int events) {
+    return make_client(type, make_conf(settings), events);
+  }
+  [[nodiscard]] client_ptr make_client(rd_kafka_type_t type, conf_ptr conf, int events);
 
   /// Logs an error that librdkafka goes on from by itself.
   void report(rd_kafka_resp_err_t code, std::string_view detail) const;
@@ -28,14 +32,10 @@ class reporter {
   std::function<void(const core::log_line&)> log_;
 };
 
-/// How a delivery ended, with the fix if one is known.
-core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error);
-
 /// Why `client` can do no more, with the fix if one is known.
 std::string fatal_error_of(rd_kafka_t& client);
-/// Whether that is only because the group still has a member with its `group.instance.id`, as KIP-848 has after a
-/// crash.
-bool finds_its_place_taken(rd_kafka_t& client);
+/// Why the group has turned `client` away, if a new client may yet be let in. Under KIP-848, librdkafka gives up.
+std::optional<std::string_view> reason_to_join_later(rd_kafka_t& client);
 
 /// Calls `ring` on `bell` whenever `queue` stops being empty. `bell` must outlive the client, or `silence`.
 template <class Bell>

@@ -1,7 +1,5 @@
 #include "kafka/retry_scout.hpp"
 
-#include "core/outputs.hpp"
-
 namespace troupe::kafka {
 namespace {
 
@@ -40,10 +38,9 @@ std::set<std::string> retry_scout::candidates(const std::set<std::string>& sourc
   for (const std::string& source : sources) {
     const int last = surveyed_.contains(source) ? tiers_of(source) : core::highest_tier;
     for (int tier = core::replay_tier; tier <= last; ++tier) {
-      const std::string name = core::retry_topic({source, tier}, plan_->group);
+      const std::string name = plan_->own_topics.retry({source, tier});
       const auto refused = forbidden_until_.find(name);
-      if (core::is_topic_name(name) && (refused == forbidden_until_.end() || now >= refused->second))
-        names.insert(name);
+      if (refused == forbidden_until_.end() || now >= refused->second) names.insert(name);
     }
   }
   return names;
@@ -63,7 +60,7 @@ void retry_scout::note_refusal(const std::string& topic, core::time_point now) {
 // One that cannot be created now is tried again, and reported, when a copy needs it.
 void retry_scout::create_tiers(const std::string& source) {
   for (int tier = 1; tier <= tiers_of(source) && !closing_; ++tier) {
-    const std::string name = core::retry_topic({source, tier}, plan_->group);
+    const std::string name = plan_->own_topics.retry({source, tier});
     if (found_.contains(name)) continue;
     const core::topic_prepared made = maker_.prepare({name, source});
     if (!made.error.empty()) {

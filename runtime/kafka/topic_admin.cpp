@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "core/group_topics.hpp"
 #include "kafka/connection.hpp"
 
 namespace troupe::kafka {
@@ -38,6 +39,14 @@ described describe(rd_kafka_t& client, const std::string& topic, const std::atom
   if (only.err != RD_KAFKA_RESP_ERR_NO_ERROR) return {only.err};
   if (only.partition_cnt == 0) return {RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE};
   return {RD_KAFKA_RESP_ERR_NO_ERROR, {only.partition_cnt, only.partitions->replica_cnt}};
+}
+
+// Kafka takes '.' and '_' for the same, so a valid name can collide with another topic's.
+const char* fix_for_creation(const std::string& topic, rd_kafka_resp_err_t error) {
+  if (error != RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) return "create it";
+  return core::is_retry_topic(topic) || core::is_changelog_topic(topic)
+             ? "set troupe.group.alias to another name for the group, and give that to troupe dlq replay as --alias"
+             : "give the route another dead_letter_topic";
 }
 
 }  // namespace
@@ -139,8 +148,13 @@ bool topic_admin::refuses_null_keys(const topic_partition& where) {
 }
 
 void topic_admin::create(const std::string& topic, shape wanted, const properties& settings) {
-  const auto refuse = [&](const char* why) {
-    throw std::runtime_error{fmt::format("{} is missing and cannot be created ({}); create it", topic, why)};
+  const auto refuse = [&](const char* why, rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR) {
+    const std::string text =
+        fmt::format("{} is missing and cannot be created ({}); {}", topic, why, fix_for_creation(topic, code));
+    if (code == RD_KAFKA_RESP_ERR_INVALID_CONFIG || code == RD_KAFKA_RESP_ERR_POLICY_VIOLATION) {
+      throw settings_refused{text, why};
+    }
+    throw std::runtime_error{text};
   };
   std::array<char, 512> text{};
   const owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> request{
@@ -161,7 +175,7 @@ void topic_admin::create(const std::string& topic, shape wanted, const propertie
   const rd_kafka_resp_err_t error = count == 1 ? rd_kafka_topic_result_error(*results) : RD_KAFKA_RESP_ERR__BAD_MSG;
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR && error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) {
     const char* const reason = count == 1 ? rd_kafka_topic_result_error_string(*results) : nullptr;
-    refuse(reason != nullptr ? reason : rd_kafka_err2str(error));
+    refuse(reason != nullptr ? reason : rd_kafka_err2str(error), error);
   }
   // Brokers take a moment to learn of it, and a client that asks too early takes it for missing for seconds.
   for (const auto end = clock::now() + timeout; !closing_ && clock::now() < end;) {

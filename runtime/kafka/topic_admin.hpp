@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 #include "kafka/reporter.hpp"
@@ -25,6 +26,13 @@ class topic_admin {
     bool is_own;  ///< It is set on the topic, and not taken from the brokers.
   };
   using configuration = std::map<std::string, setting>;
+  /// `create` might succeed with other settings.
+  struct settings_refused : std::runtime_error {
+    settings_refused(const std::string& text, std::string brokers_reason)
+        : std::runtime_error{text}, reason{std::move(brokers_reason)} {}
+
+    std::string reason;
+  };
 
   /// `settings` are a producer's. It connects at its first call, and gives calls up soon after `closing` is set.
   topic_admin(properties settings, reporter& reports, const std::atomic<bool>& closing);

@@ -31,6 +31,24 @@ std::optional<std::int64_t> number_of(const configuration& all, const std::strin
   return absl::SimpleAtoi(value_of(all, name), &number) ? std::optional{number} : std::nullopt;
 }
 
+bool is_compacted(const configuration& all) {
+  return value_of(all, "cleanup.policy").find("compact") != std::string::npos;
+}
+
+std::optional<core::topic_limits> limits_in(const configuration& all) {
+  const std::optional<std::int64_t> bytes = number_of(all, size_limit);
+  if (!bytes) return std::nullopt;
+  core::topic_limits limits{static_cast<std::size_t>(*bytes), is_compacted(all)};
+  if (value_of(all, "message.timestamp.type") == "LogAppendTime") return limits;
+  const auto limit = [&](const char* name) {
+    return std::chrono::milliseconds{number_of(all, name).value_or(INT64_MAX)};
+  };
+  const auto either_way = limit("message.timestamp.difference.max.ms");  // Before Kafka 4.
+  limits.in_the_past = std::min(limit("message.timestamp.before.max.ms"), either_way);
+  limits.in_the_future = std::min(limit("message.timestamp.after.max.ms"), either_way);
+  return limits;
+}
+
 // What makes the model's records safer than the brokers' defaults would. A copy must be as safe as its original.
 properties durability_of(const configuration& model) {
   properties kept;
@@ -67,12 +85,33 @@ core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
 std::int32_t topic_maker::create_for_copies(const core::prepare_topic& request) {
   const std::optional<topic_admin::shape> shape = request.model.empty() ? std::nullopt : admin_.find(request.model);
   const configuration model = (shape ? admin_.configuration_of(request.model) : std::nullopt).value_or(configuration{});
-  properties settings = durability_of(model);
-  settings.insert({{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"retention.bytes", "-1"}});
-  if (const auto largest = number_of(model, size_limit)) settings[size_limit] = with_room_for_headers(*largest);
-  admin_.create(request.topic, shape.value_or(topic_admin::shape{}), settings);
+  properties needed = durability_of(model);
+  needed.insert({{"cleanup.policy", "delete"}, {"retention.ms", "-1"}});
+  properties optional{{"retention.bytes", "-1"}};
+  if (const auto largest = number_of(model, size_limit)) optional[size_limit] = with_room_for_headers(*largest);
+  create(request.topic, shape.value_or(topic_admin::shape{}), needed, std::move(optional));
   reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", request.topic)});
   return shape.value_or(topic_admin::shape{}).partitions;
+}
+
+// Managed clusters have policies on settings. Their reason tends to name the one that it is about.
+void topic_maker::create(const std::string& topic, topic_admin::shape wanted, const properties& needed,
+                         properties optional) {
+  while (true) {
+    properties all = needed;
+    all.insert(optional.begin(), optional.end());
+    try {
+      return admin_.create(topic, wanted, all);
+    } catch (const topic_admin::settings_refused& refusal) {
+      if (optional.empty()) throw;
+      const auto is_named = [&](const auto& each) { return refusal.reason.find(each.first) != std::string::npos; };
+      if (std::erase_if(optional, is_named) == 0) optional.clear();
+      reports_.log(
+          {log_level::warning,
+           fmt::format("the brokers refuse a setting of {}, so Troupe tries without: {}", topic, refusal.reason),
+           "refused settings"});
+    }
+  }
 }
 
 void topic_maker::check_keeps_copies(const std::string& topic) {
@@ -83,7 +122,7 @@ void topic_maker::check_keeps_copies(const std::string& topic) {
                     "DESCRIBE_CONFIGS",
                     topic));
   }
-  if (value_of(*found, "cleanup.policy").find("compact") != std::string::npos) {
+  if (is_compacted(*found)) {
     throw std::runtime_error{fmt::format(
         "{} is compacted, which would erase all but each key's last record; set its cleanup.policy to delete", topic)};
   }
@@ -110,13 +149,13 @@ std::int32_t topic_maker::prepare_changelog(const topic_partition& changelog, co
     throw std::runtime_error{
         fmt::format("{} has fewer partitions than {}; give it {}", topic, model, wanted->partitions)};
   }
-  properties settings = durability_of(admin_.configuration_of(model).value_or(configuration{}));
+  properties needed = durability_of(admin_.configuration_of(model).value_or(configuration{}));
+  needed["cleanup.policy"] = "compact";
   // Only closed segments are compacted, so small ones keep a restore short.
-  settings.insert({{"cleanup.policy", "compact"},
-                   {"delete.retention.ms", "86400000"},
-                   {"segment.bytes", "67108864"},
-                   {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
-  admin_.create(topic, *wanted, settings);
+  create(topic, *wanted, needed,
+         {{"delete.retention.ms", "86400000"},
+          {"segment.bytes", "67108864"},
+          {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
   reports_.log({log_level::info, fmt::format("created the compacted topic {}", topic)});
   return wanted->partitions;
 }
@@ -129,16 +168,14 @@ void topic_maker::check_is_compacted(const topic_partition& changelog) {
       fmt::format("{} would delete old state; set its cleanup.policy to compact alone", changelog.topic)};
 }
 
-topic_maker::batch_limit topic_maker::prepare_to_write(const std::string& topic,
-                                                       const std::optional<std::string>& model) {
+topic_maker::finding topic_maker::prepare_to_write(const std::string& topic, const std::optional<std::string>& model) {
   try {
     // Only a restore may create a changelog, since it knows whether there was one.
     if (model && !core::is_changelog_topic(topic)) std::ignore = prepare({topic, *model});
     if (!(!model && may_auto_create_ ? admin_.find_or_auto_create(topic) : admin_.find(topic)))
       return {.is_missing = true};
-    if (admin_.is_embedded()) return {SIZE_MAX};
-    const auto limit = number_of(admin_.configuration_of(topic).value_or(configuration{}), size_limit);
-    return {limit ? std::optional{static_cast<std::size_t>(*limit)} : std::nullopt};
+    if (admin_.is_embedded()) return {core::topic_limits{}};
+    return {limits_in(admin_.configuration_of(topic).value_or(configuration{}))};
   } catch (const std::runtime_error&) {
     return {.is_missing = true};  // The write says why.
   }

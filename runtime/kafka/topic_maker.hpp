@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/ports.hpp"
+#include "core/topic_rules.hpp"
 #include "kafka/topic_admin.hpp"
 
 namespace troupe::kafka {
@@ -29,20 +30,26 @@ class topic_maker {
   [[nodiscard]] std::int32_t prepare_changelog(const topic_partition& changelog, const std::string& model,
                                                std::size_t largest_record);
 
-  /// What is known of a topic's `max.message.bytes`.
-  struct batch_limit {
-    std::optional<std::size_t> bytes{};  ///< Nothing if this user may not read it, or if `is_missing`.
-    bool is_missing = false;             ///< The topic is, or the brokers' answer.
+  /// What a look at a topic has found.
+  struct finding {
+    std::optional<core::topic_limits> limits{};  ///< Nothing if this user may not read them, or if `is_missing`.
+    bool is_missing = false;                     ///< The topic is, or the brokers' answer.
+
+    /// When to look again, if the topic is still written.
+    [[nodiscard]] std::chrono::seconds lifetime() const {
+      return is_missing || (limits && limits->needs_key) ? core::topic_rules::lifetime / 2 : std::chrono::minutes{1};
+    }
   };
   /// For any topic that is about to be written. With a `model` it is Troupe's own. Any other is created if the settings
   /// and the brokers allow that.
-  [[nodiscard]] batch_limit prepare_to_write(const std::string& topic, const std::optional<std::string>& model);
+  [[nodiscard]] finding prepare_to_write(const std::string& topic, const std::optional<std::string>& model);
 
   /// Frees the connection until the next call.
   void disconnect() { admin_.disconnect(); }
 
  private:
   [[nodiscard]] std::int32_t create_for_copies(const core::prepare_topic& request);
+  void create(const std::string& topic, topic_admin::shape wanted, const properties& needed, properties optional);
   void check_keeps_copies(const std::string& topic);
   void check_is_compacted(const topic_partition& changelog);
   void warn_once(std::string text);

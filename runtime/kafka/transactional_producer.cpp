@@ -11,6 +11,7 @@
 #include "core/outputs.hpp"
 #include "kafka/compression.hpp"
 #include "kafka/offsets.hpp"
+#include "kafka/write_errors.hpp"
 #include "workers/within.hpp"
 
 namespace troupe::kafka {
@@ -22,26 +23,17 @@ constexpr int call_timeout_ms = 2'000;
 constexpr int abort_timeout_ms = 100;
 constexpr auto pause_between_calls = 20ms;
 
-// The others say nothing about the record: the brokers were away, or the transaction had failed already.
-bool blames_record(rd_kafka_resp_err_t error) {
-  switch (error) {
-    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
-    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
-    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
-    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
-    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
-    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
-    case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
-    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
-    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
-    case RD_KAFKA_RESP_ERR_INVALID_MSG:
-    case RD_KAFKA_RESP_ERR_POLICY_VIOLATION:
-    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
-    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:  // If only its own partition is down, the others must go on.
-      return true;
-    default:
-      return false;
-  }
+core::failure refusal_of(const output& record, const std::string& why) {
+  return {core::invalid_output_type, fmt::format("its output of {} bytes cannot be written to {}: {}",
+                                                 core::wire_size(record), record.topic, why)};
+}
+
+// Whether the errors of a batch's records are each record's own. Kafka gives every invalid one its own reason, but not
+// all brokers do.
+bool is_judged_singly(std::span<const rd_kafka_message_t* const> batch) {
+  const auto is_innocent = [](const auto* each) { return each->err == RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD; };
+  return batch.size() <= 1 || std::ranges::any_of(batch, is_innocent) ||
+         rd_kafka_message_produce_errstr(batch.front()) != rd_kafka_message_produce_errstr(batch.back());
 }
 
 std::optional<std::string> fix_for(rd_kafka_resp_err_t error, const std::string& id) {
@@ -134,7 +126,7 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
     for (const core::commit_entry& entry : entries) {
       core::transaction_ended& end = answer.transactions[entry.source];
       prepare_topics(entry, end);
-      for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &end});
+      for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &entry, &end});
     }
     compress_if_needed(parcels);
     initialise();
@@ -142,7 +134,9 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
     insist(rd_kafka_begin_transaction);
     for (auto next = parcels.begin(); next != parcels.end() && !undelivered_; ++next) send(*next);
     // Early, since the next rebalance makes the brokers refuse this generation.
-    if (!undelivered_) send_offsets(entries, group);
+    for (list_ptr& offsets : lists_to_commit(entries, plan_->group)) {
+      if (!undelivered_) send_offsets(std::move(offsets), group);
+    }
     await_deliveries();
     insist([](rd_kafka_t* client) { return rd_kafka_commit_transaction(client, call_timeout_ms); });
     for (const core::commit_entry& entry : entries) answer.taken.push_back(entry.source);
@@ -159,6 +153,23 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
   }
 }
 
+// That spares the other partitions an abort.
+bool transactional_producer::foresees_refusal(const core::commit_entry& entry, core::commit_answered& answer) {
+  std::vector<core::unwritable_output> found;
+  for (std::size_t index = 0; index < entry.outputs.size(); ++index) {
+    const auto& [origin, record, kind] = entry.outputs[index];
+    if (kind != core::output_kind::emitted || (record.key && !record.timestamp)) continue;
+    heed_limits_of(record.topic);
+    if (const auto why = core::refusal_in(plan_->foresee(record), record.topic)) {
+      found.push_back({index, origin.offset, {core::invalid_output_type, *why}});
+    }
+  }
+  if (found.empty()) return false;
+  answer.error = found.front().why.text;
+  answer.transactions[entry.source] = {answer.error, true, 0, std::move(found)};
+  return true;
+}
+
 void transactional_producer::prepare_topics(const core::commit_entry& entry, core::transaction_ended& end) {
   for (const core::pending_output& each : entry.outputs) {
     const bool is_copy = each.kind == core::output_kind::dead_letter || each.kind == core::output_kind::retry_copy;
@@ -171,7 +182,7 @@ void transactional_producer::prepare_topics(const core::commit_entry& entry, cor
       }
       own_topics_[topic] = {prepared.partitions, std::chrono::steady_clock::now() + core::between_topic_checks};
     }
-    if (prepared_.insert(topic).second) heed_limit_of(topic);
+    heed_limits_of(topic);
   }
 }
 
@@ -185,11 +196,15 @@ void transactional_producer::compress_if_needed(const std::deque<parcel>& parcel
 }
 
 // Where the limit is not known, a batch that is too large costs only an abort.
-void transactional_producer::heed_limit_of(const std::string& topic) {
+void transactional_producer::heed_limits_of(const std::string& topic) {
+  core::time_point& look_at = next_looks_[topic];
+  if (std::chrono::steady_clock::now() < look_at) return;
+  const topic_maker::finding found = topics_.prepare_to_write(topic, plan_->model_of(topic));
+  look_at = std::chrono::steady_clock::now() + found.lifetime();
+  plan_->rules->learn(topic, found.limits);
   const std::size_t before = usual_batch_size(settings_);
-  const std::optional<std::size_t> limit = topics_.prepare_to_write(topic, plan_->model_of(topic)).bytes;
-  if (!limit || batch_size_within(*limit, before) == before) return;
-  settings_["batch.size"] = std::to_string(batch_size_within(*limit, before));
+  if (!found.limits || batch_size_within(found.limits->bytes, before) == before) return;
+  settings_["batch.size"] = std::to_string(batch_size_within(found.limits->bytes, before));
   disconnect();
 }
 
@@ -205,14 +220,13 @@ void transactional_producer::send(parcel& next) {
     if (limit != too_large_.end() && core::wire_size(record) >= limit->second) core::drop_error_text(*adjusted);
   }
   const rd_kafka_resp_err_t error = produce(*client_, adjusted ? *adjusted : record, &next);
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, error);
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, report_of(0, error), error, true);
   ++unreported_;
 }
 
 // librdkafka applies no timeout while it looks for the group's coordinator, and can stop looking when that broker dies.
-void transactional_producer::send_offsets(std::span<const core::commit_entry> entries, const membership& group) {
-  const std::shared_ptr<rd_kafka_topic_partition_list_t> offsets = make_list({});
-  for (const core::commit_entry& each : entries) add_offset(*offsets, each);
+void transactional_producer::send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets,
+                                          const membership& group) {
   const std::chrono::milliseconds limit{std::stol(settings_.at("transaction.timeout.ms")) + call_timeout_ms};
   insist([&](rd_kafka_t* /*client*/) {
     std::optional<error_ptr> answer = workers::within(limit, [client = client_, offsets, group] {
@@ -227,7 +241,7 @@ void transactional_producer::send_offsets(std::span<const core::commit_entry> en
 
 void transactional_producer::await_deliveries() {
   while (unreported_ > 0 && !undelivered_ && !closing_) serve_events(100);
-  if (undelivered_ && !blames_record(undelivered_->code)) {
+  if (undelivered_ && fault_of(undelivered_->code) == core::write_fault::cluster) {
     // librdkafka tells why it has given a transaction up only in answer to a call.
     const error_ptr cause{rd_kafka_begin_transaction(client_.get())};
     if (rd_kafka_error_txn_requires_abort(cause.get()) != 0) undelivered_->why = rd_kafka_error_string(cause.get());
@@ -241,36 +255,49 @@ void transactional_producer::serve_events(int timeout_ms) {
     if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(event.get()) == 0) {
       reports_.report(rd_kafka_event_error(event.get()), rd_kafka_event_error_string(event.get()));
     }
-    if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR) continue;
-    while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
-      const parcel& reported = *static_cast<const parcel*>(message->_private);
-      --unreported_;
-      if (const rd_kafka_resp_err_t error = delivery_error(*message); error != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        refuse(reported, error);
-      } else if (reported.output->kind == core::output_kind::changelog) {
-        reported.end->changelog_end = std::max(reported.end->changelog_end, message->offset + 1);
-      }
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) take_reports(*event);
+  }
+}
+
+void transactional_producer::take_reports(rd_kafka_event_t& event) {
+  std::vector<const rd_kafka_message_t*> batch;
+  while (const rd_kafka_message_t* message = rd_kafka_event_message_next(&event)) batch.push_back(message);
+  unreported_ -= batch.size();
+  const bool singly = is_judged_singly(batch);
+  for (const rd_kafka_message_t* message : batch) {
+    const parcel& reported = *static_cast<const parcel*>(message->_private);
+    if (const rd_kafka_resp_err_t error = delivery_error(*message); error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      refuse(reported, report_of(0, *message), error, singly);
+    } else if (reported.output->kind == core::output_kind::changelog) {
+      reported.end->changelog_end = std::max(reported.end->changelog_end, message->offset + 1);
     }
   }
 }
 
-void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t error) {
+void transactional_producer::refuse(const parcel& refused, const core::delivery_report& report,
+                                    rd_kafka_resp_err_t error, bool is_judged_singly) {
   const output& record = refused.output->record;
-  const core::delivery_report report = report_of(0, error);
-  if (report.too_large) largest_refused_ = std::max(largest_refused_, core::wire_size(record));
-  if (report.too_large && core::wire_size(record) >= usual_batch_size(settings_)) {
+  const std::size_t size = core::wire_size(record);
+  const bool too_large = report.fault == core::write_fault::too_large;
+  if (too_large) largest_refused_ = std::max(largest_refused_, size);
+  if (too_large && size >= usual_batch_size(settings_)) {
     std::size_t& least = too_large_.try_emplace(record.topic, SIZE_MAX).first->second;
-    least = std::min(least, core::wire_size(record));
+    least = std::min(least, size);
   }
-  if (!blames_record(error) || refused.end->own_fault) {
+  if (report.fault == core::write_fault::cluster || error == RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD) {
     if (!undelivered_) undelivered_ = {report.error, error};
     return;
   }
-  own_topics_.erase(record.topic);  // It may have been deleted.
-  prepared_.erase(record.topic);
-  undelivered_ = {
-      fmt::format("{} bytes cannot be written to {}: {}", core::wire_size(record), record.topic, report.error), error};
-  *refused.end = {undelivered_->why, true};
+  const bool is_hopeless = too_large ? compresses_ : report.fault == core::write_fault::invalid;
+  if (is_hopeless && is_judged_singly && refused.output->kind == core::output_kind::emitted) {
+    const auto index = static_cast<std::size_t>(refused.output - refused.entry->outputs.data());
+    refused.end->unwritable.push_back({index, refused.output->origin.offset, refusal_of(record, report.error)});
+  }
+  if (std::exchange(refused.end->own_fault, true)) return;
+  own_topics_.erase(record.topic);  // It may have been deleted or changed.
+  next_looks_.erase(record.topic);
+  refused.end->error = fmt::format("{} bytes cannot be written to {}: {}", size, record.topic, report.error);
+  undelivered_ = {refused.end->error, error};
 }
 
 // No report may be left to come, since each points at a parcel. An abort waits for them, and they are served only

@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +29,8 @@ class transactional_producer {
 
   /// Does nothing if it is connected.
   void connect();
+  /// Whether a topic's settings rule out some of the entry's outputs. If so, `answer` names them.
+  [[nodiscard]] bool foresees_refusal(const core::commit_entry& entry, core::commit_answered& answer);
   /// Writes the entries' outputs and offsets in one transaction, and adds how that ended to `answer`.
   /// Returns librdkafka's code for a failure, if it gave one.
   rd_kafka_resp_err_t commit(std::span<const core::commit_entry> entries, const membership& group,
@@ -41,6 +42,7 @@ class transactional_producer {
   // One output on its way. Its delivery report points at it.
   struct parcel {
     const core::pending_output* output;
+    const core::commit_entry* entry;
     core::transaction_ended* end;
   };
   // A dead-letter or retry topic, as it was last checked.
@@ -56,12 +58,14 @@ class transactional_producer {
   void initialise();
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
   void compress_if_needed(const std::deque<parcel>& parcels);
-  void heed_limit_of(const std::string& topic);
+  void heed_limits_of(const std::string& topic);
   void send(parcel& next);
-  void send_offsets(std::span<const core::commit_entry> entries, const membership& group);
+  void send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets, const membership& group);
   void await_deliveries();
   void serve_events(int timeout_ms);
-  void refuse(const parcel& refused, rd_kafka_resp_err_t error);
+  void take_reports(rd_kafka_event_t& event);
+  void refuse(const parcel& refused, const core::delivery_report& report, rd_kafka_resp_err_t error,
+              bool is_judged_singly);
   void recover();
   void disconnect();
   template <class Call>
@@ -73,9 +77,9 @@ class transactional_producer {
   const std::atomic<bool>& closing_;
   topic_maker topics_;
   std::map<std::string, own_topic> own_topics_;
-  std::set<std::string> prepared_;                // Topics that were there, and whose limit `batch.size` heeds.
-  std::map<std::string, std::size_t> too_large_;  // By topic, the smallest record that was too large even alone.
-  std::shared_ptr<rd_kafka_t> client_;            // A call that never returns keeps it.
+  std::map<std::string, core::time_point> next_looks_;  // When each topic's limits are read again.
+  std::map<std::string, std::size_t> too_large_;        // By topic, the smallest record that was too large even alone.
+  std::shared_ptr<rd_kafka_t> client_;                  // A call that never returns keeps it.
   queue_ptr events_;
   bool compresses_ = false;  // The client is one for records that were too large.
   std::size_t unreported_ = 0;

@@ -77,6 +77,7 @@ bool transactor::holds(const topic_partition& source) const {
 
 void transactor::run(core::commit_order& order, const membership& group) {
   core::commit_answered answer{order.ticket, false};
+  std::erase_if(order.entries, [&](const auto& each) { return producer_.foresees_refusal(each, answer); });
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
   const bool forbidden = commit_shared({order.entries.begin(), suspects.begin()}, group, answer);
   core::duration wasted{};

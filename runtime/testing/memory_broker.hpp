@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,6 +37,8 @@ class memory_broker {
   [[nodiscard]] std::vector<output> records(const std::string& topic) const;
 
   std::map<topic_partition, log> partitions;
+  /// Which of the consumer's records it refuses, together with their batch.
+  std::function<bool(const output&)> finds_invalid = [](const output& /*any*/) { return false; };
 
  private:
   struct topic_state {

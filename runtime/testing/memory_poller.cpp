@@ -99,14 +99,19 @@ void memory_poller::commit(core::commit_order order) {
 void memory_poller::transact(std::span<core::commit_entry> entries, core::commit_answered& answer) {
   bool refused = false;
   for (const core::commit_entry& entry : entries) {
-    for (const auto& [origin, record, kind] : entry.outputs) {
+    for (std::size_t index = 0; index < entry.outputs.size(); ++index) {
+      const auto& [origin, record, kind] = entry.outputs[index];
+      const bool invalid = broker_.finds_invalid(record);
       const std::int32_t partitions = kind == core::output_kind::emitted
                                           ? broker_.ensure_topic(record.topic)
                                           : broker_.ensure_topic_like(record.topic, entry.source.topic);
       const bool misplaced = kind == core::output_kind::emitted && record.partition >= partitions;
-      if (!misplaced && !refused_topics_.contains(record.topic)) continue;
+      if (!invalid && !misplaced && !refused_topics_.contains(record.topic)) continue;
       answer.error = "the broker refuses a record for " + record.topic;
-      answer.transactions[entry.source] = {answer.error, true};
+      core::transaction_ended& end = answer.transactions[entry.source];
+      end.error = answer.error;
+      end.own_fault = true;
+      if (invalid) end.unwritable.push_back({index, origin.offset, {core::invalid_output_type, answer.error}});
       refused = true;
     }
   }

@@ -97,9 +97,15 @@ void world::start() {
 }
 
 void world::produce(const core::produce_order& order) {
-  for (const auto& [ticket, record] : order.records) {
+  std::set<std::string> spoiled_batches;
+  for (const auto& [ticket, record, how] : order.records) {
+    if (how == core::packing::batched && broker.finds_invalid(*record)) spoiled_batches.insert(record->topic);
+  }
+  for (const auto& [ticket, record, how] : order.records) {
     core::delivery_report report{ticket};
-    if (refused_topics.contains(record->topic)) {
+    if (how == core::packing::batched ? spoiled_batches.contains(record->topic) : broker.finds_invalid(*record)) {
+      report = {ticket, "the broker finds a record invalid", core::write_fault::invalid, how};
+    } else if (refused_topics.contains(record->topic)) {
       report.error = "the broker refuses it";
     } else if (record->partition >= broker.ensure_topic(record->topic)) {
       report.error = "the topic has no such partition";

@@ -1,5 +1,6 @@
 #include "workers/thread_pool.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <deque>
@@ -9,12 +10,15 @@
 #include <utility>
 #include <vector>
 
+#include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
 
 namespace troupe::workers {
 namespace {
 
 constexpr std::chrono::minutes longest_idle{1};
+// Once the system has refused a thread, the pool gives this many back, since librdkafka cannot do without its own.
+constexpr std::size_t left_for_others = 16;
 
 struct worker {
   std::condition_variable woken;
@@ -23,17 +27,22 @@ struct worker {
 
 }  // namespace
 
-struct thread_pool::shared {
-  void serve() {
+struct thread_pool::shared : std::enable_shared_from_this<shared> {
+  explicit shared(std::size_t limit) : most{limit} {}
+
+  void serve(task first) {
     name_this_thread("troupe-call");
     const auto self = std::make_shared<worker>();
-    std::function<void()> epilogue;
+    std::function<void()> epilogue = std::exchange(first, nullptr)();
     while (task work = await(self, epilogue)) epilogue = work();
   }
 
   task await(const std::shared_ptr<worker>& self, const std::function<void()>& epilogue) {
     std::unique_lock lock{mutex};
-    if (backlog.empty()) {
+    const bool is_surplus = threads > most;
+    if (is_surplus) {
+      --threads;
+    } else if (backlog.empty()) {
       idle.push_back(self);
     } else {
       self->next = std::move(backlog.front());
@@ -41,19 +50,49 @@ struct thread_pool::shared {
     }
     lock.unlock();
     if (epilogue) epilogue();
+    if (is_surplus) return nullptr;
     lock.lock();
     self->woken.wait_for(lock, longest_idle, [&] { return self->next || closed; });
-    if (!self->next) std::erase(idle, self);
+    if (!self->next) threads -= std::erase(idle, self);
     return std::exchange(self->next, nullptr);
   }
 
+  void start(task work, bool at_once) {
+    std::unique_lock lock{mutex};
+    if (!idle.empty()) {
+      const std::shared_ptr<worker> chosen = std::move(idle.back());
+      idle.pop_back();
+      chosen->next = std::move(work);
+      lock.unlock();
+      return chosen->woken.notify_one();
+    }
+    if (threads < most || at_once) {
+      const auto given = std::make_shared<task>(std::move(work));
+      try {
+        std::thread{[self = shared_from_this(), given] { self->serve(std::move(*given)); }}.detach();
+        ++threads;
+        return;
+      } catch (const std::system_error&) {
+        work = std::move(*given);
+        most = std::min(most, std::max(threads, left_for_others + 1) - left_for_others);
+      }
+    }
+    if (!at_once && threads > 0) return backlog.push_back(std::move(work));
+    last_resort.post([work = std::move(work)] {
+      if (const std::function<void()> epilogue = work()) epilogue();
+    });
+  }
+
+  serial_queue last_resort{"troupe-call"};
   std::mutex mutex;
+  std::size_t most;
+  std::size_t threads = 0;
   std::vector<std::shared_ptr<worker>> idle;  // The last one has the warmest cache.
   std::deque<task> backlog;
   bool closed = false;
 };
 
-thread_pool::thread_pool() : shared_{std::make_shared<shared>()} {}
+thread_pool::thread_pool(std::size_t most) : shared_{std::make_shared<shared>(most)} {}
 
 thread_pool::~thread_pool() {
   const std::lock_guard lock{shared_->mutex};
@@ -61,21 +100,8 @@ thread_pool::~thread_pool() {
   for (const auto& each : shared_->idle) each->woken.notify_one();
 }
 
-void thread_pool::run(task work) {
-  std::unique_lock lock{shared_->mutex};
-  if (!shared_->idle.empty()) {
-    const std::shared_ptr<worker> chosen = std::move(shared_->idle.back());
-    shared_->idle.pop_back();
-    chosen->next = std::move(work);
-    lock.unlock();
-    return chosen->woken.notify_one();
-  }
-  shared_->backlog.push_back(std::move(work));
-  lock.unlock();
-  try {
-    std::thread{&shared::serve, shared_}.detach();
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the task stays in the backlog.
-  }
-}
+void thread_pool::run(task work) { shared_->start(std::move(work), false); }
+
+void thread_pool::run_at_once(task work) { shared_->start(std::move(work), true); }
 
 }  // namespace troupe::workers

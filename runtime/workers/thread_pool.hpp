@@ -1,6 +1,8 @@
 // The threads on which users' code runs.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -13,7 +15,8 @@ class thread_pool {
   /// A task returns what to do once its thread is free again, so that whatever that sets off can reuse the thread.
   using task = std::function<std::function<void()>()>;
 
-  thread_pool();
+  /// It never has more than `most` threads for `run`.
+  explicit thread_pool(std::size_t most = SIZE_MAX);
   thread_pool(const thread_pool&) = delete;
   thread_pool& operator=(const thread_pool&) = delete;
   thread_pool(thread_pool&&) = delete;
@@ -21,8 +24,10 @@ class thread_pool {
   /// Ends the idle threads. Busy ones end with their tasks.
   ~thread_pool();
 
-  /// Never blocks. If the system has no thread to give, the task waits for the next free one.
+  /// Never blocks. If there is no thread to be had, the task waits for the next free one.
   void run(task work);
+  /// Likewise for a short task that others may be waiting for, which never queues behind those of `run`.
+  void run_at_once(task work);
 
  private:
   struct shared;

@@ -17,6 +17,33 @@ using kafka::request;
 
 }  // namespace
 
+TEST_CASE("a member that may not join its group waits for the right, under either protocol") {
+  scene test;
+  const std::string group = "g" + test.name;
+  test.produce(1, 1, numbered);
+  allow_guest(right::read, test.name);
+  settings config = as_guest(test.member(kafka_sasl_bootstrap()));
+  consumer app{config.set("group.id", group).set("group.protocol", GENERATE("classic", "consumer"))};
+  app.route(test.name, ignore);
+  app.start();
+  REQUIRE(test.log.shows("grant it READ on the group"));
+  allow_guest(right::read, group);
+  CHECK(commits(test.cluster, group, {test.name, 0}, 1));
+  CHECK(!app.failure());
+}
+
+TEST_CASE("a pattern that matches everything leaves Kafka's own topics out") {
+  scene test;
+  test.produce(1, 1, numbered);
+  allow_guest(right::read, test.name);
+  allow_guest(right::read, "__");
+  consumer app{as_guest(test.member(kafka_sasl_bootstrap()))};
+  app.route(pattern{".*(" + test.name + "|consumer_offsets)"}, ignore);
+  app.start();
+  REQUIRE(test.catches_up());
+  for (const partition_snapshot& each : app.snapshot().partitions) CHECK(each.source.topic == test.name);
+}
+
 TEST_CASE("a missing topic gives one message, and is consumed once it exists") {
   scene test;
   const std::string missing = test.name + "-missing";

@@ -1,6 +1,7 @@
 // The topics that a consumer writes keep what it writes, once and in order. On Apache Kafka.
 #include <fmt/format.h>
 
+#include <atomic>
 #include <fstream>
 #include <numeric>
 #include <troupe/testing.hpp>
@@ -154,6 +155,65 @@ TEST_CASE("a topic that cannot be created is reported with the broker's reason")
   app.route(test.name, [](const record&) { return reject("bad"); }, {.dead_letter_topic = test.name + ".dlt"});
   app.start();
   CHECK(test.log.shows("collides with existing topic"));
+}
+
+TEST_CASE("a setting that the cluster's policy forbids is left out, if Troupe can do without") {
+  scene test;
+  const std::string source = test.name + "-managed";  // See tests/kafka/ManagedTopics.java.
+  test.cluster.create_topic(source);
+  test.cluster.produce(std::vector<output>{{source, "k", "v"}});
+  consumer app{test.member().set("troupe.transactions", "true")};
+  app.route(source, ignore, {.state = testing::state_in_memory()});
+  app.start();
+  REQUIRE(commits(test.cluster, test.name, {source, 0}, 1));
+  const kafka::properties made = test.cluster.topic_config(core::changelog_topic(source, test.name));
+  CHECK(made.at("cleanup.policy") == "compact");
+  CHECK(std::stoi(made.at("max.message.bytes")) > 1'048'588);
+  CHECK(test.log.shows("tries without: segment.bytes cannot be set"));
+}
+
+TEST_CASE("retry topics and changelogs work however long the names of their topic and group are") {
+  scene test;
+  const std::string source = test.name + std::string(235, 't');
+  const std::string group = test.name + std::string(300, 'g');
+  test.cluster.create_topic(source);
+  test.cluster.produce(std::vector<output>{{source, "k", "v"}});
+  const bool has_state = GENERATE(false, true);
+  std::atomic<int> last_attempt = 0;
+  consumer app{test.member().set("group.id", group).set("troupe.transactions", has_state ? "true" : "false")};
+  const auto handle = [&](const record&, context& ctx) {
+    if (has_state) ctx.state().put("name", "value");
+    return (last_attempt = ctx.attempt()) == 1 ? retry("once") : done;
+  };
+  app.route(pattern{test.name + "t+"}, handle,
+            has_state ? route_options{.state = testing::state_in_memory()}
+                      : route_options{.retry = {.attempts = 1}, .retry_topics = {10ms}});
+  app.start();
+  REQUIRE(commits(test.cluster, group, {source, 0}, 1));
+  CHECK(eventually([&] { return last_attempt == 2; }));
+  const std::string derived = has_state ? core::changelog_topic(source, group) : core::retry_topic({source, 1}, group);
+  CHECK(eventually([&] { return !test.cluster.read_topic(derived).empty(); }));
+}
+
+TEST_CASE("a group whose retry topic collides with another's is told to take an alias, and works with one") {
+  scene test;
+  test.cluster.create_topic(core::retry_topic({test.name, 1}, test.name + "_a"));
+  test.produce(1, 1, numbered);
+  const auto start = [&](consumer& app) {
+    app.route(test.name, [](const record&) { return retry("no"); }, {.retry = {.attempts = 1}, .retry_topics = {10ms}});
+    app.start();
+  };
+  settings config = test.member().set("group.id", test.name + ".a").set("troupe.drain.timeout.ms", "0");
+  {
+    consumer colliding{config};
+    start(colliding);
+    REQUIRE(test.log.shows("set troupe.group.alias"));
+  }
+  consumer app{config.set("troupe.group.alias", "other")};
+  start(app);
+  REQUIRE(commits(test.cluster, test.name + ".a", {test.name + "-retry-1-for-other", 0}, 1));
+  CHECK(std::ranges::count(test.cluster.read_topic(test.dead_letters).at(0).headers,
+                           header{"troupe_dlt-alias", "other"}) == 1);
 }
 
 TEST_CASE("a record that fits its topic only compressed can be dead-lettered", "[heavy]") {

@@ -89,14 +89,14 @@ TEST_CASE("a member that joins during a backlog of transactions evicts nobody") 
   CHECK(test.log.count("did not succeed in time") == 0);
 }
 
-TEST_CASE("a refused output aborts its transaction, and after the rewind nothing is lost or doubled") {
-  pipeline test{2, {{"cleanup.policy", "compact"}, {"min.compaction.lag.ms", "3600000"}}};  // It refuses null keys.
+TEST_CASE("a write that fails aborts its transaction, and after the rewind nothing is lost or doubled") {
+  pipeline test{2};
   test.produce(1'000, 20, numbered);
   std::atomic<bool> mended = false;
   consumer app{test.transactional()};
   app.route(test.name, [&](const record& given, context& ctx) {
     test.forward()(given, ctx);
-    if (given.value() == "500" && !mended) ctx.emit({.topic = test.out, .value = "keyless"});
+    if (given.value() == "500" && !mended) ctx.emit({.topic = test.out, .value = "nowhere", .partition = 7});
   });
   app.start();
   REQUIRE(test.log.shows("goes back to its last commit, because its transaction was aborted"));
@@ -118,8 +118,9 @@ TEST_CASE("a partition whose output is too large holds back no other") {
     ctx.emit(test.out, given.key(), given.key() == "large" ? noise(30'000) : given.value());
   });
   app.start();
-  REQUIRE(eventually([&] { return test.lag() == 1; }));
+  REQUIRE(test.catches_up());
   CHECK(test.delivered_exactly(5'000));
+  CHECK(eventually([&] { return test.cluster.read_topic(test.dead_letters).size() == 1; }));
   CHECK(test.log.shows("raise the topic's max.message.bytes"));
   CHECK(test.log.count("skipped sequence numbers") == 0);
 }

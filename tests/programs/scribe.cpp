@@ -37,6 +37,9 @@ struct scribe {
       ctx.log(troupe::log_level::info, "blocked");
       while (true) std::this_thread::sleep_for(1h);
     }
+    for (int left = order == "fan-out" ? 1'000 : 0; left > 0; --left) {
+      ctx.emit(std::string{r.topic()} + "-out", r.key(), std::string(1'024, 'x'));
+    }
     std::this_thread::sleep_for(work);
     const std::string line = fmt::format("{} {} {}\n", r.partition(), r.offset(), r.key());
     return write(file, line.data(), line.size()) == std::ssize(line) ? troupe::done : troupe::unavailable("disk");

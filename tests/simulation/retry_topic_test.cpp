@@ -176,12 +176,14 @@ TEST_CASE("every group has retry topics of its own, whatever its id") {
   for (const std::string group : {"billing", "a b", "a/b", "x-retry-1-for-y", "\xC3\xA9"}) {
     const std::string name = core::retry_topic({"in-retry-2", 3}, group);
     CHECK(core::is_retry_topic(name));
-    CHECK(core::tier_of(name, group).value().source == "in-retry-2");
-    CHECK(core::tier_of(name, group).value().number == 3);
-    CHECK(!core::tier_of(name, "a-b"));
+    CHECK(core::group_topics{group}.tier_of(name).value().source == "in-retry-2");
+    CHECK(core::group_topics{group}.tier_of(name).value().number == 3);
+    CHECK(!core::group_topics{"a-b"}.tier_of(name));
   }
+  CHECK(core::retry_topic({std::string(249, 't'), 1}, "g") != core::retry_topic({std::string(248, 't'), 1}, "g"));
+  CHECK(core::retry_topic({std::string(235, 't'), 1}, "g") == std::string(235, 't') + "-retry-1-for-g");
   CHECK(core::retry_topic({"in", 1}, "a b") != core::retry_topic({"in", 1}, "a/b"));
-  CHECK(!core::tier_of("in-retry-01-for-g", "g"));
+  CHECK(!core::group_topics{"g"}.tier_of("in-retry-01-for-g"));
 }
 
 TEST_CASE("times in headers have Java's shortest form") {
@@ -196,9 +198,9 @@ TEST_CASE("times in headers have Java's shortest form") {
 TEST_CASE("retry topics that could not work are refused") {
   rig app;
   app.route("in", [](const record&) {}, {.scope = scope::per_partition, .retry_topics = {1min, 5s}});
-  app.route(std::string(240, 't'), [](const record&) {}, {.retry_topics = {24h * 31}});
+  app.route("other", [](const record&) {}, {.retry_topics = {24h * 31}});
   CHECK_THROWS_WITH(app.settle(), ContainsSubstring("sort them") && ContainsSubstring("scope::per_partition") &&
-                                      ContainsSubstring("over 30 days") && ContainsSubstring("too long"));
+                                      ContainsSubstring("over 30 days"));
 }
 
 }  // namespace troupe::test

@@ -174,7 +174,7 @@ TEST_CASE("a partition whose outputs are stuck stops within its share, and other
   app.advance(5s);
   CHECK(app.broker.partitions.at({"in", 1}).committed == 600);
   CHECK(app.broker.partitions.at({"other", 0}).committed == 600);
-  CHECK(app.poller().held().bytes < 256 << 10);
+  CHECK(app.poller().held().bytes < (128 + 64 + 64 + 21) << 10);  // Its share, its room, its loan and one output.
 }
 
 }  // namespace troupe::test

@@ -2,6 +2,7 @@
 #include <troupe/testing.hpp>
 
 #include "core/group_topics.hpp"
+#include "core/partition_state.hpp"
 #include "simulation/state_rig.hpp"
 
 namespace troupe::test {
@@ -315,6 +316,26 @@ TEST_CASE("a pattern does not take changelogs") {
   app.feed({"a"});
   CHECK(app.values(core::changelog_topic("in", "test")).size() == 2);  // The count, and how far it has counted.
   CHECK(app.values("out") == strings{"a=1"});
+}
+
+TEST_CASE("a restore that outlasts the lease raises no alarm") {
+  state_rig app{any_mode()};
+  app.disk.on_call = [&](const std::string& call) {
+    if (call.starts_with("open")) app.advance(2min);
+  };
+  app.run_counter();
+  app.feed({"a"});
+  CHECK(app.logged("no commit has succeeded") == 0);
+}
+
+TEST_CASE("a store that no partition has closed is not destroyed where its state is dropped") {
+  memory_disk disk;
+  std::shared_ptr<void> handed_over;
+  std::optional<core::partition_state> state;
+  state.emplace(disk.backend(state_home::store).open({"group", {"in", 0}}), "",
+                [&](std::shared_ptr<void> store) { handed_over = std::move(store); });
+  state.reset();
+  CHECK(handed_over.use_count() == 1);
 }
 
 }  // namespace troupe::test

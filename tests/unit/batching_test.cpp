@@ -14,13 +14,13 @@ constexpr time_point start{1h};
 
 produce_order order_of(const std::string& topic, const tickets& numbers) {
   produce_order order;
-  for (const std::uint64_t each : numbers) order.records.emplace_back(each, std::make_shared<output>(output{topic}));
+  for (const std::uint64_t each : numbers) order.records.push_back({each, std::make_shared<output>(output{topic})});
   return order;
 }
 
 tickets tickets_of(const produce_order& wave) {
   tickets all;
-  for (const auto& [ticket, record] : wave.records) all.push_back(ticket);
+  for (const outgoing& each : wave.records) all.push_back(each.ticket);
   return all;
 }
 

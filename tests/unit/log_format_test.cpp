@@ -26,7 +26,7 @@ std::string written(log_format format, const std::vector<core::log_line>& lines)
   const auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::ostream_sink_mt>(out));
   logger->set_pattern("%v");
   observe::journal log{logger, {"hunter\"2"}, format};
-  for (const core::log_line& each : lines) log.write_here(each);
+  for (const core::log_line& each : lines) log.write_and_wait(each);
   log.flush(std::chrono::steady_clock::now() + 1min);
   return out.str();
 }

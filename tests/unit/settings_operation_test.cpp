@@ -97,4 +97,9 @@ TEST_CASE("a lease is not compared with a session that the broker decides") {
 }
 
 }  // namespace
+TEST_CASE("outputs to Event Hubs stay within its largest request") {
+  CHECK(accepted("bootstrap.servers=shop.servicebus.windows.net:9093").tuning.largest_output < 1'046'528);
+  CHECK(accepted("").tuning.largest_output == 1'048'588);
+}
+
 }  // namespace troupe::config

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/group_topics.hpp"
+
 namespace troupe::dlq {
 namespace {
 
@@ -32,7 +34,7 @@ runs runs_in(const std::bitset<position_set::block_size>& bits, std::int64_t bas
 }  // namespace
 
 std::string ledger_topic(std::string_view dead_letter_topic) {
-  return fmt::format("troupe-replays-{}", dead_letter_topic);
+  return core::fit_topic_name(fmt::format("troupe-replays-{}", dead_letter_topic));
 }
 
 void position_set::set(position place, bool member) { blocks_[block_of(place)].set(bit_of(place), member); }

@@ -132,6 +132,7 @@ void take_apart(std::vector<header>& headers, letter& into) {
       read_spring_error(hop, prefix, into);
       add_detail(into, "attempts", last_value(hop, "troupe_dlt-attempts"));
       into.is_counted = last_value(hop, "troupe_dlt-counted").has_value();
+      into.alias = topic_name(last_value(hop, "troupe_dlt-alias"));
       return headers.resize(headers.size() - hop.size());
     }
     read_spring_error(headers, prefix, into);

@@ -59,6 +59,7 @@ struct letter {
   int replays = 0;                     ///< How often the record was replayed before it failed this time.
   std::uint32_t checksum = 0;          ///< Of the whole letter.
   bool is_counted = false;             ///< The route's state has counted the record.
+  std::optional<std::string> alias{};  ///< What stands for the group in the names of its topics.
 };
 
 /// Any record is a letter, if only one that says nothing about itself.

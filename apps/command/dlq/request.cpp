@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "command/common/parser.hpp"
-#include "command/dlq/ledger.hpp"
 #include "core/group_topics.hpp"
 #include "core/outputs.hpp"
 
@@ -83,6 +82,9 @@ void add_replay_flags(parser& flags, replay_options& options) {
   flags.needs("--yes", "--to-source");
   flags.add("--source", "TOPIC", "With --to-source, the original topic of letters that name none", "a topic's name",
             [&](const std::string& text) { return core::is_topic_name(options.rules.source.emplace(text)); });
+  flags.add("--alias", "NAME", "The group's troupe.group.alias, for letters from before it was set", "a topic's name",
+            [&](const std::string& text) { return core::is_topic_name(options.rules.alias.emplace(text)); });
+  flags.needs("--alias", "--group");
   flags.add_count("--wait", "SECONDS", "How long a running group gets to take up its retry topic (60)", 86'400,
                   options.wait);
   flags.add_switch("--force", "Write to the retry topic even if nobody may read it", options.force);
@@ -108,12 +110,6 @@ void check_together(const request& asked) {
   if (core::is_retry_topic(asked.topic)) {
     throw usage_error{
         fmt::format("{} is a retry topic, which its group runs by itself; replay the dead-letter topic", asked.topic)};
-  }
-  if (!core::is_topic_name(ledger_topic(asked.topic))) {
-    throw usage_error{
-        fmt::format("replays are noted in {}, and that name is too long for Kafka; copy the letters to "
-                    "a topic with a shorter name",
-                    ledger_topic(asked.topic))};
   }
 }
 

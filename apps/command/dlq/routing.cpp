@@ -6,7 +6,6 @@
 
 #include "command/dlq/text.hpp"
 #include "core/group_topics.hpp"
-#include "core/outputs.hpp"
 #include "core/retry_copy.hpp"
 
 namespace troupe::dlq {
@@ -50,11 +49,8 @@ std::variant<destination, obstacle> route(const letter& dead, const routing& rul
     return obstacle{fmt::format("{} has no partition {} any more; use --to-source", *source, *dead.source.partition)};
   }
   if (!group) return lacks_group(dead.writer);
-  std::string topic = core::retry_topic({*source, core::replay_tier}, *group);
-  if (!core::is_topic_name(topic)) {
-    return obstacle{"the name of the group's retry topic would be too long for Kafka; use --to-source"};
-  }
-  return destination{std::move(topic), *source, group};
+  const std::string alias = rules.alias.value_or(dead.alias.value_or(*group));
+  return destination{core::retry_topic({*source, core::replay_tier}, alias), *source, group};
 }
 
 output make_replay(letter dead, const destination& target, int partitions) {

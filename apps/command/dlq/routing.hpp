@@ -18,6 +18,7 @@ struct routing {
   std::optional<std::string> group{};   ///< For letters that name none.
   std::optional<std::string> source{};  ///< The original topic of letters that name none.
   bool count_again = false;             ///< Also replay records that their route's state has counted.
+  std::optional<std::string> alias{};   ///< That of `group`, in place of what its letters say.
 };
 
 /// Where a letter goes.

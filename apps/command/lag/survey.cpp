@@ -43,18 +43,20 @@ void explain_strays(survey& found) {
 }
 
 // They are not assigned, and have no commit if they were written while the group was stopped.
-void add_retry_topics(const std::map<std::string, int>& topics, survey& found) {
-  for (const auto& [topic, partitions] : topics) {
-    const std::optional<core::retry_tier> tier = core::tier_of(topic, found.group);
-    const auto first = tier ? found.partitions.lower_bound({tier->source, 0}) : found.partitions.end();
-    if (first != found.partitions.end() && first->first.topic == tier->source) found.partitions[{topic, 0}];
+void add_retry_topics(const std::map<std::string, int>& topics, const core::group_topics& names, survey& found) {
+  std::set<std::string> sources;
+  for (const auto& [place, each] : found.partitions) sources.insert(place.topic);
+  for (const std::string& source : sources) {
+    for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) {
+      if (const std::string name = names.retry({source, tier}); topics.contains(name)) found.partitions[{name, 0}];
+    }
   }
 }
 
 // Another client on the source partition reads no retry topic, and its commits are never open.
-void name_retry_owners(survey& found) {
+void name_retry_owners(const core::group_topics& names, survey& found) {
   for (auto& [place, each] : found.partitions) {
-    const std::optional<core::retry_tier> tier = core::tier_of(place.topic, found.group);
+    const std::optional<core::retry_tier> tier = names.tier_of(place.topic);
     if (!tier || each.owner) continue;
     auto source = found.partitions.find({tier->source, place.partition});
     if (source == found.partitions.end()) source = found.partitions.find({tier->source, 0});
@@ -78,7 +80,7 @@ bool survey::is_complete() const {
 surveyor::surveyor(const kafka::properties& settings, std::chrono::milliseconds timeout)
     : cluster_{up_to_high_watermark(settings), timeout}, groups_{settings, timeout} {}
 
-survey surveyor::take(const std::string& group) {
+survey surveyor::take(const std::string& group, const std::optional<std::string>& alias) {
   const std::map<std::string, int> topics = reach();
   kafka::group_description described = groups_.describe(group);
   if (described.presence == kafka::group_presence::unknown) refuse_unknown(group);
@@ -88,10 +90,11 @@ survey surveyor::take(const std::string& group) {
     for (const topic_partition& held : std::exchange(member.assigned, {})) found.partitions[held].owner = member;
   }
   for (const auto& [source, commit] : groups_.offsets(group)) take_commit(commit, found.partitions[source]);
-  add_retry_topics(topics, found);
+  const core::group_topics names{alias.value_or(group)};
+  add_retry_topics(topics, names, found);
   measure_logs(found);  // After the commits, so that a busy group's cannot overtake the ends.
   explain_strays(found);
-  name_retry_owners(found);
+  name_retry_owners(names, found);
   found.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   return found;
 }

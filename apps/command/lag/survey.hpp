@@ -48,7 +48,7 @@ class surveyor {
   surveyor(const kafka::properties& settings, std::chrono::milliseconds timeout);
 
   /// Throws `kafka::cluster_error` if the cluster is out of reach, or does not know `group`.
-  [[nodiscard]] survey take(const std::string& group);
+  [[nodiscard]] survey take(const std::string& group, const std::optional<std::string>& alias);
 
  private:
   [[nodiscard]] std::map<std::string, int> reach();  // Gives the topics.

@@ -12,10 +12,10 @@ namespace troupe::postgres {
 namespace {
 
 // Of two values for one keyword, libpq takes the later. Without a client_encoding, the server would take UTF-8 for
-// text in the database's own encoding.
+// text in the database's own encoding. After a failover, the first host of several may be a standby.
 constexpr std::string_view defaults =
     "fallback_application_name=troupe connect_timeout=10 keepalives_idle=10 keepalives_interval=5 keepalives_count=4 "
-    "tcp_user_timeout=30000 client_encoding=UTF8";
+    "tcp_user_timeout=30000 client_encoding=UTF8 target_session_attrs=read-write";
 
 // With a bare @ or / in a password, libpq takes a part of it for the host or the port, and quotes those in its errors.
 bool has_stray_at_sign(std::string_view url) {

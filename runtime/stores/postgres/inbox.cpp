@@ -51,9 +51,10 @@ std::string array_of(const Range& all) {
 std::string from_hex(const pqxx::field& hex) { return absl::HexStringToBytes(hex.c_str()); }
 
 // A used-up sequence, an object that is not ready, or a missing schema, table, column or right fails good records too.
+// So does a pooler that has a prepared statement on another connection.
 // A security policy's refusal of one row has the SQLSTATE of a missing right, so only the message tells them apart.
 bool is_schemas_fault(const std::exception_ptr& error) {
-  constexpr std::array<std::string_view, 5> states{"2200H", "55000", "3F000", "42P01", "42703"};
+  constexpr std::array<std::string_view, 7> states{"2200H", "55000", "3F000", "42P01", "42703", "26000", "42P05"};
   try {
     std::rethrow_exception(error);
   } catch (const pqxx::insufficient_privilege& refused) {

@@ -26,8 +26,7 @@ process::process(const surroundings& outside, int seat, const std::string& name)
       producer_{world_, outside.logs, audit_, machine_},
       app_{world_, audit_, machine_, threads_} {
   open(machine_, core::ports::poller, [this](auto message) { poller_.take(std::move(message)); });
-  open(machine_, core::ports::producer, [this](auto message) { producer_.take(std::move(message), true); });
-  open(machine_, core::ports::unbatched_producer, [this](auto message) { producer_.take(std::move(message), false); });
+  open(machine_, core::ports::producer, [this](auto message) { producer_.take(std::move(message)); });
   open(machine_, core::ports::threads, [this](auto work) { threads_.take(std::move(work)); });
   open(machine_, core::ports::audience, [this](const auto& message) { observe(message); });
 

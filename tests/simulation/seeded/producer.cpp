@@ -19,10 +19,10 @@ std::size_t number_in_header(const output& record, std::string_view name) { retu
 
 }  // namespace
 
-void producer::take(core::producer_message message, bool batches) {
-  machine_.when_linked(worker::producer, [this, batches, message = std::move(message)] {
+void producer::take(core::producer_message message) {
+  machine_.when_linked(worker::producer, [this, message = std::move(message)] {
     if (const auto* order = std::get_if<core::produce_order>(&message)) {
-      for (const auto& [ticket, record] : order->records) write(ticket, *record, batches);
+      for (const auto& [ticket, record, how] : order->records) write(ticket, *record, how);
     } else if (const auto* request = std::get_if<core::prepare_topic>(&message)) {
       prepare(request->topic);
     } else {
@@ -31,12 +31,12 @@ void producer::take(core::producer_message message, bool batches) {
   });
 }
 
-void producer::write(std::uint64_t ticket, const output& record, bool batches) {
+void producer::write(std::uint64_t ticket, const output& record, core::packing how) {
   core::delivery_report report{ticket};
   if (refuses(record.topic) || world_.strikes(fault::refused_output, 60)) {
     report.error = "the broker refuses it";
-  } else if (batches && world_.strikes(fault::refused_output, 100)) {
-    report = {ticket, "its batch is too large", true};
+  } else if (how == core::packing::batched && world_.strikes(fault::refused_output, 100)) {
+    report = {ticket, "its batch is too large", core::write_fault::too_large};
   }
   const bool stored = report.error.empty();
   const machine::action acknowledge = record.topic.ends_with(core::dead_letter_suffix) ? audit_dead_letter(record)

@@ -14,10 +14,10 @@ class producer {
   producer(world& all, broker& logs, auditor& audit, machine& host)
       : world_{all}, logs_{logs}, audit_{audit}, machine_{host} {}
 
-  void take(core::producer_message message, bool batches);
+  void take(core::producer_message message);
 
  private:
-  void write(std::uint64_t ticket, const output& record, bool batches);
+  void write(std::uint64_t ticket, const output& record, core::packing how);
   void prepare(const std::string& topic);
   /// Tells the auditor of a record, and returns what to tell it when the record is acknowledged.
   [[nodiscard]] machine::action audit_output(const output& record, bool stored);
