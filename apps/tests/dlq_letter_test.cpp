@@ -161,6 +161,16 @@ TEST_CASE("a damaged header holds a letter back") {
   CHECK(is_held_for("later Troupe", damaged("troupe_dlt-version", "2")));
 }
 
+TEST_CASE("a replay goes to the topic of the group's alias, which the letter or the user gives") {
+  const auto topic_for = [](const std::optional<std::string>& in_letter, const std::optional<std::string>& given) {
+    const letter dead = read(in_letter ? format_1 + headers{{"troupe_dlt-alias", in_letter}} : format_1);
+    return replayed(dead, {.alias = given}).topic;
+  };
+  CHECK(topic_for({}, {}) == "orders-retry-0-for-billing");
+  CHECK(topic_for("short", {}) == "orders-retry-0-for-short");
+  CHECK(topic_for({}, "given") == "orders-retry-0-for-given");
+}
+
 TEST_CASE("a long error is cut for the replay, between characters") {
   const output copy = replayed(read(with(format_1, "kafka_dlt-exception-message", std::string(1'023, 'x') + "é...")));
   CHECK(copy.headers.back().value == std::string(1'023, 'x'));

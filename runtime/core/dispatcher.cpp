@@ -328,6 +328,7 @@ void dispatcher::close(running_call& call, turn& t) {
 void dispatcher::weigh(const flight_board::origin& from, record_result& record, turn& t) {
   if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
   gate_.circuit().hear_success(from.began);
+  if (record.result) lender_.hear(record.result->made);
   if (record.result && record.result->made.duplicate) return blame_.forget(suspect_id(from.partition, record.which));
   blame_.hear_success(from.knew);
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/outputs.hpp"
 #include "core/protocol.hpp"
 
 namespace troupe::core {
@@ -56,8 +57,8 @@ class effect_budget {
   overdraft told_;
 };
 
-/// A route's side. It lends to one partition at a time, and at most half of what is left, so that a partition whose
-/// outputs are stuck cannot take all.
+/// A route's side. It lends to one partition at a time, and at most half of what is left, so that one whose outputs
+/// are stuck leaves some for the others.
 class effect_lender {
  public:
   explicit effect_lender(std::int64_t funds) : spare_{funds} {}
@@ -67,6 +68,14 @@ class effect_lender {
     spare_ -= news.now.bytes - std::exchange(known, news.now).bytes;
     cost_ = news.effect_cost;
     has_changed_ = true;
+  }
+
+  /// A call has made these. Until a partition has told the cost, they stand for it, since its handler is free again
+  /// first.
+  void hear(const effects& made) {
+    if (cost_ > 0) return;
+    for (const output& each : made.outputs) cost_ += cost_of(each);
+    for (const sink_item& each : made.items) cost_ += static_cast<std::int64_t>(each.size);
   }
 
   /// Fills in the loan. False if it is no use to ask the partition yet; `take_unblocked` has it then.

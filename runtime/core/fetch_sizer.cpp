@@ -16,12 +16,12 @@ fetch_sizer::fetch_sizer(std::int64_t largest, std::int64_t room) : largest_{lar
   while (largest_ / divisor_ > first_size) divisor_ *= 2;
 }
 
-bool fetch_sizer::observe(const traffic& latest, time_point now) {
-  if (latest.unpacked_bytes == 0 && latest.full_responses == 0) return false;  // Empty responses say nothing.
+void fetch_sizer::observe(const traffic& latest, time_point now) {
+  if (latest.unpacked_bytes == 0 && latest.full_responses == 0) return;  // Empty responses say nothing.
   seen_.wire_bytes += latest.wire_bytes;
   seen_.full_responses += latest.full_responses;
   seen_.unpacked_bytes += latest.unpacked_bytes;
-  if (seen_.wire_bytes == 0) return false;
+  if (seen_.wire_bytes == 0) return;
 
   const double expansion = static_cast<double>(seen_.unpacked_bytes) / static_cast<double>(seen_.wire_bytes);
   const std::int64_t fitting = divisor_for(expansion);
@@ -36,7 +36,6 @@ bool fetch_sizer::observe(const traffic& latest, time_point now) {
   } else if (has_evidence) {
     seen_ = {seen_.wire_bytes / 2, seen_.full_responses / 2, seen_.unpacked_bytes / 2};
   }
-  return shrinks || grows;
 }
 
 std::int64_t fetch_sizer::divisor_for(double expansion) const {

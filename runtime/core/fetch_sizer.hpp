@@ -23,8 +23,8 @@ class fetch_sizer {
 
   /// The settings' sizes are divided by this.
   [[nodiscard]] std::int64_t divisor() const { return divisor_; }
-  /// Returns whether that has changed.
-  [[nodiscard]] bool observe(const traffic& latest, time_point now);
+  /// `latest` was fetched with that divisor.
+  void observe(const traffic& latest, time_point now);
 
  private:
   [[nodiscard]] std::int64_t divisor_for(double expansion) const;

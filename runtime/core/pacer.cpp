@@ -4,10 +4,13 @@
 #include <iterator>
 #include <utility>
 
+#include "core/outputs.hpp"
+
 namespace troupe::core {
 namespace {
 
 constexpr std::size_t most_without_spinning = 4;
+constexpr std::size_t largest_wave = 8 << 20;  // librdkafka copies what it is given.
 
 }  // namespace
 
@@ -34,10 +37,15 @@ produce_order pacer::release_due_by(time_point limit, time_point now) {
       each.overdue = each.unanswered;
       each.first_timely = each.waiting.records.front().ticket;
     }
-    each.unanswered += each.waiting.records.size();
+    std::vector<outgoing>& waiting = each.waiting.records;
+    auto end = waiting.begin();
+    for (std::size_t bytes = 0; end != waiting.end() && (bytes < largest_wave || limit == never); ++end) {
+      bytes += wire_size(*end->record);
+    }
+    each.unanswered += static_cast<std::size_t>(end - waiting.begin());
     each.last_wave = now;
-    std::ranges::move(each.waiting.records, std::back_inserter(wave.records));
-    each.waiting = {};
+    std::move(waiting.begin(), end, std::back_inserter(wave.records));
+    waiting.erase(waiting.begin(), end);
   }
   return wave;
 }

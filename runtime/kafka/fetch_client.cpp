@@ -23,6 +23,7 @@ std::int64_t fetch_client::largest_part(const properties& settings) {
 
 fetch_client::fetch_client(properties settings, std::int64_t divisor, reporter& reports, std::function<void()> wake)
     : wake_{std::move(wake)},
+      divisor_{divisor},
       partition_bytes_{std::max<std::int64_t>(number_in(settings, partition_limit) / divisor, 1)} {
   detach_from_group(settings);
   settings["auto.offset.reset"] = "error";

@@ -25,6 +25,7 @@ class fetch_client {
   ~fetch_client() { silence(*errors_); }
 
   [[nodiscard]] rd_kafka_t& handle() { return *client_; }
+  [[nodiscard]] std::int64_t divisor() const { return divisor_; }
   /// Null if there is none.
   [[nodiscard]] event_ptr next_error() { return event_ptr{rd_kafka_queue_poll(errors_.get(), 0)}; }
   /// The responses since the last call. The caller knows what they were unpacked to.
@@ -38,6 +39,7 @@ class fetch_client {
   void count_responses(rd_kafka_conf_t& conf);
 
   std::function<void()> wake_;
+  std::int64_t divisor_;
   std::int64_t partition_bytes_;
   std::atomic<std::int64_t> wire_bytes_{0};
   std::atomic<std::int64_t> full_responses_{0};

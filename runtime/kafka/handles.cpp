@@ -79,7 +79,7 @@ rd_kafka_resp_err_t delivery_error(const rd_kafka_message_t& report) {
 const char* delivery_problem(rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return "this user may not; grant it WRITE there";
   if (error == RD_KAFKA_RESP_ERR_INVALID_RECORD) {
-    return "the broker finds a record of its batch invalid; if the topic is compacted, give every record a key";
+    return "the broker finds it invalid, as a compacted topic does a record with no key";
   }
   return error == unconfirmed_write ? "its leader confirmed only later records" : rd_kafka_err2str(error);
 }

@@ -16,6 +16,7 @@ constexpr core::duration prefetch_check_interval = 20ms;
 constexpr core::duration long_stop = 30s;
 constexpr core::duration long_stop_for_copies = 1s;
 constexpr core::duration longest_wait_for_room = 3s;
+constexpr core::duration between_resizes = 200ms;
 constexpr core::duration between_reads_of_damage = 1s;
 // With less, even a few partitions would fetch the same records again and again.
 constexpr std::size_t least_prefetch = 32U << 20U;
@@ -320,12 +321,15 @@ void intake::size_fetches(core::time_point now) {
   for (auto& [source, each] : lines_) unpacked += each.records.take_arrivals();
   core::fetch_sizer::traffic latest = client_->take_traffic();  // Last, so that it has the responses of all those.
   latest.unpacked_bytes = unpacked;
-  if (!sizer_.observe(latest, now)) return;
+  if (client_->divisor() == sizer_.divisor()) sizer_.observe(latest, now);
+  if (client_->divisor() == sizer_.divisor() || now < next_resize_) return;
+  next_resize_ = now + between_resizes;
   std::unique_ptr<fetch_client> resized;
   try {
     resized = std::make_unique<fetch_client>(settings_, sizer_.divisor(), reports_, wake_);
   } catch (const std::runtime_error& error) {
-    return reports_.log({log_level::warning, fmt::format("cannot change the size of fetches: {}", error.what())});
+    return reports_.log(
+        {log_level::warning, fmt::format("cannot change the size of fetches: {}", error.what()), "fetch sizes"});
   }
   for (auto& [source, each] : lines_) each.records.move_to(resized->handle());
   client_ = std::move(resized);

@@ -117,6 +117,7 @@ class intake {
   std::map<topic_partition, line> lines_;
   std::uint64_t tickets_ = 0;
   bool under_pressure_ = false;
+  core::time_point next_resize_{};
   core::time_point next_prefetch_check_{};
   std::int64_t fetched_bytes_ = 0;  // Since the last check.
 };

@@ -175,7 +175,7 @@ class producer::loop {
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_DR) {
         while (const rd_kafka_message_t* message = rd_kafka_event_message_next(event.get())) {
           report(rd_kafka_topic_name(message->rkt),
-                 report_of(std::bit_cast<std::uint64_t>(message->_private), *message));
+                 report_of(std::bit_cast<std::uint64_t>(message->_private), delivery_error(*message)));
         }
       } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR &&
                  rd_kafka_event_error_is_fatal(event.get()) == 0) {

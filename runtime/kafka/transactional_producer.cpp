@@ -29,7 +29,7 @@ core::failure refusal_of(const output& record, const std::string& why) {
 }
 
 // Whether the errors of a batch's records are each record's own. Kafka gives every invalid one its own reason, but not
-// all brokers do.
+// all brokers do. librdkafka has freed those texts by now, so they may be told apart but never read.
 bool is_judged_singly(std::span<const rd_kafka_message_t* const> batch) {
   const auto is_innocent = [](const auto* each) { return each->err == RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD; };
   return batch.size() <= 1 || std::ranges::any_of(batch, is_innocent) ||
@@ -220,7 +220,7 @@ void transactional_producer::send(parcel& next) {
     if (limit != too_large_.end() && core::wire_size(record) >= limit->second) core::drop_error_text(*adjusted);
   }
   const rd_kafka_resp_err_t error = produce(*client_, adjusted ? *adjusted : record, &next);
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, report_of(0, error), error, true);
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, error, true);
   ++unreported_;
 }
 
@@ -267,16 +267,16 @@ void transactional_producer::take_reports(rd_kafka_event_t& event) {
   for (const rd_kafka_message_t* message : batch) {
     const parcel& reported = *static_cast<const parcel*>(message->_private);
     if (const rd_kafka_resp_err_t error = delivery_error(*message); error != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      refuse(reported, report_of(0, *message), error, singly);
+      refuse(reported, error, singly);
     } else if (reported.output->kind == core::output_kind::changelog) {
       reported.end->changelog_end = std::max(reported.end->changelog_end, message->offset + 1);
     }
   }
 }
 
-void transactional_producer::refuse(const parcel& refused, const core::delivery_report& report,
-                                    rd_kafka_resp_err_t error, bool is_judged_singly) {
+void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t error, bool is_judged_singly) {
   const output& record = refused.output->record;
+  const core::delivery_report report = report_of(0, error);
   const std::size_t size = core::wire_size(record);
   const bool too_large = report.fault == core::write_fault::too_large;
   if (too_large) largest_refused_ = std::max(largest_refused_, size);

@@ -64,8 +64,7 @@ class transactional_producer {
   void await_deliveries();
   void serve_events(int timeout_ms);
   void take_reports(rd_kafka_event_t& event);
-  void refuse(const parcel& refused, const core::delivery_report& report, rd_kafka_resp_err_t error,
-              bool is_judged_singly);
+  void refuse(const parcel& refused, rd_kafka_resp_err_t error, bool is_judged_singly);
   void recover();
   void disconnect();
   template <class Call>

@@ -42,16 +42,11 @@ core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error)
     report.error = "the topic does not exist; create it";
   } else if (error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION) {
     report.error = "the topic has no such partition; give it more";
+  } else if (error == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP) {
+    report.error = "its timestamp is beyond the topic's message.timestamp.before.max.ms or after.max.ms";
   } else if (error == RD_KAFKA_RESP_ERR__MSG_TIMED_OUT) {
     report.error = fmt::format("it had no acknowledgement in time; {}", core::fix_for_silence);
   }
-  return report;
-}
-
-core::delivery_report report_of(std::uint64_t ticket, const rd_kafka_message_t& delivered) {
-  core::delivery_report report = report_of(ticket, delivery_error(delivered));
-  if (report.fault != core::write_fault::invalid) return report;
-  if (const char* reason = rd_kafka_message_produce_errstr(&delivered)) report.error = reason;
   return report;
 }
 

@@ -13,7 +13,5 @@ core::write_fault fault_of(rd_kafka_resp_err_t error);
 
 /// How a delivery ended, with the fix if one is known.
 core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error);
-/// Likewise, with what the broker has said about an invalid record.
-core::delivery_report report_of(std::uint64_t ticket, const rd_kafka_message_t& delivered);
 
 }  // namespace troupe::kafka

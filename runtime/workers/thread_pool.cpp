@@ -17,8 +17,8 @@ namespace troupe::workers {
 namespace {
 
 constexpr std::chrono::minutes longest_idle{1};
-// Once the system has refused a thread, the pool gives this many back, since librdkafka cannot do without its own.
-constexpr std::size_t left_for_others = 16;
+// Once the system has refused a thread, the pool gives a quarter back for this long: librdkafka needs some too.
+constexpr std::chrono::seconds shortage{10};
 
 struct worker {
   std::condition_variable woken;
@@ -28,7 +28,7 @@ struct worker {
 }  // namespace
 
 struct thread_pool::shared : std::enable_shared_from_this<shared> {
-  explicit shared(std::size_t limit) : most{limit} {}
+  explicit shared(std::size_t most_threads) : limit{most_threads} {}
 
   void serve(task first) {
     name_this_thread("troupe-call");
@@ -66,6 +66,7 @@ struct thread_pool::shared : std::enable_shared_from_this<shared> {
       lock.unlock();
       return chosen->woken.notify_one();
     }
+    if (std::chrono::steady_clock::now() >= shortage_ends) most = limit;
     if (threads < most || at_once) {
       const auto given = std::make_shared<task>(std::move(work));
       try {
@@ -74,7 +75,8 @@ struct thread_pool::shared : std::enable_shared_from_this<shared> {
         return;
       } catch (const std::system_error&) {
         work = std::move(*given);
-        most = std::min(most, std::max(threads, left_for_others + 1) - left_for_others);
+        most = std::min(most, std::max<std::size_t>(threads - threads / 4, 1));
+        shortage_ends = std::chrono::steady_clock::now() + shortage;
       }
     }
     if (!at_once && threads > 0) return backlog.push_back(std::move(work));
@@ -85,7 +87,9 @@ struct thread_pool::shared : std::enable_shared_from_this<shared> {
 
   serial_queue last_resort{"troupe-call"};
   std::mutex mutex;
-  std::size_t most;
+  const std::size_t limit;
+  std::size_t most = limit;  // Less during a shortage.
+  std::chrono::steady_clock::time_point shortage_ends;
   std::size_t threads = 0;
   std::vector<std::shared_ptr<worker>> idle;  // The last one has the warmest cache.
   std::deque<task> backlog;

@@ -117,7 +117,7 @@ TEST_CASE("the largest record that a topic takes fits the dead-letter topic that
 TEST_CASE("with a small mailbox and a slow handler, what is fetched stays within a tenth of what is consumed",
           "[heavy]") {
   scene test{2};
-  constexpr int count = 20'000;
+  constexpr int count = 50'000;
   test.produce(count, 100, [](int) { return std::string(1'000, 'v'); });
   consumer app{test.member().set("troupe.budget.records", "50").set("debug", "fetch")};
   app.route(test.name, [](const record&) { std::this_thread::sleep_for(100us); });

@@ -197,19 +197,23 @@ TEST_CASE("outputs are written after the broker has refused them, even with an e
 // A broker takes any batch as a producer's first, and librdkafka then reports the one before as written.
 TEST_CASE("an output is not lost when a leader refuses a producer's first batch and takes its second") {
   faulty_cluster test;
-  test.broker.create_topic("out");
+  test.broker.create_topic("out", 2);
   test.produce(1);
-  test.broker.push_errors(request::produce, broker_error::not_leader);
   consumer app{test.member().set("batch.num.messages", "1")};
-  app.route("in", [&](const record&, context& ctx) {
+  app.route("in", [&](const record& given, context& ctx) {
+    // Until the topic's limits are known, a lane sends one output at a time.
+    if (given.offset() == 0) return ctx.emit({"out", "key", "elsewhere", {}, 0});
+    test.broker.push_errors(request::produce, broker_error::not_leader);
     test.broker.set_latency(100ms);  // Both are on their way before either is answered.
-    for (const char* value : {"first", "second"}) ctx.emit("out", "key", value);
+    for (const char* value : {"first", "second"}) ctx.emit({"out", "key", value, {}, 1});
   });
   app.start();
   REQUIRE(test.commits(1));
+  test.produce(1);
+  REQUIRE(test.commits(2));
   std::vector<std::string> written;
   test.cluster.for_each_record("out", [&](kafka::stored_record each) { written.push_back(each.value.value()); });
-  CHECK(written == std::vector<std::string>{"second", "first", "second"});
+  CHECK(written == std::vector<std::string>{"elsewhere", "second", "first", "second"});
 }
 
 }  // namespace troupe::test

@@ -105,7 +105,7 @@ TEST_CASE("an output that waits for replicas says so") {
   test.broker.create_topic("out");
   test.produce(1);
   test.broker.push_errors(kafka::request::produce, kafka::broker_error{19}, 1'000);
-  consumer app{test.member()};
+  consumer app{test.member().set("troupe.shutdown.timeout.ms", "2000")};
   app.route("in", [](const record&, context& ctx) { ctx.emit("out", "k", "v"); });
   app.start();
   CHECK(test.log.shows("in[0]@0: its output to out has had no acknowledgement"));

@@ -211,6 +211,7 @@ TEST_CASE("a group whose retry topic collides with another's is told to take an 
   }
   consumer app{config.set("troupe.group.alias", "other")};
   start(app);
+  REQUIRE(commits(test.cluster, test.name + ".a", {test.name, 0}, 1));
   REQUIRE(commits(test.cluster, test.name + ".a", {test.name + "-retry-1-for-other", 0}, 1));
   CHECK(std::ranges::count(test.cluster.read_topic(test.dead_letters).at(0).headers,
                            header{"troupe_dlt-alias", "other"}) == 1);

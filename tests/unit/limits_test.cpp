@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 // Fetches this often from a backlog that unpacks to `expansion` times its size. Returns what a partition then gives.
 std::int64_t size_after(fetch_sizer& sizer, int fetches, std::int64_t expansion, time_point now = {}) {
   const auto size = [&] { return (1 << 20) / sizer.divisor(); };
-  for (; fetches > 0; --fetches) std::ignore = sizer.observe({4 * size(), 1, 4 * size() * expansion}, now);
+  for (; fetches > 0; --fetches) sizer.observe({4 * size(), 1, 4 * size() * expansion}, now);
   return size();
 }
 
