@@ -26,21 +26,22 @@ target_compile_features(troupe_api INTERFACE cxx_std_20)
 # Dependencies point one way: a layer can include only the layers that it lists.
 troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::strings ZLIB::ZLIB
              PRIVATELY OpenSSL::Crypto)
+troupe_layer(actors actors USES troupe_core)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
 troupe_layer(observe runtime/observe USES troupe_core troupe_workers
              PRIVATELY spdlog::spdlog nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::troupe_monitoring)
-troupe_embed(troupe_observe runtime/observe/page)
-troupe_layer(kafka runtime/kafka USES troupe_core troupe_workers PRIVATELY troupe_rdkafka)
+troupe_embed(troupe_observe runtime/observe/http/page)
+troupe_layer(kafka runtime/kafka USES troupe_actors troupe_workers PRIVATELY troupe_rdkafka)
 troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
-troupe_layer(testing runtime/testing USES troupe_core troupe_observe)
-troupe_layer(actors actors USES troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
-             PRIVATELY troupe_caf spdlog::spdlog)
+troupe_layer(testing runtime/testing USES troupe_actors troupe_observe)
+troupe_layer(caf runtime/caf USES troupe_core PRIVATELY troupe_libcaf)
+troupe_layer(consumer runtime/consumer USES troupe_caf troupe_observe troupe_config PRIVATELY spdlog::spdlog)
 
 # One shared library holds every layer and hides what it links, so a user's project needs no other package.
 add_library(troupe SHARED)
 add_library(troupe::troupe ALIAS troupe)
 target_link_libraries(troupe PRIVATE troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
-                                     troupe_testing troupe_actors)
+                                     troupe_testing troupe_actors troupe_caf troupe_consumer)
 target_include_directories(troupe PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(troupe PUBLIC cxx_std_20)

@@ -5,9 +5,9 @@ find_package(nlohmann_json REQUIRED)
 include_directories(.)
 
 # Samples use only the public headers, as a user's program would.
-troupe_program(hello SOURCES hello/hello.cpp)
-troupe_program(orders USES fmt::fmt nlohmann_json::nlohmann_json
-               SOURCES orders/archiver.cpp orders/gateway.cpp orders/main.cpp orders/order.cpp orders/pipeline.cpp)
+troupe_program(hello SOURCES samples/hello/hello.cpp)
+file(GLOB orders_sources CONFIGURE_DEPENDS samples/orders/*.cpp)
+troupe_program(orders SOURCES ${orders_sources} USES fmt::fmt nlohmann_json::nlohmann_json)
 
 # Archives, so that tests can link the parts that they call.
 file(GLOB common_sources CONFIGURE_DEPENDS command/common/*.cpp)
@@ -31,12 +31,12 @@ troupe_program(demo LAYERS kafka config USES CLI11::CLI11 nlohmann_json::nlohman
                        demo/show.cpp demo/venue.cpp)
 add_dependencies(demo orders)
 
-troupe_program(webhooks USES fmt::fmt CURL::libcurl
-               SOURCES webhooks/courier.cpp webhooks/delivery.cpp webhooks/main.cpp webhooks/reply.cpp)
+file(GLOB webhooks_sources CONFIGURE_DEPENDS samples/webhooks/*.cpp)
+troupe_program(webhooks SOURCES ${webhooks_sources} USES fmt::fmt CURL::libcurl)
 
 if(TARGET troupe::postgres AND TARGET troupe::sqlite)
-  add_subdirectory(ledger)
+  add_subdirectory(samples/ledger)
 endif()
 if(TARGET troupe::rocksdb AND TARGET troupe::redis)
-  add_subdirectory(counter)
+  add_subdirectory(samples/counter)
 endif()

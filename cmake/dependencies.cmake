@@ -16,9 +16,9 @@ pkg_check_modules(troupe_monitoring REQUIRED IMPORTED_TARGET prometheus-cpp-core
 # CAF 0.17 ships no CMake package, so every version is found by its files.
 find_path(TROUPE_CAF_INCLUDE_DIR caf/actor_system.hpp REQUIRED)
 find_library(TROUPE_CAF_LIBRARY caf_core REQUIRED)
-add_library(troupe_caf INTERFACE)
-target_include_directories(troupe_caf SYSTEM INTERFACE ${TROUPE_CAF_INCLUDE_DIR})
-target_link_libraries(troupe_caf INTERFACE ${TROUPE_CAF_LIBRARY})
+add_library(troupe_libcaf INTERFACE)
+target_include_directories(troupe_libcaf SYSTEM INTERFACE ${TROUPE_CAF_INCLUDE_DIR})
+target_link_libraries(troupe_libcaf INTERFACE ${TROUPE_CAF_LIBRARY})
 
 # A librdkafka that `./dev` put into .deps is linked statically, against the system's libraries: its shared library
 # would bring a second OpenSSL. Otherwise CMake takes the one that it finds.

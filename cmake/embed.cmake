@@ -7,7 +7,7 @@ foreach(name IN LISTS names)
   file(READ ${DIRECTORY}/${name} content)
   string(APPEND entries "      {\"${name}\", R\"page_file(${content})page_file\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"observe/page_files.hpp\"
+file(WRITE ${OUTPUT} "#include \"observe/http/page_files.hpp\"
 
 std::span<const troupe::observe::page_file> troupe::observe::page_files() {
   static constexpr page_file files[]{

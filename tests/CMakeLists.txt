@@ -46,7 +46,7 @@ else()
 endif()
 target_compile_options(test_catch INTERFACE -O0)
 
-set(all_layers core observe workers kafka config testing)
+set(all_layers core actors observe workers kafka config testing)
 
 # What integration tests and benchmarks share. It is an archive, so a program gets only the parts that it calls.
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -96,7 +96,7 @@ function(troupe_suite name)
   list(LENGTH sources count)
   if(count GREATER 3)
     target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <filesystem> <thread>
-                              <troupe/troupe.hpp> [["core/blueprint.hpp"]])
+                              <troupe/troupe.hpp> [["core/plan/blueprint.hpp"]])
   endif()
   troupe_discover(${name} "${sources}" ${arg_PROPERTIES})
 endfunction()
@@ -127,8 +127,8 @@ function(troupe_programs result directory)
   set(${result} ${names} PARENT_SCOPE)
 endfunction()
 
-troupe_suite(unit GLOBS unit/*.cpp LAYERS ${all_layers} USES rapidcheck)
-troupe_suite(simulation GLOBS simulation/*.cpp LAYERS core testing)
+troupe_suite(unit GLOBS config/*.cpp core/*.cpp docs/*.cpp include/*.cpp observe/*.cpp LAYERS ${all_layers} USES rapidcheck)
+troupe_suite(simulation GLOBS actors/*.cpp LAYERS testing)
 set(integration_tests integration/*.cpp kafka/*.cpp)
 if(TROUPE_SANITIZE) # Those that make threads and clients meet, start and end. The rest check volumes or formats.
   set(integration_tests delivery failure health log membership monitoring resilience topic transaction)

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "command/commands.hpp"
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 
 namespace troupe::command {
 namespace {

@@ -14,7 +14,7 @@
 #include "command/lag/total.hpp"
 #include "config/resolve.hpp"
 #include "config/text.hpp"
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::command {
 namespace {

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "demo/input.hpp"
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace demo {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "demo/audit.hpp"
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 
 namespace demo {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "demo/input.hpp"
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace demo {
 

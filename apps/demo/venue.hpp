@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "kafka/cluster_client.hpp"
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/cluster_client.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 
 namespace demo {
 

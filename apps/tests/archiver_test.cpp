@@ -11,8 +11,8 @@
 #include <vector>
 
 // NOLINTBEGIN(bugprone-suspicious-include): a sample is a program, with no library to link.
-#include "orders/archiver.cpp"
-#include "orders/order.cpp"
+#include "samples/orders/archiver.cpp"
+#include "samples/orders/order.cpp"
 // NOLINTEND(bugprone-suspicious-include)
 #include "support/catch.hpp"
 

@@ -1,4 +1,4 @@
-"""Reads docs/deploy for apps/tests/deploy.
+"""Reads docs/operations/deploy for apps/tests/deploy.
 
 usage: deploy_inspect.py DIRECTORY json FILE              prints each YAML document as JSON
        deploy_inspect.py DIRECTORY scrape-config ADDRESS  prints prometheus.yaml, for a member that is no pod

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "command/dlq/routing.hpp"
-#include "core/dead_letter.hpp"
-#include "core/java_numbers.hpp"
+#include "core/formats/dead_letter.hpp"
+#include "core/formats/java_numbers.hpp"
 #include "support/catch.hpp"
 
 namespace troupe::dlq {

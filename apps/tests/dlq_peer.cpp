@@ -6,9 +6,9 @@
 #include <troupe/troupe.hpp>
 #include <vector>
 
-#include "core/dead_letter.hpp"
-#include "core/progress.hpp"
-#include "kafka/cluster_client.hpp"
+#include "core/formats/dead_letter.hpp"
+#include "core/offsets/progress.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace {
 

@@ -1,8 +1,8 @@
 // How `troupe lag` learns the ends of logs while brokers fail.
 #include <vector>
 
-#include "kafka/cluster_client.hpp"
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/cluster_client.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 #include "support/catch.hpp"
 
 namespace troupe::kafka {

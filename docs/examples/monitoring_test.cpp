@@ -1,4 +1,4 @@
-// The example of docs/monitoring.md.
+// The example of docs/operations/monitoring.md.
 #include <sstream>
 #include <troupe/testing.hpp>
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "config/text.hpp"
-#include "kafka/property_check.hpp"
+#include "kafka/client/property_check.hpp"
 
 namespace troupe::config {
 namespace {

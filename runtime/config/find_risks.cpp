@@ -5,7 +5,7 @@
 
 #include "config/http_address.hpp"
 #include "config/steps.hpp"
-#include "core/tuning.hpp"
+#include "core/plan/tuning.hpp"
 
 namespace troupe::config {
 namespace {

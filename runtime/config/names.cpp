@@ -6,7 +6,7 @@
 #include "config/java_only.hpp"
 #include "config/options.hpp"
 #include "config/text.hpp"
-#include "kafka/property_check.hpp"
+#include "kafka/client/property_check.hpp"
 
 namespace troupe::config {
 namespace {

@@ -8,7 +8,7 @@
 #include <array>
 
 #include "config/http_address.hpp"
-#include "core/outputs.hpp"
+#include "core/attempt/outputs.hpp"
 
 namespace troupe::config {
 namespace {

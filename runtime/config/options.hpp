@@ -10,7 +10,7 @@
 #include <string_view>
 #include <variant>
 
-#include "core/tuning.hpp"
+#include "core/plan/tuning.hpp"
 
 namespace troupe::config {
 

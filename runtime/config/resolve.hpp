@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "config/http_address.hpp"
-#include "core/tuning.hpp"
-#include "kafka/properties.hpp"
-#include "kafka/property_check.hpp"
+#include "core/plan/tuning.hpp"
+#include "kafka/client/properties.hpp"
+#include "kafka/client/property_check.hpp"
 
 namespace troupe::config {
 

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "core/tuning.hpp"
+#include "core/plan/tuning.hpp"
 
 namespace troupe::config {
 

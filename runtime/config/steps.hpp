@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/draft.hpp"
-#include "kafka/property_check.hpp"
+#include "kafka/client/property_check.hpp"
 
 namespace troupe::config {
 
@@ -35,7 +35,7 @@ void check_together(draft& all);
 /// Checks the SASL and TLS settings against the protocol, and has OpenSSL read the TLS files.
 void check_security(draft& all);
 
-/// The combinations that work but are risky, each with its fix. docs/settings.md lists them.
+/// The combinations that work but are risky, each with its fix. docs/reference/settings.md lists them.
 std::vector<std::string> find_risks(const draft& all);
 
 }  // namespace troupe::config

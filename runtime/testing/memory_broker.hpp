@@ -9,7 +9,7 @@
 #include <troupe/record.hpp>
 #include <vector>
 
-#include "core/progress.hpp"
+#include "core/offsets/progress.hpp"
 
 namespace troupe::testing {
 

@@ -1,7 +1,7 @@
 // Changelogs on the broker in memory.
 #pragma once
 
-#include "core/changelog.hpp"
+#include "core/state/changelog.hpp"
 #include "testing/memory_broker.hpp"
 
 namespace troupe::testing {

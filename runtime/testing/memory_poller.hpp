@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "core/blueprint.hpp"
-#include "core/budget.hpp"
-#include "core/ports.hpp"
+#include "core/plan/blueprint.hpp"
+#include "core/mailbox/budget.hpp"
+#include "core/messages/ports.hpp"
 #include "testing/memory_broker.hpp"
 #include "testing/virtual_stage.hpp"
 

@@ -10,8 +10,8 @@
 #include <random>
 #include <vector>
 
-#include "core/ports.hpp"
-#include "core/role.hpp"
+#include "core/messages/ports.hpp"
+#include "core/actor/role.hpp"
 
 namespace troupe::testing {
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <troupe/settings.hpp>
 
-#include "core/director.hpp"
+#include "actors/director/director.hpp"
 #include "testing/memory_changelogs.hpp"
 
 namespace troupe::testing {

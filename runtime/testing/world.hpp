@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "observe/board.hpp"
-#include "observe/log_filter.hpp"
+#include "observe/status/board.hpp"
+#include "observe/log/log_filter.hpp"
 #include "testing/memory_poller.hpp"
 
 namespace troupe::testing {

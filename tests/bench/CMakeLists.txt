@@ -1,4 +1,4 @@
-# The benchmark beside the peers: see docs/performance.md. tests/CMakeLists.txt builds the single programs here.
+# The benchmark beside the peers: see docs/internals/performance.md. tests/CMakeLists.txt builds the single programs here.
 add_library(race_parts STATIC EXCLUDE_FROM_ALL contenders/clients.cpp contenders/job.cpp contenders/meter.cpp
                                                contenders/scenes.cpp)
 target_link_libraries(race_parts PUBLIC troupe_rdkafka fmt::fmt CLI11::CLI11 Threads::Threads

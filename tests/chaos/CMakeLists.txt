@@ -1,4 +1,4 @@
-# The chaos harness: see docs/chaos.md. `cmake/provide python` installs its interpreter.
+# The chaos harness: see docs/internals/chaos.md. `cmake/provide python` installs its interpreter.
 set(python ${PROJECT_SOURCE_DIR}/.deps/python/bin/python -B)
 
 set(quick "chaos/the auditor finds each broken promise, and the plan and the relay work")

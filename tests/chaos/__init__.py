@@ -1,1 +1,1 @@
-"""Runs consumers through faults on Apache Kafka, and audits the result. See docs/chaos.md."""
+"""Runs consumers through faults on Apache Kafka, and audits the result. See docs/internals/chaos.md."""

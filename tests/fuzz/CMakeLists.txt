@@ -23,10 +23,13 @@ function(troupe_fuzzer name)
   troupe_warnings(${target})
 endfunction()
 
-troupe_fuzzer(metadata RUNS 200000 SOURCES core/progress.cpp core/metadata_sections.cpp)
-troupe_fuzzer(headers RUNS 20000 SOURCES core/chunk.cpp core/dead_letter.cpp core/retry_copy.cpp)
-troupe_fuzzer(stored RUNS 50000 SOURCES core/stored_formats.cpp core/progress.cpp core/metadata_sections.cpp)
+troupe_fuzzer(metadata RUNS 200000
+              SOURCES core/offsets/progress.cpp core/offsets/metadata_sections.cpp)
+troupe_fuzzer(headers RUNS 20000
+              SOURCES core/mailbox/chunk.cpp core/formats/dead_letter.cpp core/formats/retry_copy.cpp)
+troupe_fuzzer(stored RUNS 50000
+              SOURCES core/formats/stored_formats.cpp core/offsets/progress.cpp core/offsets/metadata_sections.cpp)
 troupe_fuzzer(properties RUNS 20000 SOURCES config/properties_file.cpp config/text.cpp)
 troupe_fuzzer(jaas RUNS 100000 SOURCES config/translate_jaas.cpp config/draft.cpp config/text.cpp
-                                       kafka/property_check.cpp kafka/handles.cpp)
+                                       kafka/client/property_check.cpp kafka/client/handles.cpp)
 target_link_libraries(fuzz_jaas PRIVATE troupe_rdkafka)

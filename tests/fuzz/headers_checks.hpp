@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/chunk.hpp"
-#include "core/retry_copy.hpp"
+#include "core/mailbox/chunk.hpp"
+#include "core/formats/retry_copy.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/progress.hpp"
+#include "core/offsets/progress.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {

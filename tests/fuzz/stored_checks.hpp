@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "core/stored_formats.hpp"
+#include "core/formats/stored_formats.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {

@@ -1,7 +1,7 @@
 // A route never runs on state that is partial, or that has counted its records already. On Apache Kafka.
 #include <troupe/testing.hpp>
 
-#include "core/group_topics.hpp"
+#include "core/plan/group_topics.hpp"
 #include "support/catch.hpp"
 #include "support/guest.hpp"
 #include "support/segment.hpp"

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <troupe/state.hpp>
 
-#include "core/consumer_access.hpp"
+#include "core/plan/consumer_access.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"

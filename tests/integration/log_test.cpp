@@ -4,8 +4,8 @@
 #include <atomic>
 #include <set>
 
-#include "core/progress.hpp"
-#include "kafka/log_ids.hpp"
+#include "core/offsets/progress.hpp"
+#include "kafka/consumer/log_ids.hpp"
 #include "support/admin.hpp"
 #include "support/catch.hpp"
 #include "support/records.hpp"

@@ -4,8 +4,8 @@
 #include <csignal>
 #include <list>
 
-#include "core/progress.hpp"
-#include "simulation/memory_stores.hpp"
+#include "core/offsets/progress.hpp"
+#include "actors/memory_stores.hpp"
 #include "support/admin.hpp"
 #include "support/catch.hpp"
 #include "support/gate.hpp"

@@ -7,7 +7,7 @@
 #include <set>
 #include <sstream>
 
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 #include "support/catch.hpp"
 #include "support/scribe.hpp"
 

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <troupe/testing.hpp>
 
-#include "core/group_topics.hpp"
+#include "core/plan/group_topics.hpp"
 #include "support/catch.hpp"
 #include "support/guest.hpp"
 #include "support/process.hpp"

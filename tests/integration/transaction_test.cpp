@@ -4,9 +4,9 @@
 #include <thread>
 #include <troupe/testing.hpp>
 
-#include "core/group_topics.hpp"
-#include "kafka/batch_writer.hpp"
-#include "kafka/changelogs.hpp"
+#include "core/plan/group_topics.hpp"
+#include "kafka/tools/batch_writer.hpp"
+#include "kafka/consumer/changelogs.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "kafka/property_check.hpp"
+#include "kafka/client/property_check.hpp"
 #include "support/catch.hpp"
 #include "support/records.hpp"
 #include "support/scene.hpp"

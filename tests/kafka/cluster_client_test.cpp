@@ -1,12 +1,12 @@
 // The client that tools and other tests rely on, against Apache Kafka and the embedded broker.
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 #include <fmt/format.h>
 
 #include <fstream>
 #include <random>
 
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 #include "support/catch.hpp"
 #include "support/kafka_address.hpp"
 

@@ -5,7 +5,7 @@
 #include <troupe/troupe.hpp>
 #include <vector>
 
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace {
 

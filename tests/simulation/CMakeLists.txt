@@ -1,17 +1,18 @@
-# The seeded simulation. The cases beside this file are built by the directory above.
+# The seeded simulation.
 
 # Troupe's state machines as an archive, without CAF or librdkafka. The linker takes from it only what a program lacks,
 # which is how a planted copy of a source file replaces the real one.
-add_library(simulated_troupe STATIC $<TARGET_OBJECTS:troupe_core> $<TARGET_OBJECTS:troupe_testing>)
+add_library(simulated_troupe STATIC $<TARGET_OBJECTS:troupe_core> $<TARGET_OBJECTS:troupe_actors>
+                                    $<TARGET_OBJECTS:troupe_testing>)
 target_link_libraries(simulated_troupe INTERFACE troupe_testing_headers OpenSSL::Crypto)
 set_target_properties(simulated_troupe PROPERTIES LINKER_LANGUAGE CXX)
 set_target_properties(troupe_testing PROPERTIES TROUPE_NO_UNITY ON) # Its harness needs more than this archive has.
 
-file(GLOB sources CONFIGURE_DEPENDS seeded/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(simulator OBJECT ${sources})
 target_include_directories(simulator PRIVATE ..)
 target_link_libraries(simulator PUBLIC simulated_troupe PRIVATE CLI11::CLI11)
-target_precompile_headers(simulator PRIVATE <fmt/format.h> <troupe/troupe.hpp> [["core/blueprint.hpp"]])
+target_precompile_headers(simulator PRIVATE <fmt/format.h> <troupe/troupe.hpp> [["core/plan/blueprint.hpp"]])
 troupe_warnings(simulator)
 
 add_executable(simulate)
@@ -30,13 +31,13 @@ set_tests_properties(${name} PROPERTIES LABELS simulation TIMEOUT 900)
 set(plant ${CMAKE_CURRENT_SOURCE_DIR}/plant)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plant})
 file(READ ${plant} script)
-set(declaration "\n  plant ([a-z-]+) '[^']+' ([a-z_.]+)")
+set(declaration "\n  plant ([a-z-]+) '[^']+' ([a-z_./]+)")
 string(REGEX MATCHALL ${declaration} declarations "${script}")
 foreach(each IN LISTS declarations)
   string(REGEX MATCH ${declaration} each ${each})
   set(planted ${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_1}.cpp)
   add_custom_command(OUTPUT ${planted} COMMAND ${plant} --source ${CMAKE_MATCH_1} > ${planted}
-                     DEPENDS ${plant} ${PROJECT_SOURCE_DIR}/runtime/core/${CMAKE_MATCH_2})
+                     DEPENDS ${plant} ${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_2})
   add_executable(planted-${CMAKE_MATCH_1} EXCLUDE_FROM_ALL ${planted})
   target_link_libraries(planted-${CMAKE_MATCH_1} PRIVATE simulator)
 endforeach()

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 #include "support/kafka_address.hpp"
 #include "support/waiting.hpp"
 #include "workers/owned.hpp"

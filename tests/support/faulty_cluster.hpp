@@ -1,7 +1,7 @@
 // The embedded broker, for the faults that a real one cannot be told to have.
 #pragma once
 
-#include "kafka/embedded_broker.hpp"
+#include "kafka/tools/embedded_broker.hpp"
 #include "support/scene.hpp"
 
 namespace troupe::test {

@@ -10,7 +10,7 @@
 #include <system_error>
 #include <troupe/detail/pinned.hpp>
 
-#include "core/java_numbers.hpp"
+#include "core/formats/java_numbers.hpp"
 #include "support/kafka_address.hpp"
 #include "support/scene.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <troupe/troupe.hpp>
 
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 #include "support/kafka_address.hpp"
 #include "support/log_capture.hpp"
 #include "support/waiting.hpp"

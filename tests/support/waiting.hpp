@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::test {
 

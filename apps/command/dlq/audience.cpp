@@ -7,9 +7,9 @@
 
 #include "command/common/pause.hpp"
 #include "command/dlq/own_topics.hpp"
-#include "core/ports.hpp"
-#include "core/progress.hpp"
-#include "kafka/group_inspector.hpp"
+#include "core/messages/ports.hpp"
+#include "core/offsets/progress.hpp"
+#include "kafka/tools/group_inspector.hpp"
 
 namespace troupe::dlq {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "command/common/pause.hpp"
 #include "command/dlq/own_topics.hpp"
-#include "core/outputs.hpp"
+#include "core/attempt/outputs.hpp"
 
 namespace troupe::dlq {
 namespace {

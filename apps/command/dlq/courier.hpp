@@ -11,7 +11,7 @@
 
 #include "command/dlq/letter_box.hpp"
 #include "command/dlq/report.hpp"
-#include "kafka/batch_writer.hpp"
+#include "kafka/tools/batch_writer.hpp"
 
 namespace troupe::dlq {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "command/dlq/letter.hpp"
-#include "core/evidence.hpp"
+#include "core/offsets/evidence.hpp"
 
 namespace troupe::dlq {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "core/group_topics.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {

@@ -9,8 +9,8 @@
 #include <troupe/record.hpp>
 #include <vector>
 
-#include "core/attempt.hpp"
-#include "kafka/cluster_client.hpp"
+#include "core/attempt/attempt.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::dlq {
 

@@ -11,8 +11,8 @@
 #include "command/common/console.hpp"
 #include "command/dlq/ledger.hpp"
 #include "command/dlq/request.hpp"
-#include "kafka/cluster_client.hpp"
-#include "kafka/log_reader.hpp"
+#include "kafka/tools/cluster_client.hpp"
+#include "kafka/tools/log_reader.hpp"
 
 namespace troupe::dlq {
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "command/dlq/text.hpp"
-#include "core/group_topics.hpp"
-#include "core/retry_copy.hpp"
+#include "core/plan/group_topics.hpp"
+#include "core/formats/retry_copy.hpp"
 
 namespace troupe::dlq {
 namespace {

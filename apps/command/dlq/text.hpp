@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command/common/text.hpp"
-#include "core/utf8.hpp"
+#include "core/base/utf8.hpp"
 
 namespace troupe::dlq {
 

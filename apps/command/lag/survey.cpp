@@ -8,7 +8,7 @@
 
 #include "command/common/text.hpp"
 #include "config/text.hpp"
-#include "core/group_topics.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::lag {
 namespace {

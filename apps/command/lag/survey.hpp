@@ -9,9 +9,9 @@
 #include <troupe/record.hpp>
 #include <vector>
 
-#include "core/progress.hpp"
-#include "kafka/cluster_client.hpp"
-#include "kafka/group_inspector.hpp"
+#include "core/offsets/progress.hpp"
+#include "kafka/tools/cluster_client.hpp"
+#include "kafka/tools/group_inspector.hpp"
 
 namespace troupe::lag {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "command/common/text.hpp"
-#include "core/utf8.hpp"
+#include "core/base/utf8.hpp"
 
 namespace troupe::status {
 namespace {

@@ -1,4 +1,4 @@
-// Idempotent handlers: a route's inbox skips a record whose id it has seen. docs/inbox.md is the manual.
+// Idempotent handlers: a route's inbox skips a record whose id it has seen. docs/guide/inbox.md is the manual.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// Durable state that moves together with a partition's progress. docs/state.md is the manual.
+// Durable state that moves together with a partition's progress. docs/guide/state.md is the manual.
 #pragma once
 
 #include <cstdint>

@@ -18,7 +18,7 @@ struct backoff {
 /// What an exception from a handler or a sink means.
 enum class directive : std::uint8_t {
   restart,      ///< As `retry`, and the actor is replaced by a new instance. The default.
-  retry,        ///< Uses an attempt, unless it may be an outage: see docs/outages.md. The actor goes on.
+  retry,        ///< Uses an attempt, unless it may be an outage: see docs/guide/outages.md. The actor goes on.
   dead_letter,  ///< The record is out of attempts at once; the actor goes on.
   wait,         ///< As `unavailable`: uses no attempt; the actor goes on.
   escalate,     ///< The record stays unfinished; the actor's supervisor fails, and its parent decides.

@@ -37,7 +37,7 @@ int compete(int argc, char** argv, const std::string& description, const std::fu
   std::vector<std::string> overrides;
   int rounds = 1;
   unsigned micros = 0;
-  CLI::App flags{"A contender of ./dev bench; see docs/performance.md"};
+  CLI::App flags{"A contender of ./dev bench; see docs/internals/performance.md"};
   flags.set_version_flag("--describe", description, "Print the version and the settings");
   flags.add_option("--brokers", asked.brokers)->required();
   flags.add_option("--topic", asked.topic)->required();

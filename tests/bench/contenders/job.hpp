@@ -1,4 +1,4 @@
-// What a contender is asked to do, and how it answers. docs/performance.md has the protocol.
+// What a contender is asked to do, and how it answers. docs/internals/performance.md has the protocol.
 #pragma once
 
 #include <chrono>

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "job.hpp"
-#include "kafka/cluster_client.hpp"
+#include "kafka/tools/cluster_client.hpp"
 #include "meter.hpp"
 #include "scenes.hpp"
 #include "work.hpp"

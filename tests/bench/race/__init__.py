@@ -1,1 +1,1 @@
-"""Races Troupe against a bare librdkafka loop and its peers: see docs/performance.md."""
+"""Races Troupe against a bare librdkafka loop and its peers: see docs/internals/performance.md."""

@@ -24,7 +24,7 @@ from chaos.children import HarnessError, output_of
 from chaos.command import conduct
 
 _ROOT = Path(__file__).resolve().parents[3]
-_PAGE = _ROOT / "docs" / "performance.md"
+_PAGE = _ROOT / "docs" / "internals" / "performance.md"
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
 
 say = partial(print, flush=True)
@@ -72,7 +72,7 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
     wanted = [each for each in WORKLOADS if not options.workload or each.name in options.workload]
     workloads = [cut for each in wanted if (cut := each.cut(options.contender or CONTENDERS, options.size)).entries]
     if not workloads:
-        raise HarnessError("none of these contenders runs any of these workloads; see docs/performance.md")
+        raise HarnessError("none of these contenders runs any of these workloads; see docs/internals/performance.md")
     brokers = await open_kafka(directory / "kafka.log", cleanup)
     topics = Topics(brokers, options.programs / "race_fill", directory / "fill.log")
     cleanup.push_async_callback(topics.delete_all)

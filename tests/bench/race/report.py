@@ -107,7 +107,7 @@ def tally(report: Report) -> str:
 
 
 def markdown(report: Report, chart: str) -> Iterator[str]:
-    """The lines of the figures in docs/performance.md."""
+    """The lines of the figures in docs/internals/performance.md."""
     size = "" if report.size == 1 else f", at `--size {report.size:g}`"
     rounds = "One round" if report.rounds == 1 else f"Medians of {report.rounds} rounds"
     yield f"{rounds} on {report.date}{size}, with ranges in brackets."

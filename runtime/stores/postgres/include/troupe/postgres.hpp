@@ -1,4 +1,4 @@
-// PostgreSQL as an inbox, and as a sink. Link `troupe::postgres`. docs/inbox.md is the manual.
+// PostgreSQL as an inbox, and as a sink. Link `troupe::postgres`. docs/guide/inbox.md is the manual.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// An inbox and a state store in Redis. Link `troupe::redis`. docs/redis.md is the manual.
+// An inbox and a state store in Redis. Link `troupe::redis`. docs/guide/redis.md is the manual.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// State on the local disk, with a changelog in Kafka. Link `troupe::rocksdb`. docs/state.md is the manual.
+// State on the local disk, with a changelog in Kafka. Link `troupe::rocksdb`. docs/guide/state.md is the manual.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// An inbox in an SQLite file. Link `troupe::sqlite`. docs/inbox.md is the manual.
+// An inbox in an SQLite file. Link `troupe::sqlite`. docs/guide/inbox.md is the manual.
 #pragma once
 
 #include <SQLiteCpp/SQLiteCpp.h>

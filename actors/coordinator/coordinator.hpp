@@ -1,0 +1,76 @@
+// Reacts to assign, revoke and lost.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "core/plan/blueprint.hpp"
+#include "core/messages/ports.hpp"
+
+namespace troupe::core {
+
+/// Starts a partition actor for each assignment. Gives a partition up by one protocol, for a revoke and for its own
+/// stop alike: drain, commit, fence, release. It only ever waits for messages, and each wait has a deadline.
+class coordinator final : public role {
+ public:
+  explicit coordinator(blueprint_ptr plan) : plan_{std::move(plan)} {}
+
+  [[nodiscard]] time_point next_wake() const override { return commit_by_; }
+
+ private:
+  enum class phase : std::uint8_t {
+    rewinding,  // It has no actor until the poller announces it again.
+    waiting,    // For the partition whose state or handler it shares to run.
+    loading,    // Its actor is a state loader.
+    consuming,
+    draining,
+    drained,
+    committing,
+  };
+
+  struct member {
+    partition_address actor;
+    phase now = phase::consuming;
+    carryover carried{};
+    assignment given{};
+    loaded_state loaded{};  // What its retry partitions may share.
+  };
+
+  void on_start(turn& t) override;
+  void on_stop(const stop_order& order, turn& t) override;
+  void on_letter(const letter& mail, turn& t) override;
+  void on_exit(const actor_exited& gone, turn& t) override;
+  void advance(turn& t) override;
+
+  void on(const partitions_assigned& assigned, turn& t);
+  void on(partitions_revoked revoked, turn& t);
+  void on(const partitions_lost& lost, turn& t);
+  void on(partition_drained drained, turn& t);
+  void on(commit_settled /*unused*/, turn& t);
+  void on(state_loaded loaded, turn& t);
+  void on(const discard_record& request, turn& t);
+
+  void load(member& next, turn& t);
+  void start_partition(member& next, std::optional<progress> committed, loaded_state loaded, turn& t);
+  /// The partition whose state or handler it shares, if that is here.
+  [[nodiscard]] const member* source_of(const member& copies) const;
+  [[nodiscard]] std::vector<member*> sharers_of(const member& source);
+  void rewind(member& next, turn& t);
+  void dismiss(member& leaving, turn& t);
+  static void stop_actor(member& leaving, turn& t);
+  void drain(member& leaving, time_point deadline, turn& t);
+  [[nodiscard]] bool fence(const topic_partition& source, turn& t);
+  [[nodiscard]] std::vector<topic_partition> in_phase(phase wanted) const;
+  static void announce(ownership_changed::kind how, std::vector<topic_partition> partitions, turn& t);
+
+  blueprint_ptr plan_;
+  std::map<topic_partition, member> members_;
+  std::optional<partitions_revoked> revoking_;
+  bool commit_pending_ = false;
+  time_point commit_by_ = never;  // Set once the coordinator is stopping.
+  bool leaving_ = false;
+};
+
+}  // namespace troupe::core

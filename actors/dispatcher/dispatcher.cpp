@@ -1,0 +1,401 @@
+#include "actors/dispatcher/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "core/handoff/async_handoff.hpp"
+#include "core/mailbox/budget.hpp"
+#include "actors/handler/host.hpp"
+#include "core/attempt/route_policy.hpp"
+
+namespace troupe::core {
+namespace {
+
+// An inbox's transaction must dwarf its commit, and still not hold its locks for long.
+handoff_sizer sizer_for(const route_plan& route, const tuning& limits) {
+  if (!route.has_inbox()) return handoff_sizer{limits.largest_handoff};
+  return handoff_sizer{std::min(limits.largest_handoff, route.options().inbox.largest_transaction),
+                       std::chrono::milliseconds{25}};
+}
+
+blame::record_id suspect_id(partition_address partition, slot which) {
+  return {partition.id, static_cast<std::uint64_t>(which)};
+}
+
+}  // namespace
+
+dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
+    : plan_{std::move(plan)},
+      route_{route},
+      gate_{route},
+      blame_{route.name},
+      sizer_{sizer_for(route, plan_->tuning)},
+      lender_{share_of_a_route(plan_->tuning, plan_->routes.size()).bytes / 2},
+      flights_{route.options().deadline} {}
+
+time_point dispatcher::next_wake() const {
+  return std::min({closings_.empty() ? never : closings_.front().first, has_a_match() ? gate_.opens_at() : never,
+                   flights_.next_wake(), next_publication_});
+}
+
+void dispatcher::on_start(turn& t) {
+  t.send(cast::director, controls_wanted{route_.index});
+  announce_ready(t);
+}
+
+void dispatcher::on_end(turn& t) {
+  flights_.interrupt([](const auto& /*any*/) { return true; });
+  flights_.advance(t);
+  if (!meter_.empty()) publish(t);
+}
+
+void dispatcher::on_letter(const letter& mail, turn& t) {
+  open<dispatcher_message>(mail, [&](auto message) { on(std::move(message), t); });
+}
+
+void dispatcher::on(partition_opened opened, turn& t) {
+  partitions_[opened.partition] = {.name = std::move(opened.source), .shares_with = opened.shares_with};
+  t.watch(opened.partition.id);
+  if (per_partition()) add_handler(opened.partition, t);
+}
+
+void dispatcher::on(work_offered offer, turn& /*t*/) {
+  const auto found = partitions_.find(offer.partition);
+  if (found == partitions_.end()) return;
+  found->second.has_work = true;
+  line_up(offer.partition);
+}
+
+void dispatcher::on(work_granted grant, turn& t) {
+  const auto found = partitions_.find(grant.partition);
+  if (found == partitions_.end()) return;
+  const request asked = std::exchange(found->second.asked, std::nullopt).value_or(request{});
+  found->second.has_work = grant.has_more;
+  lender_.answered(grant.partition);
+  line_up_unblocked();
+
+  if (grant.work && hosts_.contains(asked.host) && gate_.admits(*found->second.name, t.now)) {
+    gate_.give_back(asked.reserved - grant.work->size());
+    begin_call(grant.partition, asked.host, std::move(grant.work), t);
+  } else {
+    if (grant.work) t.send(grant.partition, grant.work->close());
+    gate_.give_back(asked.reserved);
+    free_host(asked.host);
+  }
+  line_up(grant.partition);
+}
+
+void dispatcher::on(interrupt_partition order, turn& t) {
+  interrupt([&](const auto& call) { return call.partition == order.partition; }, t);
+}
+
+void dispatcher::on(interrupt_record order, turn& t) {
+  if (route_.kind() == detail::call_kind::async) return flights_.interrupt(order.partition, order.which);
+  for (auto& [host, call] : calls_) {
+    if (call.from.partition != order.partition || !call.work->has(order.which)) continue;
+    close(call, t);
+    if (call.work->has(order.which)) t.send(host, interrupt_call{});  // It may have ended, or not begun.
+  }
+}
+
+void dispatcher::on(retire_handler order, turn& t) {
+  const auto found = partitions_.find(order.partition);
+  if (found == partitions_.end()) return;
+  found->second.retiring = true;
+  t.send(route_.pool, remove_child{order.partition.id, order.deadline});
+}
+
+void dispatcher::on(lease_changed lease, turn& t) {
+  gate_.set_lease(lease.held);
+  if (!lease.held) interrupt([](const auto& /*any*/) { return true; }, t);
+}
+
+void dispatcher::on(pool_started /*unused*/, turn& t) {
+  for (const auto& [partition, state] : partitions_) {
+    if (state.retiring) {
+      t.send(partition, handler_retired{});
+    } else {
+      add_handler(partition, t);
+    }
+  }
+}
+
+void dispatcher::on(child_removed removed, turn& t) { t.send(partition_address{removed.key}, handler_retired{}); }
+
+void dispatcher::on(host_news news, turn& t) {
+  std::visit([&](auto message) { on(std::move(message), t); }, std::move(news));
+}
+
+void dispatcher::on(host_ready ready, turn& t) {
+  hosts_[ready.host] = ready.serves;
+  t.watch(ready.host.id);
+  free_host(ready.host);
+}
+
+void dispatcher::on(call_ended ended, turn& t) {
+  const auto entry = calls_.extract(ended.host);
+  if (!entry) return;
+  running_call& call = entry.mapped();
+  close(call, t);
+  sizer_.observe(call.work->started(), ended.took);
+  meter_.time_handoff(route_, call.work->started(), ended.took);
+  report(call.from, {call.work->end(std::move(ended.result))}, t);
+  report_if_left(call.from.partition, t);
+  if (ended.takes_more) free_host(ended.host);
+}
+
+// The instance's destructor may drop its completions, and their records are not to blame.
+void dispatcher::on(host_leaving leaving, turn& /*t*/) {
+  flights_.interrupt([&](const auto& call) { return call.host == leaving.host; });
+}
+
+void dispatcher::on(flight_landed landed, turn& t) {
+  if (std::optional<flight_board::arrival> known = flights_.land(std::move(landed))) receive(std::move(*known), t);
+}
+
+void dispatcher::on(strip_occupied /*unused*/, turn& t) {
+  for (flight_landed& each : flights_.next_run()) on(std::move(each), t);
+}
+
+void dispatcher::on(dead_letter_wanted plea, turn& t) {
+  t.send(plea.partition, dead_letter_ruled{gate_.allow_dead_letter(t)});
+}
+
+void dispatcher::on(route_controls controls, turn& t) {
+  gate_.obey(std::move(controls), t);
+  for (auto& [host, call] : calls_) close(call, t);
+  for (const auto& [partition, state] : partitions_) line_up(partition);
+}
+
+// An order that comes when nothing waits any more must not apply to other records.
+void dispatcher::on(suspects_blamed order, turn& t) {
+  if (blame_.suspects() == 0) return;
+  blame_.forget_all();
+  gate_.circuit().reset();
+  for (const auto& [partition, state] : partitions_) t.send(partition, order);
+}
+
+void dispatcher::on(suspect_discarded gone, turn& /*t*/) { blame_.forget(suspect_id(gone.partition, gone.which)); }
+
+void dispatcher::on(const overdraft_changed& news, turn& /*t*/) {
+  if (partitions_.contains(news.partition)) lender_.note(news);
+}
+
+void dispatcher::on_exit(const actor_exited& gone, turn& t) {
+  if (partitions_.contains({gone.who})) return drop_partition({gone.who}, t);
+  const auto dead = hosts_.extract({gone.who});
+  if (!dead) return;
+  on(call_ended{dead.key(), {verdict::not_run}, handoff_patience, false}, t);
+  on(host_leaving{dead.key()}, t);
+  const auto owner = partitions_.find(dead.mapped());
+  std::erase(owner == partitions_.end() ? idle_ : owner->second.idle, dead.key());
+}
+
+void dispatcher::advance(turn& t) {
+  for (; !closings_.empty(); closings_.pop_front()) {
+    const auto [due, host] = closings_.front();
+    const auto found = calls_.find(host);
+    if (found == calls_.end() || found->second.close_at != due) continue;
+    if (due > t.now) break;
+    close(found->second, t);
+    sizer_.observe(found->second.work->started(), handoff_patience);
+  }
+  if (flights_.next_wake() <= t.now) {  // A flight that never got a thread is taken back before it could be given up.
+    for (auto& [host, call] : calls_) {
+      if (call.close_at <= t.now) close(call, t);
+    }
+  }
+  while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) receive(std::move(*lost), t);
+  report_flights(t);
+  flights_.advance(t);
+  line_up_unblocked();
+  while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
+  if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
+}
+
+bool dispatcher::lacks_a_handler() const {
+  if (!per_partition()) return idle_.empty();
+  return std::ranges::any_of(partitions_,
+                             [](const auto& entry) { return entry.second.idle.empty() && !entry.second.shares_with; });
+}
+
+void dispatcher::publish(turn& t) {
+  next_publication_ = t.now + publication_interval;
+  route_published report = gate_.describe(t.now);
+  if (report.obstacle == wait_cause::unknown && lender_.holds_back()) report.obstacle = wait_cause::outputs;
+  if (report.obstacle == wait_cause::unknown && lacks_a_handler()) report.obstacle = wait_cause::handler;
+  report.state.handler_time = meter_.take();
+  report.state.suspects = blame_.suspects();
+  report.state.out_of_patience = blame_.is_out_of_patience(t.now);
+  t.send(ports::audience, std::move(report));
+}
+
+// One partition at a time is asked for a probe. Otherwise the first to answer would get every one.
+bool dispatcher::has_a_match() const {
+  if (line_.empty() || (!per_partition() && idle_.empty())) return false;
+  return gate_.circuit().closed() ||
+         std::ranges::none_of(partitions_, [](const auto& entry) { return entry.second.asked.has_value(); });
+}
+
+std::vector<host_address>& dispatcher::idle_for(source& partition) {
+  if (!per_partition()) return idle_;
+  const auto owner = partitions_.find(partition.shares_with);
+  return owner == partitions_.end() ? partition.idle : owner->second.idle;
+}
+
+void dispatcher::add_handler(partition_address partition, turn& t) {
+  if (partitions_.at(partition).shares_with) return;
+  t.send(route_.pool,
+         add_child{partition.id, host::for_route(plan_, route_, partition, partitions_.at(partition).name)});
+}
+
+void dispatcher::free_host(host_address host) {
+  const auto found = hosts_.find(host);
+  if (found == hosts_.end()) return;
+  if (!per_partition()) return idle_.push_back(host);
+  if (const auto owner = partitions_.find(found->second); owner != partitions_.end()) {
+    owner->second.idle.push_back(host);
+    for (const auto& [partition, state] : partitions_) {
+      if (state.shares_with == owner->first) line_up(partition);
+    }
+    line_up(owner->first);
+  }
+}
+
+void dispatcher::line_up(partition_address partition) {
+  source& state = partitions_.at(partition);
+  if (!state.has_work || state.in_line || state.asked) return;
+  state.in_line = true;
+  line_.push_back(partition);
+}
+
+void dispatcher::line_up_unblocked() {
+  for (const partition_address each : lender_.take_unblocked()) line_up(each);
+}
+
+// A partition that is passed over lines up again when its own handler is free, or when the controls change.
+void dispatcher::ask_for_work(turn& t) {
+  const partition_address partition = line_.front();
+  line_.pop_front();
+  source& next = partitions_.at(partition);
+  next.in_line = false;
+  std::vector<host_address>& idle = idle_for(next);
+  work_wanted wanted{0, !gate_.circuit().closed() && !blame_.wants_oldest(t)};
+  if (idle.empty() || gate_.is_paused(*next.name) || !lender_.prepare(partition, wanted)) return;
+
+  const bool batches = route_.kind() == detail::call_kind::batch;
+  const std::size_t most = batches ? static_cast<std::size_t>(route_.batch.records) : sizer_.size();
+  wanted.most = gate_.reserve(most, t.now);
+  next.asked = {idle.back(), wanted.most};
+  idle.pop_back();
+  t.send(partition, wanted);
+}
+
+void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
+  const running_call call{{partition, host, gate_.circuit().begin_call(t.now, t.chance()), blame_.begin_call()},
+                          work,
+                          t.now + handoff_patience};
+  if (work->size() > 1 && !route_.runs_in_batches()) closings_.emplace_back(call.close_at, host);
+  if (const auto* launches = dynamic_cast<const async_handoff*>(work.get())) {
+    for (std::size_t index = 0; index < work->size(); ++index) {
+      flights_.add(launches->flight_at(index), call.from, launches->record_at(index), t.now);
+    }
+  }
+  calls_.insert({host, call});
+  t.send(host, call_order{std::move(work)});
+}
+
+void dispatcher::interrupt(const call_filter& chosen, turn& t) {
+  for (auto& [host, call] : calls_) {
+    if (!chosen(call.from)) continue;
+    close(call, t);
+    t.send(host, interrupt_call{});
+  }
+  flights_.interrupt(chosen);
+}
+
+void dispatcher::close(running_call& call, turn& t) {
+  if (std::exchange(call.closed, true)) return;
+  handoff_report known = call.work->close();
+  gate_.give_back(known.unrun.size());
+  if (const auto* launches = dynamic_cast<const async_handoff*>(call.work.get())) {
+    for (std::size_t index = launches->started(); index < launches->size(); ++index) {
+      flights_.cancel(*launches->flight_at(index));
+    }
+  }
+  report(call.from, std::move(known), t);
+}
+
+void dispatcher::weigh(const flight_board::origin& from, record_result& record, turn& t) {
+  if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
+  gate_.circuit().hear_success(from.began);
+  if (record.result) lender_.hear(record.result->made);
+  if (record.result && record.result->made.duplicate) return blame_.forget(suspect_id(from.partition, record.which));
+  blame_.hear_success(from.knew);
+}
+
+// Turns a failure that the record must not pay for into a wait, which uses no attempt.
+void dispatcher::weigh_failure(const flight_board::origin& from, record_result& record, turn& t) {
+  attempt& result = *record.result;
+  breaker& circuit = gate_.circuit();
+  const auto owner = partitions_.find(from.partition);
+  const blame::record_id id = suspect_id(from.partition, record.which);
+  const std::chrono::milliseconds patience = route_.options().breaker.patience;
+  if (!blame::needs_proof(result, record.proof, route_.options().breaker) || owner == partitions_.end() ||
+      (circuit.stayed_closed(from.began) && blame_.proves(from.knew, result.why, record.proof))) {
+    if (result.what != verdict::not_run && result.what != verdict::split) blame_.forget(id);
+    return circuit.hear_answer(from.began, record, t);
+  }
+  const bool in_outage = circuit.hear_unproven(from.began, record, t);
+  if (result.what != verdict::retry) return;
+  const int tier = plan_->tier_of(owner->second.name->topic).value_or(retry_tier{}).number;
+  const bool is_last = rule_on(result, record.failures + 1, route_.options(), 0, tier).what != ruling::kind::retry;
+  if (!blame_.charges({id, result.why, is_last, in_outage, patience}, record.proof, t)) {
+    result.what = verdict::unavailable;
+  }
+}
+
+void dispatcher::report(const flight_board::origin& from, handoff_report results, turn& t) {
+  for (record_result& each : results.ended) weigh(from, each, t);
+  if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
+}
+
+void dispatcher::receive(flight_board::arrival landed, turn& t) {
+  gate_.land();
+  meter_.time_flight(t.now - landed.began);
+  const attempt& result = *landed.record.result;
+  if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
+  weigh(landed.from, landed.record, t);
+  landed_[landed.from.partition].ended.push_back(std::move(landed.record));
+}
+
+void dispatcher::report_flights(turn& t) {
+  for (auto& [partition, results] : std::exchange(landed_, {})) {
+    t.send(partition, std::move(results));
+    report_if_left(partition, t);
+  }
+}
+
+void dispatcher::drop_partition(partition_address partition, turn& t) {
+  on(interrupt_partition{partition}, t);
+  flights_.orphan(partition, t.now);
+  blame_.forget(partition.id);
+  lender_.forget(partition);
+  const source gone = std::move(partitions_.extract(partition).mapped());
+  std::erase(line_, partition);
+  if (gone.asked) {
+    gate_.give_back(gone.asked->reserved);
+    free_host(gone.asked->host);
+  }
+  if (per_partition() && !gone.shares_with) {
+    t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
+  }
+  report_if_left(partition, t);
+}
+
+void dispatcher::report_if_left(partition_address partition, turn& t) const {
+  const auto serves_it = [&](const auto& entry) { return entry.second.from.partition == partition; };
+  if (partitions_.contains(partition) || flights_.serves(partition) || std::ranges::any_of(calls_, serves_it)) return;
+  t.send(cast::warden, partition_left{partition});
+}
+
+}  // namespace troupe::core

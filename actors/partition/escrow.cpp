@@ -1,0 +1,106 @@
+#include "actors/partition/escrow.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "actors/partition/store_escrow.hpp"
+#include "actors/partition/transaction_escrow.hpp"
+
+namespace troupe::core {
+namespace {
+
+// The overlay, the step, the changelog record and librdkafka each hold a copy.
+std::int64_t cost_of(const std::string& key, const std::optional<std::string>& value) {
+  return static_cast<std::int64_t>(4 * (key.size() + (value ? value->size() : 0))) + 512;
+}
+
+}  // namespace
+
+std::unique_ptr<escrow> escrow::make(const backdrop_ptr& scene, const topic_partition& source, inheritance& given) {
+  if (scene->state && scene->route.options().state.home == state_home::store) {
+    return std::make_unique<store_escrow>(scene, source, given);
+  }
+  if (!scene->plan->tuning.transactions) return nullptr;
+  return std::make_unique<transaction_escrow>(scene, source, given);
+}
+
+void escrow::step::add(step&& later) {
+  std::ranges::move(later.outputs, std::back_inserter(outputs));
+  std::ranges::move(later.outbox_ids, std::back_inserter(outbox_ids));
+  for (auto& [key, last] : later.writes) {
+    merged_write& entry = writes[key];
+    entry = {std::move(last.value), entry.count + last.count};
+  }
+  output_bytes += later.output_bytes;
+  write_bytes += later.write_bytes;
+}
+
+void escrow::hold(slot which, pending_output made) {
+  step& own = unfinished_[which];
+  own.output_bytes += made.origin.cost;
+  output_bytes_held_ += made.origin.cost;
+  made.origin.record = slot::none;  // By the time that it is written, the slot may be another record's.
+  own.outputs.push_back(std::move(made));
+}
+
+void escrow::hold(slot which, state_writes made) {
+  scene_->state->overlay(made);
+  step& own = unfinished_[which];
+  for (auto& [key, value] : made) {
+    const std::int64_t cost = cost_of(key, value);
+    own.write_bytes += cost;
+    write_bytes_ += cost;
+    own.writes[key] = {std::move(value), 1};
+  }
+}
+
+void escrow::hold(slot which, std::string outbox_id) { unfinished_[which].outbox_ids.push_back(std::move(outbox_id)); }
+
+void escrow::finish(slot which) {
+  open_.has_records = true;
+  if (auto own = unfinished_.extract(which)) open_.add(std::move(own.mapped()));
+}
+
+std::optional<escrow::setback> escrow::spoiled() const {
+  const std::optional<failure> unread = scene_->state && !setback_ ? scene_->state->fault() : std::nullopt;
+  return unread ? setback{"its state could not be read: " + unread->describe(), true} : setback_;
+}
+
+void escrow::begin_write(step writes, std::string checkpoint, turn& t) {
+  writing_ = std::make_shared<const step>(std::move(writes));
+  step_began_ = t.now;
+  t.send(ports::threads,
+         job{[scene = scene_, own = writing_, checkpoint = std::move(checkpoint), self = partition_address{t.self}] {
+           state_written result;
+           try {
+             scene->state->write(own->writes, checkpoint);
+           } catch (...) {
+             result.error = current_failure();
+           }
+           scene->plan->actors.send(self, std::move(result));
+           return attempt{};
+         }});
+}
+
+bool escrow::end_write(const state_written& written) {
+  const std::shared_ptr<const step> own = std::exchange(writing_, nullptr);
+  if (written.error) {
+    setback_ = {"its state could not be written: " + written.error->describe(), true};
+    return false;
+  }
+  scene_->state->forget(own->writes);
+  write_bytes_ -= own->write_bytes;
+  return true;
+}
+
+bool escrow::end_transaction(const transaction_ended& ended) {
+  if (ended.error.empty()) return true;
+  setback_ = {"its transaction was aborted: " + ended.error, ended.own_fault};
+  return false;
+}
+
+void escrow::ask_for_commit(turn& t) {
+  if (!std::exchange(asked_, true)) t.send(cast::committer, commit_wanted{});
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,189 @@
+#include "actors/sink/sink_queue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/messages/ports.hpp"
+
+namespace troupe::core {
+namespace {
+
+class batch_call final : public call {
+ public:
+  batch_call(const errors& on_error, std::vector<std::shared_ptr<const void>> items)
+      : on_error_{on_error}, items_{std::move(items)} {}
+
+  attempt run(detail::instance& actor, const std::stop_token& stop) override {
+    try {
+      const std::optional<outcome> answer = dynamic_cast<detail::sink_instance&>(actor).write(items_, stop);
+      return judge_answer(answer ? &*answer : nullptr, stop.stop_requested());
+    } catch (...) {
+      return judge_exception(on_error_, stop.stop_requested());
+    }
+  }
+
+ private:
+  const errors& on_error_;
+  std::vector<std::shared_ptr<const void>> items_;
+};
+
+}  // namespace
+
+time_point sink_queue::next_wake() const {
+  if (!host_idle_) return never;
+  if (!again_.empty() || probe_waits_) return paused_until_;
+  return std::max(paused_until_, std::min(batch_due(), due_.empty() ? never : due_.begin()->first));
+}
+
+void sink_queue::on_letter(const letter& mail, turn& t) {
+  open<sink_queue_message>(mail, [&](auto message) { on(std::move(message), t); });
+}
+
+void sink_queue::on_exit(const actor_exited& gone, turn& t) {
+  if (gone.who == host_.id) {
+    on(call_ended{host_, {verdict::not_run}, {}, false}, t);
+    host_ = {};
+  } else if (sources_.erase({gone.who}) > 0) {
+    filling_.forget({gone.who});
+    blame_.forget(gone.who);
+    // The next owner of the partition makes these items again.
+    const auto orphaned = [&](const item& each) { return each.source.id == gone.who; };
+    std::erase_if(queued_, orphaned);
+    for (batch& each : again_) std::erase_if(each, orphaned);
+    std::erase_if(held_, [&](const auto& entry) { return entry.first.first.id == gone.who; });
+    std::erase_if(due_, [&](const auto& entry) { return entry.second.first.id == gone.who; });
+    const auto wanted = [&](const item& each) { return sources_.contains(each.source); };
+    if (!writing_.empty() && std::ranges::none_of(writing_, wanted)) t.send(host_, interrupt_call{});
+  }
+}
+
+void sink_queue::on(items_sent sent, turn& t) {
+  if (sources_.emplace(sent.source, sent.route).second) t.watch(sent.source.id);
+  filling_.note_items(sent.source, sent.items.size(), t.now);
+  for (auto& [origin, value] : sent.items) queued_.push_back({sent.source, origin, std::move(value), t.now});
+}
+
+void sink_queue::on(flush_items /*unused*/, turn& /*t*/) { flushing_ = true; }
+
+void sink_queue::on(out_of_credit halted, turn& /*t*/) { filling_.note_halt(halted.source); }
+
+void sink_queue::on(host_news news, turn& t) {
+  std::visit(overloaded{[](host_leaving /*unused*/) {}, [&](const auto& message) { on(message, t); }}, news);
+}
+
+void sink_queue::on(host_ready ready, turn& t) {
+  on(call_ended{host_, {verdict::not_run}, {}, false}, t);  // In case the last host's exit is still on its way.
+  host_ = ready.host;
+  host_idle_ = true;
+  t.watch(host_.id);
+}
+
+void sink_queue::on(const call_ended& ended, turn& t) {
+  if (ended.host != host_) return;
+  host_idle_ = ended.takes_more;
+  batch items = std::exchange(writing_, {});
+  std::erase_if(items, [&](const item& each) { return !sources_.contains(each.source); });
+  if (items.empty()) return;
+
+  const attempt& result = ended.result;
+  if (result.what == verdict::not_run) return again_.push_front(std::move(items));
+  if ((outages_ > 0 || probe_waits_) && result.what == verdict::done) {
+    t.send(ports::audience,
+           log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
+  }
+  outages_ = result.what == verdict::unavailable ? outages_ + 1 : 0;
+  if (result.what == verdict::done || result.what == verdict::unavailable) {
+    unproven_in_a_row_ = 0;
+    probe_waits_.reset();
+  }
+  if (result.what == verdict::done) {
+    blame_.hear_success(write_knew_);
+    std::map<partition_address, outputs_written> written;
+    for (const item& each : items) written[each.source].receipts.push_back(each.origin);
+    for (auto& [source, receipts] : written) {
+      filling_.note_credit(source, t.now);
+      t.send(source, std::move(receipts));
+    }
+  } else if (result.what == verdict::unavailable) {
+    paused_until_ =
+        later(t.now, result.after.value_or(backoff_after(outages_, sink_.spec->options.backoff, t.chance())));
+    const std::string why = fmt::format("waiting for the sink {}: {}", sink_.name, result.why.describe());
+    t.send(items.front().source, output_delayed{items.front().origin, why});
+    again_.push_front(std::move(items));
+  } else if (items.size() == 1) {
+    fail_alone(std::move(items.front()), result, t);
+  } else {
+    const auto middle = items.begin() + std::ssize(items) / 2;
+    again_.emplace_front(std::make_move_iterator(middle), std::make_move_iterator(items.end()));
+    again_.emplace_front(std::make_move_iterator(items.begin()), std::make_move_iterator(middle));
+    if (result.after) paused_until_ = later(t.now, *result.after);
+  }
+}
+
+void sink_queue::advance(turn& t) {
+  if (queued_.empty()) {
+    flushing_ = false;
+    filling_.clear();
+  }
+  publish(t);
+  if (!host_idle_ || t.now < paused_until_) return;
+  if (held_.empty()) probe_waits_.reset();
+  if (!probe_waits_) resume_due_lanes(t.now);
+  writing_ = probe_waits_ ? next_probe(t) : next_batch(t.now);
+  if (writing_.empty()) return;
+  write_knew_ = blame_.begin_call();
+
+  std::vector<std::shared_ptr<const void>> values;
+  values.reserve(writing_.size());
+  for (const item& each : writing_) values.push_back(each.value);
+  host_idle_ = false;
+  t.send(host_, call_order{std::make_shared<batch_call>(sink_.spec->options.on_error, std::move(values))});
+}
+
+// A round of repeats ends with a batch of new items, so that one which always fails cannot keep the sink to itself.
+void sink_queue::resume_due_lanes(time_point now) {
+  if (!again_.empty()) return;
+  for (; !due_.empty() && due_.begin()->first <= now; due_.erase(due_.begin())) {
+    batch items = std::move(held_.extract(due_.begin()->second).mapped());
+    again_.emplace_back().push_back(std::move(items.front()));
+    for (std::size_t index = 1; index < items.size(); ++index) {
+      if ((index - 1) % batch_size() == 0) again_.emplace_back();
+      again_.back().push_back(std::move(items[index]));
+    }
+  }
+  if (again_.empty() || batch_due() > now) return;
+  const auto end = queued_.begin() + static_cast<std::ptrdiff_t>(std::min(batch_size(), queued_.size()));
+  again_.emplace_back(std::make_move_iterator(queued_.begin()), std::make_move_iterator(end));
+  queued_.erase(queued_.begin(), end);
+}
+
+time_point sink_queue::batch_due() const {
+  if (queued_.empty()) return never;
+  if (flushing_ || queued_.size() >= batch_size()) return {};
+  return std::min(filling_.due(), later(queued_.front().queued_at, sink_.spec->options.linger));
+}
+
+sink_queue::batch sink_queue::next_batch(time_point now) {
+  batch next;
+  for (; next.empty() && !again_.empty(); again_.pop_front()) {
+    for (item& each : again_.front()) add_unless_held(std::move(each), next);
+  }
+  // New items join a batch that waits for the sink: only with them can a sink tell one bad item from an outage. Halves
+  // are never joined, or the search for a guilty item might not end.
+  const bool takes_new = next.empty() ? batch_due() <= now : outages_ > 0 && again_.empty();
+  if (!takes_new) return next;
+  next.reserve(std::min(batch_size(), queued_.size()));
+  for (; next.size() < batch_size() && !queued_.empty(); queued_.pop_front()) {
+    add_unless_held(std::move(queued_.front()), next);
+  }
+  return next;
+}
+
+void sink_queue::add_unless_held(item next, batch& to) {
+  const auto held = held_.find({next.source, next.origin.lane});
+  (held == held_.end() ? to : held->second).push_back(std::move(next));
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,33 @@
+// Serves `ports::threads`.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "core/plan/blueprint.hpp"
+#include "workers/errands.hpp"
+#include "workers/thread_pool.hpp"
+
+namespace troupe::actors {
+
+/// Throws `settings_error` unless the process may start the threads that any consumer needs.
+void require_threads();
+
+/// Runs the actors' jobs on the threads that the process may have. Any thread may use it.
+class job_runner {
+ public:
+  /// Lowers the routes' concurrency if threads are scarce, and warns of that. Its end waits a moment for the jobs that
+  /// no actor waits for, such as closing a store, so that they do not meet the process's exit.
+  explicit job_runner(core::blueprint& plan);
+
+  /// Never blocks. The answer goes through `actors`.
+  void run(core::job work, const core::post_office& actors);
+
+ private:
+  workers::errands errands_;
+  workers::thread_pool threads_;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,86 @@
+#include "core/attempt/record_context.hpp"
+
+#include <fmt/core.h>
+
+#include <troupe/settings.hpp>
+
+#include "core/attempt/identity.hpp"
+#include "core/attempt/outputs.hpp"
+#include "core/formats/trace_context.hpp"
+
+void troupe::context::forward(std::string_view topic) {
+  output copy{std::string{topic}, bytes_or_null(record().key()), bytes_or_null(record().value()), record().headers()};
+  if (!trace().traceparent.empty()) core::drop_trace(copy);
+  add_output(std::move(copy));
+}
+
+namespace troupe::core {
+
+attempt record_context::conclude(core::attempt result) {
+  effects made = std::exchange(made_, {});
+  if (state_.touched()) {
+    if (state_.unread()) result = {verdict::not_run};
+    made.writes = state_.take(result.what == verdict::done);
+    for (const auto& [key, value] : made.writes) cost_ += std::ssize(key) + (value ? std::ssize(*value) : 0);
+  }
+  if (result.what == verdict::done) result.made = std::move(made);
+  return result;
+}
+
+void record_context::log(log_level level, std::string_view text) const {
+  scene_.plan->log({.level = level,
+                    .text = fmt::format("{}: {}", to_string(*data_->source, data_->offset), text),
+                    .about = record_tag{*data_->source, data_->offset, trace().traceparent}});
+}
+
+trace_context record_context::trace() const {
+  return scene_.route.options().observer ? watched_trace_ : trace_of(record_);
+}
+
+state& record_context::state() {
+  if (!scene_.state) throw settings_error{{"this route has no state; set its route_options::state"}};
+  state_.enter(record_);
+  return state_;
+}
+
+inbox_store& record_context::inbox() {
+  if (inbox_ == nullptr) throw settings_error{{"this route has no inbox; set its route_options::inbox"}};
+  return *inbox_;
+}
+
+bool record_context::comes_too_late() const {
+  if (!sealed_) return false;
+  log(log_level::error, "an output came after its completion was finished, and is not written; emit before finish()");
+  return true;
+}
+
+void record_context::add_output(output made) {
+  if (comes_too_late()) return;
+  if (scene_.route.options().stamp_outputs) {
+    stamp(made, scene_.route.scope,
+          inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, scene_.topic_id)), made_.outputs.size());
+  }
+  check_output(made, scene_.plan->tuning.largest_output);
+  if (!made.key || made.timestamp) {
+    if (const auto why = refusal_in(scene_.plan->foresee(made), made.topic)) throw invalid_output{*why};
+  }
+  carry_trace(trace(), made, scene_.plan->tuning.largest_output);
+  cost_ += cost_of(made);
+  made_.outputs.push_back(std::move(made));
+}
+
+void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) {
+  if (comes_too_late()) return;
+  if (inbox_ != nullptr) {
+    throw invalid_output{
+        "a route with an inbox cannot send to a sink, since a crash after its commit would lose the item; write in the "
+        "inbox's transaction, or emit"};
+  }
+  if (scene_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
+  constexpr std::size_t bookkeeping = 128;
+  size += bookkeeping;
+  cost_ += static_cast<std::int64_t>(size);
+  made_.items.push_back({&sink, std::move(item), size});
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,239 @@
+#include "core/mailbox/mailbox.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/base/invariant.hpp"
+
+namespace troupe::core {
+
+void mailbox::receive(const std::shared_ptr<const chunk>& records) {
+  store_.begin_chunk(records);
+  for (const record_data& each : records->records) {
+    if (!ledger_.arrives(each.offset)) continue;
+    const slot which = store_.hold(each);
+    ledger_.add(which, each.offset);
+    states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
+    unreached_.push_back(which);
+    unreached_bytes_ += each.size();
+  }
+  store_.end_chunk();
+}
+
+std::vector<slot> mailbox::take(std::size_t most, offset_range within) {
+  ++takes_;
+  std::vector<slot> taken;
+  taken.reserve(std::min(most, ready_.size() + unreached_.size()));
+  // Records that dispatch has reached always run, even when the metadata is full: only they can make room.
+  for (auto next = ready_.lower_bound(within.begin);
+       taken.size() < most && next != ready_.end() && next->first < within.end; next = ready_.erase(next)) {
+    take_lane(next->second, taken, most, within.end);
+  }
+  while (taken.size() < most && can_reach(within)) reach_next_record(taken);
+  return taken;
+}
+
+std::vector<slot> mailbox::take_probe(offset_range within) {
+  ++takes_;
+  std::vector<slot> taken;
+  while (can_reach(within)) reach_next_record(taken);
+  for (const slot each : std::exchange(taken, {})) put_back(each);
+
+  const auto tries = [this](const auto& entry) {
+    return states_[entry.second].past.waits + states_[entry.second].past.failures;
+  };
+  const auto oldest = std::make_reverse_iterator(ready_.lower_bound(within.begin));
+  const auto least =
+      std::ranges::min_element(std::make_reverse_iterator(ready_.lower_bound(within.end)), oldest, {}, tries);
+  if (least != oldest) {
+    states_[taken.emplace_back(least->second)].now = stage::running;
+    ready_.erase(std::prev(least.base()));
+  }
+  return taken;
+}
+
+bool mailbox::leads_its_lane(slot which) const {
+  const auto found = lanes_.find(store_[which].lane);
+  return found != lanes_.end() && found->second.first_unhandled == which;
+}
+
+void mailbox::take_out_of_turn(slot which) {
+  if (std::vector<slot> reached; !unreached_.empty() && unreached_.front() == which) reach_next_record(reached);
+  ready_.erase(store_[which].offset);
+  absl::erase_if(waiting_, [which](const auto& entry) { return entry.second == which; });
+  std::erase(barred_and_due_, which);  // Reaching it just now calls it up, if it is barred.
+  states_[which].now = stage::running;
+}
+
+std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_stalled) const {
+  std::optional<std::pair<int, std::int64_t>> least_tried;
+  for (auto next = ready_.lower_bound(within.begin); next != ready_.end() && next->first < within.end; ++next) {
+    const history& past = states_[next->second].past;
+    if (!past.stalled()) return next->first;
+    const std::pair own{past.failures + past.waits, next->first};
+    least_tried = std::min(own, least_tried.value_or(own));
+  }
+  if (can_reach(within)) return dispatch_position();
+  return or_stalled && least_tried ? std::optional{least_tried->second} : std::nullopt;
+}
+
+bool mailbox::tried_before(std::int64_t end) const {
+  if (!ledger_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = ledger_.unfinished();
+  for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
+       each = unfinished[each].newer) {
+    if (states_[each].now == stage::barred) continue;
+    const history& past = states_[each].past;
+    if (lanes_.at(store_[each].lane).first_unhandled == each && past.failures == 0 && !past.stalled()) return false;
+  }
+  return true;
+}
+
+bool mailbox::settled_before(std::int64_t end) const {
+  if (!ledger_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = ledger_.unfinished();
+  for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
+       each = unfinished[each].newer) {
+    if (states_[each].now == stage::handled) return false;
+    if (states_[lanes_.at(store_[each].lane).first_unhandled].now != stage::barred) return false;
+  }
+  return true;
+}
+
+void mailbox::reach_barred() {
+  ++takes_;
+  std::vector<slot> none;
+  while (can_reach(all_offsets) && states_[unreached_.front()].now == stage::barred) reach_next_record(none);
+}
+
+std::int64_t mailbox::dispatch_position() const {
+  return unreached_.empty() ? ledger_.position().value_or(0) : store_[unreached_.front()].offset;
+}
+
+bool mailbox::can_reach(offset_range within) const {
+  if (unreached_.empty() || !room_.available()) return false;
+  const std::int64_t offset = store_[unreached_.front()].offset;
+  return within.begin <= offset && offset < within.end;
+}
+
+void mailbox::recall_one(slot which, lane& own) {
+  const auto known = recalled_.extract(store_[which].offset);
+  if (!known || states_[which].now != stage::queued) return;
+  const past_attempts& earlier = known.mapped();
+  states_[which].past.failures = earlier.used;
+  states_[which].past.proof = earlier.proof;
+  if (!earlier.due) return;
+  own.taken_whole_in = 0;
+  put_back(which, *earlier.due);
+}
+
+void mailbox::call_up_barred(slot which) {
+  states_[which].now = stage::running;
+  barred_and_due_.push_back(which);
+}
+
+void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end) {
+  slot next = first;
+  while (next != slot::none && states_[next].now == stage::queued && taken.size() < most && store_[next].offset < end) {
+    states_[next].now = stage::running;
+    taken.push_back(next);
+    if (heads_only_) return;
+    next = states_[next].next_in_lane;
+  }
+  if (next == slot::none) lanes_.at(store_[taken.back()].lane).taken_whole_in = takes_;
+}
+
+void mailbox::reach_next_record(std::vector<slot>& taken) {
+  const slot which = unreached_.front();
+  unreached_.pop_front();
+  if (unreached_.size() > look_ahead) warm_up(unreached_[look_ahead]);
+  const record_data& record = store_[which];
+  unreached_bytes_ -= record.size();
+  room_.enter(which, record.offset, record.lane);
+
+  lane& own = lanes_[record.lane];
+  (own.newest == slot::none ? own.oldest : states_[own.newest].next_in_lane) = which;
+  own.newest = which;
+  if (own.first_unhandled == slot::none) {
+    own.first_unhandled = which;
+    own.taken_whole_in = takes_;
+  }
+  if (states_[which].now == stage::barred) [[unlikely]] {
+    own.taken_whole_in = 0;
+    if (own.first_unhandled == which) call_up_barred(which);
+  }
+  if (!recalled_.empty()) [[unlikely]] {
+    recall_one(which, own);
+  }
+  if (own.taken_whole_in != takes_) return;
+  if (heads_only_) own.taken_whole_in = 0;
+  states_[which].now = stage::running;
+  taken.push_back(which);
+}
+
+void mailbox::put_back(slot which) {
+  states_[which].now = stage::queued;
+  const record_data& record = store_[which];
+  if (lanes_.at(record.lane).first_unhandled == which) ready_.emplace(record.offset, which);
+}
+
+void mailbox::put_back(slot which, time_point due) {
+  states_[which].now = stage::waiting;
+  waiting_.emplace(due, which);
+}
+
+void mailbox::wake(time_point now) {
+  for (; next_due() <= now; waiting_.erase(waiting_.begin())) put_back(waiting_.begin()->second);
+}
+
+void mailbox::handled(slot which) {
+  const auto found = lanes_.find(store_[which].lane);
+  invariant(states_[which].now == stage::running && found->second.first_unhandled == which,
+            "a lane's records are handled once, in order");
+  states_[which].now = stage::handled;
+  if (!exact_) room_.leave(which);
+
+  const slot next = states_[which].next_in_lane;
+  found->second.first_unhandled = next;
+  if (next != slot::none && states_[next].now == stage::queued) ready_.emplace(store_[next].offset, next);
+  if (next != slot::none && states_[next].now == stage::barred) call_up_barred(next);
+  finish_from_oldest(found);
+}
+
+void mailbox::give_up(slot which) {
+  if (const slot next = states_[which].next_in_lane; next != slot::none) {
+    states_[next].past.proof.bad_for = states_[which].past.proof.for_next_in_lane();
+  }
+  handled(which);
+}
+
+void mailbox::blame_all() {
+  for (slot each = oldest(); each != slot::none; each = ledger_.unfinished()[each].newer) {
+    states_[each].past.proof.blamed = true;
+  }
+}
+
+void mailbox::acknowledge(slot which) {
+  invariant(states_[which].outputs > 0, "an output is acknowledged once");
+  if (--states_[which].outputs == 0) finish_from_oldest(lanes_.find(store_[which].lane));
+}
+
+bool mailbox::holds(slot which, std::int64_t offset) const {
+  return states_[which].now != stage::finished && store_[which].offset == offset;
+}
+
+void mailbox::finish_from_oldest(lane_map::iterator found) {
+  slot& oldest = found->second.oldest;
+  while (oldest != slot::none && states_[oldest].now == stage::handled && states_[oldest].outputs == 0) {
+    states_[oldest].now = stage::finished;
+    if (exact_) room_.leave(oldest);
+    if (on_finish_) on_finish_(oldest);
+    ledger_.finish(oldest);
+    store_.release(oldest);
+    ++finished_count_;
+    oldest = states_[oldest].next_in_lane;
+  }
+  if (oldest == slot::none) lanes_.erase(found);
+}
+
+}  // namespace troupe::core

@@ -1,0 +1,188 @@
+// A partition's records, from arrival to finish.
+#pragma once
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/offsets/ledger.hpp"
+#include "core/offsets/metadata_room.hpp"
+#include "core/mailbox/past_attempts.hpp"
+#include "core/mailbox/record_store.hpp"
+#include "core/base/time.hpp"
+
+namespace troupe::core {
+
+/// Decides which records may run, and when they are finished. A record goes queued, running, handled, finished.
+/// Handled frees its lane; finished, which also takes its outputs and the earlier records of its lane, moves the
+/// ledger.
+class mailbox {
+ public:
+  /// How far a record has come.
+  enum class stage : std::uint8_t { queued, barred, running, waiting, handled, finished };
+
+  /// With `heads_only`, no two records of a lane are taken together.
+  explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
+      : ledger_{inherited}, heads_only_{heads_only} {}
+
+  /// Calls `observer` as each record is finished, in the order of its lane.
+  void on_finish(std::function<void(slot)> observer) { on_finish_ = std::move(observer); }
+  /// No finished record may be left out of a commit. So a record takes up metadata room until it is finished, not only
+  /// until it is handled. Call it before any arrives.
+  void keep_exact() { exact_ = true; }
+  /// The records at these offsets, which have not arrived yet, were tried before a rewind.
+  void recall(std::map<std::int64_t, past_attempts> attempts) { recalled_ = std::move(attempts); }
+
+  /// Queues fetched records, except those that an earlier owner finished.
+  void receive(const std::shared_ptr<const chunk>& records);
+  /// The fetch has reached `next`.
+  void reach(std::int64_t next, std::optional<std::int32_t> leader_epoch = {}) {
+    ledger_.reach(next);
+    ledger_.set_leader_epoch(leader_epoch);
+  }
+
+  /// False if `take` would find nothing.
+  [[nodiscard]] bool may_have_work() const { return !ready_.empty() || (!unreached_.empty() && room_.available()); }
+  /// Whether a record that dispatch has reached before can start.
+  [[nodiscard]] bool has_ready_lane() const { return !ready_.empty(); }
+  /// Starts up to `most` records, old ones first. They must run in the order given: several may share a lane.
+  [[nodiscard]] std::vector<slot> take(std::size_t most, offset_range within = all_offsets);
+  /// Starts the newest of the records that were tried least, so that a run of bad ones cannot pass for an outage.
+  [[nodiscard]] std::vector<slot> take_probe(offset_range within = all_offsets);
+
+  /// The oldest unfinished record, or none.
+  [[nodiscard]] slot oldest() const { return ledger_.unfinished().oldest(); }
+  [[nodiscard]] stage stage_of(slot which) const { return states_[which].now; }
+  /// Makes a record count as running, out of its turn. It must be the oldest or lead its lane, and be neither running
+  /// nor handled.
+  void take_out_of_turn(slot which);
+  /// Whether dispatch has reached an unfinished record, and the earlier ones of its lane are handled while it is not.
+  [[nodiscard]] bool leads_its_lane(slot which) const;
+
+  /// The oldest offset `within` that `take` could start and that is not stalled; else, if `or_stalled`, the stalled one
+  /// that was tried least.
+  [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
+  /// Whether each record before `end` has been fetched and has had a call, is barred, or waits behind one of its lane
+  /// that failed or is barred.
+  [[nodiscard]] bool tried_before(std::int64_t end) const;
+  /// Whether each record before `end` is finished, is barred, or waits behind one that is barred.
+  [[nodiscard]] bool settled_before(std::int64_t end) const;
+  /// The oldest offset that dispatch has not reached.
+  [[nodiscard]] std::int64_t dispatch_position() const;
+
+  /// The record at `offset`, which has not arrived yet, goes to `take_barred` and not to a handler.
+  void bar(std::int64_t offset) { barred_.insert(offset); }
+  /// The barred records whose turn in their lanes has come. They count as running.
+  [[nodiscard]] std::vector<slot> take_barred() { return std::exchange(barred_and_due_, {}); }
+  /// Lets dispatch reach the next records for as long as they are barred.
+  void reach_barred();
+  /// One that was taken stays barred, and its lane waits, until `put_back`.
+  void keep_barred(slot which) { states_[which].now = stage::barred; }
+
+  /// Queues a running record again.
+  void put_back(slot which);
+  /// Queues a running record again at `due`. Its lane waits.
+  void put_back(slot which, time_point due);
+  /// Queues the records whose time has come.
+  void wake(time_point now);
+  [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.begin()->first; }
+
+  /// How many records ahead `warm_up` is worth calling.
+  static constexpr std::size_t look_ahead = 8;
+  /// Starts to load a record's lane into the cache. Waiting for that is the largest cost of a fast record.
+  void warm_up(slot which) const { lanes_.prefetch(store_[which].lane); }
+
+  /// A running record needs no further call.
+  void handled(slot which);
+  /// A running or handled record has one more output to wait for.
+  void expect_output(slot which) { ++states_[which].outputs; }
+  /// One of its outputs is written.
+  void acknowledge(slot which);
+
+  /// What has gone wrong with a record so far.
+  struct history {
+    int failures = 0;                 ///< Attempts used.
+    int waits = 0;                    ///< Times that it was `unavailable`.
+    std::uint32_t largest_batch = 0;  ///< Half of one that failed as a whole; 0 for no limit.
+    bool diverted = false;
+    bool is_waiting = false;  ///< Its last call was `unavailable`, or counted as such.
+    bool is_suspect = false;  ///< That was for want of proof.
+    bool held = false;        ///< It is out of attempts, and stays.
+    core::proof proof{};
+
+    /// Whether any call of it has failed or was `unavailable`.
+    [[nodiscard]] bool has_failed() const { return failures > 0 || stalled(); }
+    /// Whether it may go on failing for ever.
+    [[nodiscard]] bool stalled() const { return held || waits > 0; }
+  };
+  history& history_of(slot which) { return states_[which].past; }
+  [[nodiscard]] const history& history_of(slot which) const { return states_[which].past; }
+  /// A running record that is given up needs no further call. What was proven of it then holds for its lane's next.
+  void give_up(slot which);
+  /// No record that is here needs proof that its failures are its own.
+  void blame_all();
+
+  /// Whether the record that had this slot and offset is still unfinished.
+  [[nodiscard]] bool holds(slot which, std::int64_t offset) const;
+  /// Whether some record has not been looked at for dispatch yet.
+  [[nodiscard]] bool has_backlog() const { return !unreached_.empty(); }
+  /// How many those are, and their keys', values' and headers' bytes.
+  [[nodiscard]] load backlog() const { return {std::ssize(unreached_), static_cast<std::int64_t>(unreached_bytes_)}; }
+  [[nodiscard]] std::uint64_t finished_count() const { return finished_count_; }
+  [[nodiscard]] const record_store& records() const { return store_; }
+  [[nodiscard]] const ledger& offsets() const { return ledger_; }
+  void compact(const load& limit) { store_.compact(limit); }
+
+ private:
+  struct state {
+    slot next_in_lane = slot::none;
+    std::uint32_t outputs = 0;
+    history past{};
+    stage now = stage::queued;
+  };
+
+  // The unfinished records of one lane that dispatch has reached.
+  struct lane {
+    slot oldest = slot::none;
+    slot first_unhandled = slot::none;
+    slot newest = slot::none;
+    std::uint64_t taken_whole_in = 0;  // The last `take` that got all of its unhandled records.
+  };
+  using lane_map = absl::flat_hash_map<std::uint64_t, lane>;
+
+  void take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end);
+  void reach_next_record(std::vector<slot>& taken);
+  [[nodiscard]] bool can_reach(offset_range within) const;
+  void recall_one(slot which, lane& own);
+  void call_up_barred(slot which);
+  void finish_from_oldest(lane_map::iterator found);
+
+  record_store store_;
+  ledger ledger_;
+  bool heads_only_;
+  bool exact_ = false;
+  std::function<void(slot)> on_finish_;
+  std::map<std::int64_t, past_attempts> recalled_;
+  metadata_room room_;
+  slot_table<state> states_;
+  lane_map lanes_;
+  std::deque<slot> unreached_;  // In offset order. A record joins its lane only when dispatch reaches it.
+  std::size_t unreached_bytes_ = 0;
+  absl::btree_map<std::int64_t, slot> ready_;  // Queued records that are first in their lane, by offset.
+  absl::btree_multimap<time_point, slot> waiting_;
+  std::set<std::int64_t> barred_;
+  std::vector<slot> barred_and_due_;
+  std::uint64_t takes_ = 0;
+  std::uint64_t finished_count_ = 0;
+};
+
+}  // namespace troupe::core

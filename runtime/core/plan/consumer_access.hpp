@@ -1,0 +1,16 @@
+// The inside of a consumer, for tests that plant a fault among its actors.
+#pragma once
+
+#include <troupe/consumer.hpp>
+
+#include "core/plan/blueprint.hpp"
+
+namespace troupe::detail {
+
+/// A friend of `consumer`.
+struct consumer_access {
+  /// Null before the start.
+  static core::blueprint_ptr plan(const consumer& running);
+};
+
+}  // namespace troupe::detail

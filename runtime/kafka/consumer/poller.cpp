@@ -1,0 +1,396 @@
+#include "kafka/consumer/poller.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <set>
+#include <stdexcept>
+#include <thread>
+
+#include "kafka/consumer/intake.hpp"
+#include "kafka/consumer/offsets.hpp"
+#include "kafka/consumer/rebalance.hpp"
+#include "kafka/consumer/retry_scout.hpp"
+#include "kafka/consumer/standing.hpp"
+#include "kafka/consumer/subscription.hpp"
+#include "kafka/producer/transactor.hpp"
+#include "workers/inbox.hpp"
+#include "workers/serial_queue.hpp"
+#include "workers/thread_name.hpp"
+
+namespace troupe::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+constexpr auto offset_read_timeout = 5s;
+constexpr auto offset_read_pause = 500ms;
+constexpr auto survey_timeout = 2s;
+constexpr auto survey_interval = 2s;
+constexpr auto search_interval = 3s;
+constexpr auto rejoin_pause = 1s;
+
+}  // namespace
+
+class poller::loop {
+ public:
+  loop(properties settings, const properties& producer_settings, core::blueprint_ptr plan, core::post_office actors,
+       reporter reports, pulse_listener listener)
+      : settings_{std::move(settings)},
+        plan_{std::move(plan)},
+        actors_{std::move(actors)},
+        reports_{std::move(reports)},
+        listener_{std::move(listener)},
+        subscription_{plan_, settings_},
+        scout_{plan_, producer_settings, reports_, closing_} {
+    if (plan_->tuning.transactions)
+      transactor_.emplace(with_transactional_id(producer_settings, settings_), plan_, actors_, reports_);
+    connect();
+    thread_ = std::thread{[this] { run(); }};
+  }
+  loop(const loop&) = delete;
+  loop& operator=(const loop&) = delete;
+  loop(loop&&) = delete;
+  loop& operator=(loop&&) = delete;
+
+  ~loop() {
+    closing_ = true;
+    post(core::leave_group{});
+    thread_.join();
+    control_.drain();
+  }
+
+  void post(core::poller_message message) { inbox_.post(std::move(message)); }
+
+ private:
+  enum class phase : std::uint8_t { outside, member, renewing, leaving, ended };
+
+  // Replaces the client, if there is one. Throws `std::runtime_error`.
+  void connect() {
+    client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
+    intake_ = std::make_unique<intake>(settings_, plan_, actors_, reports_, [this] { inbox_.ring(); });
+    rd_kafka_poll_set_consumer(fresh.get());
+    events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
+    client_ = std::move(fresh);
+    ring_on_events(*events_, inbox_);
+  }
+
+  void run() {
+    workers::name_this_thread("troupe-poller");
+    bool busy = false;
+    while (phase_ != phase::ended) {
+      for (auto& mail : inbox_.take(busy ? 0ms : intake_->under_pressure() ? 20ms : 100ms)) {
+        std::visit([this](auto& message) { on(message); }, mail);
+      }
+      while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
+      while (const event_ptr error = intake_->next_error()) on_error(*error);
+      if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
+      if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
+      if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
+      if (phase_ == phase::member && subscription_.take_turn(clock::now())) {
+        control_.post([this] { inbox_.post(subscription_.look(*client_)); });
+      }
+      if (phase_ == phase::member) read_offsets();
+      if (phase_ == phase::member) look_for_retry_topics();
+      const core::time_point now = clock::now();
+      busy = phase_ == phase::member && intake_->serve(now);
+      if (standing_.is_due(now)) pulse(now);
+    }
+  }
+
+  void pulse(core::time_point now) {
+    const bool may_join_silently = phase_ == phase::member && speaks_kip_848(settings_);
+    if (may_join_silently && !standing_.joined()) standing_.note_epoch(has_member_epoch(*client_));
+    listener_(standing_.pulse(intake_->opening(), now));
+  }
+
+  void on(core::poller_message& mail) {
+    std::visit([this](auto& message) { on(message); }, static_cast<core::poller_message::variant&>(mail));
+  }
+
+  void on(core::join_group /*unused*/) {
+    release();
+    intake_->restart();
+    if (transactor_) transactor_->warm_up();
+    if (phase_ == phase::outside) join();
+  }
+
+  void join() {
+    phase_ = phase::member;
+    subscription_.restart();
+  }
+
+  void on(topics_listed& listed) {
+    if (phase_ != phase::member) return;
+    if (auto refusal = subscription_.update(*client_, std::move(listed), reports_)) fail(std::move(*refusal));
+  }
+
+  void look_for_retry_topics() {
+    if (searching_ || clock::now() < next_search_) return;
+    next_search_ = clock::now() + search_interval;
+    std::set<std::string> sources = intake_->topics();
+    std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
+    if (sources.empty()) return;
+    searching_ = true;
+    control_.post([this, sources = std::move(sources)] { inbox_.post(scout_.look(*client_, sources)); });
+  }
+
+  void on(const partition_counts& retry_topics) {
+    searching_ = false;
+    if (phase_ == phase::member && !revoking_) intake_->follow(retry_topics);
+  }
+
+  void on(const core::fetch_for& request) { intake_->open(request); }
+  void on(const core::rewind_partition& request) { intake_->rewind(request); }
+  void on(const core::load_changed& report) { intake_->charge(report); }
+
+  void on(core::release_partitions answer) {
+    if (answer.ticket == revokes_) release();
+  }
+
+  void renew_if_evicted() {
+    if (!transactor_ || phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return;
+    if (intake_->partitions().empty() || !transactor_->was_evicted(*client_)) return;
+    reports_.log({log_level::warning, "the group dropped this member during a rebalance, so it joins again"});
+    disown(intake_->partitions());
+    close(phase::renewing);
+  }
+
+  void disown(std::vector<topic_partition> partitions) {
+    intake_->disown(partitions);
+    tell_lost(std::move(partitions));
+  }
+
+  void on(core::commit_order& order) {
+    renew_if_evicted();
+    std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
+    tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
+                               : commits_.send(order, *client_, *events_));
+  }
+
+  void tell_committer(std::optional<core::commit_answered> answer) {
+    if (answer) actors_.send(core::cast::committer, std::move(*answer));
+  }
+
+  void on(core::leave_group /*unused*/) {
+    if (phase_ >= phase::leaving) return;
+    close(phase::leaving);
+  }
+
+  void close(phase next) {
+    const bool closing = std::exchange(phase_, next) == phase::renewing;
+    release();
+    if (closing) return;
+    const error_ptr error{rd_kafka_consumer_close_queue(client_.get(), events_.get())};
+    failed_ = failed_ || error;
+  }
+
+  [[nodiscard]] bool closed() const {
+    return failed_ || reason_to_join_later(*client_) || rd_kafka_consumer_closed(client_.get()) != 0;
+  }
+
+  void renew_in_time() {
+    renew_at_ = std::min(renew_at_, clock::now() + rejoin_pause + (outdated_ ? time_to_be_forgotten(settings_) : 0ms));
+    if (clock::now() < renew_at_) return;
+    renew_at_ = core::never;
+    tell_lost(intake_->partitions());
+    tell_committer(commits_.give_up());
+    revoking_.reset();
+    outdated_ = false;
+    control_.drain();
+    try {
+      connect();
+      join();
+    } catch (const std::runtime_error& error) {
+      fail(fmt::format("cannot start a Kafka client: {}", error.what()));
+      failed_ = true;
+    }
+  }
+
+  void on(offsets_read& read) {
+    next_read_ = clock::now();
+    next_survey_ = next_read_ + survey_interval;
+    if (phase_ != phase::member) return;
+    for (const std::string& topic : logs_.update(read.logs)) forget(topic);
+    const auto put_off = std::erase_if(read.partitions, [&](const core::assignment& each) {
+      const bool lacks_id =
+          plan_->routes[each.route].needs_topic_ids() && !read.logs.present.contains(each.source.topic);
+      return lacks_id || read.logs.missing.contains(each.source.topic);
+    });
+    if (put_off > 0 || read.error != RD_KAFKA_RESP_ERR_NO_ERROR) next_read_ += offset_read_pause;
+    if (read.error == RD_KAFKA_RESP_ERR__TIMED_OUT) {
+      return reports_.log({log_level::warning,
+                           "still waiting for the group's offsets: a transaction that their last owner left open "
+                           "holds them until it times out, or the coordinator is out of reach",
+                           "unread offsets"});
+    }
+    if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
+      return reports_.report(read.error, "while reading the group's offsets");
+    if (!read.partitions.empty()) intake_->announce(std::move(read.partitions), logs_);
+  }
+
+  // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
+  // replaced.
+  void forget(const std::string& topic) {
+    const char* when = time_to_be_forgotten(settings_) > 0s ? " once its session has ended" : "";
+    reports_.log({log_level::warning,
+                  fmt::format("the topic {} was deleted and made anew, so this member joins again{}", topic, when)});
+    std::vector<topic_partition> gone = intake_->partitions();
+    std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
+    disown(std::move(gone));
+    outdated_ = true;
+  }
+
+  void serve(event_ptr event) {
+    if (phase_ < phase::renewing || !is_rebalance(*event)) return on_event(*event);
+    const auto pass = [this](rd_kafka_event_t& other) {
+      is_rebalance(other) ? disown(intake_->partitions()) : on_event(other);
+    };
+    on_event(*last_rebalance(*client_, *events_, std::move(event), pass));
+  }
+
+  void on_event(rd_kafka_event_t& event) {
+    const rd_kafka_event_type_t type = rd_kafka_event_type(&event);
+    const rd_kafka_resp_err_t code = rd_kafka_event_error(&event);
+    if (type == RD_KAFKA_EVENT_REBALANCE) {
+      const rd_kafka_topic_partition_list_t& list = *rd_kafka_event_topic_partition_list(&event);
+      if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
+      code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? on_assign(list) : on_revoke(list);
+      renew_if_evicted();
+    } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
+      tell_committer(commits_.take(event));
+    } else if (type == RD_KAFKA_EVENT_ERROR && rd_kafka_event_error_is_fatal(&event) != 0) {
+      on_fatal_error();
+    } else if (type == RD_KAFKA_EVENT_ERROR) {
+      on_error(event);
+    }
+  }
+
+  void on_error(rd_kafka_event_t& event) {
+    const rd_kafka_resp_err_t code = rd_kafka_event_error(&event);
+    // "All brokers are down" follows the error that says why.
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
+    reports_.report(code, rd_kafka_event_error_string(&event));
+    standing_.note_error(rd_kafka_event_error_string(&event), clock::now());
+  }
+
+  void on_fatal_error() {
+    const std::optional<std::string> why{reason_to_join_later(*client_)};
+    if (!why) return fail(fatal_error_of(*client_));
+    reports_.log({log_level::warning, *why, "refusals of the group"});
+    standing_.note_error(*why, clock::now());
+    disown(intake_->partitions());
+    if (phase_ == phase::member) phase_ = phase::renewing;
+  }
+
+  // The new partitions are fetched once their offsets are read, and their retry partitions once those are found.
+  void on_assign(const rd_kafka_topic_partition_list_t& list) {
+    if (transactor_ && intake_->partitions().empty()) transactor_->note_member(*client_);
+    intake_->add(partitions_in(list));
+    next_search_ = {};
+    check_answer(answer_assignment(*client_));
+    standing_.assigned(elements(list).size(), clock::now());
+    actors_.send(core::cast::committer, core::membership_proven{clock::now()});
+  }
+
+  void on_revoke(const rd_kafka_topic_partition_list_t& list) {
+    std::vector<topic_partition> partitions = intake_->with_followers(partitions_in(list));
+    intake_->hold(partitions);
+    revoking_ = partitions;
+    if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
+    standing_.revoked(elements(list).size(), clock::now());
+    actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
+  }
+
+  void lose(std::vector<topic_partition> partitions) {
+    tell_lost(std::move(partitions));
+    release();
+  }
+
+  void tell_lost(std::vector<topic_partition> partitions) {
+    if (phase_ < phase::leaving) standing_.lost(partitions.size(), clock::now());
+    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+  }
+
+  // Answers the revoke that the group is waiting on, if there is one.
+  void release() {
+    const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
+    if (!partitions) return;
+    intake_->remove(*partitions);
+    check_answer(answer_revoke(*client_));
+  }
+
+  void check_answer(rd_kafka_resp_err_t code) {
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR__FATAL && phase_ == phase::member) {
+      fail(fmt::format("librdkafka refused the answer to a rebalance: {}", rd_kafka_err2str(code)));
+    }
+  }
+
+  void read_offsets() {
+    if (clock::now() < next_read_) return;
+    intake::offset_query query =
+        intake_->unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
+    if (query.wanted.empty() && clock::now() < next_survey_) return;
+    std::set<std::string> topics = intake_->topics();
+    if (topics.empty()) return;
+    next_read_ = core::never;
+    control_.post([this, query = std::move(query), topics = std::move(topics)]() mutable {
+      auto& [wanted, others] = query;
+      const auto error =
+          wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, others, offset_read_timeout);
+      log_survey logs =
+          error == RD_KAFKA_RESP_ERR_NO_ERROR ? survey_logs(*client_, topics, survey_timeout) : log_survey{};
+      inbox_.post(offsets_read{std::move(wanted), error, std::move(logs)});
+    });
+  }
+
+  // This member can do no more. librdkafka sends no revoke for that.
+  void fail(std::string why) {
+    failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
+    tell_lost(intake_->partitions());
+    actors_.send(core::cast::director, core::shut_down{std::move(why)});
+    intake_->hold(intake_->partitions());
+  }
+
+  properties settings_;
+  core::blueprint_ptr plan_;
+  core::post_office actors_;
+  reporter reports_;
+  pulse_listener listener_;
+  std::atomic<bool> closing_{false};
+  subscription subscription_;
+  retry_scout scout_;
+  std::optional<transactor> transactor_;
+  workers::inbox<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> inbox_;
+  client_ptr client_;
+  queue_ptr events_;
+  std::unique_ptr<intake> intake_;
+  log_register logs_;
+  standing standing_;
+  workers::serial_queue control_{"troupe-control"};
+
+  phase phase_ = phase::outside;
+  bool failed_ = false;
+  bool outdated_ = false;  // The client knows a topic that has been made anew.
+  std::optional<std::vector<topic_partition>> revoking_;
+  std::uint64_t revokes_ = 0;
+  commit_sender commits_{plan_->group};
+  core::time_point renew_at_ = core::never;
+  core::time_point next_read_{};
+  core::time_point next_survey_{};
+  core::time_point next_search_{};
+  bool searching_ = false;
+  std::thread thread_;
+};
+
+poller::poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
+               core::post_office actors, std::function<void(const core::log_line&)> log, pulse_listener listener)
+    : loop_{std::make_unique<loop>(settings, producer_settings, std::move(plan), std::move(actors),
+                                   reporter{std::move(log)}, std::move(listener))} {}
+
+poller::~poller() = default;
+
+void poller::post(core::poller_message message) { loop_->post(std::move(message)); }
+
+}  // namespace troupe::kafka

@@ -1,0 +1,16 @@
+// The document at /status.
+#pragma once
+
+#include <span>
+#include <string>
+#include <troupe/snapshot.hpp>
+
+#include "observe/status/board.hpp"
+
+namespace troupe::observe {
+
+/// As docs/operations/monitoring.md describes it. `controls` says whether those are on.
+[[nodiscard]] std::string status_as_json(const snapshot& all, std::span<const history_point> history, timestamp now,
+                                         bool controls);
+
+}  // namespace troupe::observe

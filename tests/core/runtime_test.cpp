@@ -1,0 +1,116 @@
+// Small parts with rules of their own: waits, credit, hand-off sizes, the log's filter and the handler concepts.
+#include <troupe/troupe.hpp>
+
+#include "core/mailbox/budget.hpp"
+#include "actors/dispatcher/handoff_sizer.hpp"
+#include "kafka/consumer/pin_estimate.hpp"
+#include "observe/log/log_filter.hpp"
+#include "support/catch.hpp"
+#include "workers/within.hpp"
+
+namespace troupe::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct writes_ints {
+  void write(std::span<const int> /*batch*/) {}
+};
+
+struct stops_with_partition {
+  void on_stop(const topic_partition& served);
+};
+class stops_in_private {
+  void on_stop();
+};
+struct starts_with_outcome final {
+  outcome on_start();
+};
+
+static_assert(detail::hooks_fit<writes_ints> && detail::hooks_fit<void (*)(const record&)>);
+static_assert(!detail::hooks_fit<stops_with_partition> && !detail::hooks_fit<stops_in_private>);
+static_assert(!detail::hooks_fit<starts_with_outcome>);
+static_assert(handler<void (*)(const record&)>);
+static_assert(handler<outcome (*)(const record&, context&)>);
+static_assert(!handler<bool (*)(const record&)>, "false would look like a failure, and be taken for success");
+static_assert(!handler<void (*)(std::string)>);
+static_assert(!handler<spawner<writes_ints>>);
+static_assert(sink_of<spawner<writes_ints>, int> && !sink_of<spawner<writes_ints>, double>);
+
+}  // namespace
+
+TEST_CASE("a backoff doubles up to its limit, less at most a fifth, and never overflows") {
+  CHECK(backoff_after(1, {100ms, 1s}, 0) == 100ms);
+  CHECK(backoff_after(4, {100ms, 1s}, 0) == 800ms);
+  CHECK(backoff_after(1'000'000, {100ms, 1s}, 200) == 800ms);
+  const auto longest = std::chrono::milliseconds::max();
+  CHECK(later(time_point{1h}, backoff_after(500, {1ms, longest}, 7)) > time_point{24h * 365});
+  CHECK(later(time_point{1h}, longest) > time_point{24h * 365});
+}
+
+TEST_CASE("a new partition gets credit though an older one holds its whole route's budget") {
+  budget credit{{.budget_records = 800, .budget_bytes = 16'000}, 2};
+  const actor_id older{1};
+  const actor_id newer{2};
+  const actor_id other_route{3};
+  credit.open(older, 0);
+  credit.open(other_route, 1);
+  credit.charge(older, credit.credit(older));
+  credit.open(newer, 0);
+  CHECK(credit.credit(older) == load{});
+  CHECK(credit.credit(newer) == load{50, 500});
+  CHECK(credit.credit(other_route) == load{400, 4'000});
+  credit.close(older);
+  CHECK(credit.credit(newer) == load{400, 4'000});
+}
+
+TEST_CASE("a queue that trickles in beside a busy partition is charged with what it pins") {
+  pin_estimate trickle;
+  pin_estimate full;
+  for (std::int64_t check = 1; check <= 10; ++check) {
+    CHECK(trickle.pinned_bytes(check, 1'000) == check * 1'000);
+    CHECK(full.pinned_bytes(500, 1'000) == 1'000);
+  }
+  trickle.taken(5);
+  CHECK(trickle.pinned_bytes(5, 1'000) == 5'000);
+  CHECK(trickle.pinned_bytes(0, 1'000) == 0);
+}
+
+TEST_CASE("hand-offs grow step by step for a fast handler, and shrink at once for a slow one") {
+  handoff_sizer sizer{500};
+  std::vector<std::size_t> sizes;
+  for (const duration each : {1us, 1us, 1us, 1us, 1us, 10us, 5'000us}) {
+    sizer.observe(sizer.size(), each * static_cast<int>(sizer.size()));
+    sizes.push_back(sizer.size());
+  }
+  CHECK(sizes == std::vector<std::size_t>{4, 16, 64, 256, 500, 100, 1});
+}
+
+TEST_CASE("the log limits each kind of line, counts what it left out, and hides secrets") {
+  observe::log_filter filter{{"hunter2"}};
+  const log_line outage{log_level::error, "down", "outage"};
+  const time_point start{1h};
+  CHECK(filter.admit(outage, start) == "down");
+  CHECK(filter.admit(outage, start + 29s) == std::nullopt);
+  CHECK(filter.admit({log_level::error, "bad login hunter2", "login"}, start + 29s) == "bad login [hidden]");
+  CHECK(filter.admit(outage, start + 30s) == "down (1 more like this were not logged)");
+  CHECK(filter.admit(outage, start + 31s) == std::nullopt);
+  CHECK(filter.take_omissions() == std::vector<std::string>{"not logged: 1 more about outage"});
+}
+
+TEST_CASE("a call that outlasts its limit is left behind, and keeps what it owns until it ends") {
+  CHECK(workers::within(1h, [] { return 7; }) == 7);
+
+  std::promise<void> go_on;
+  auto owned = std::make_shared<std::promise<void>>();
+  const std::future<void> released = owned->get_future();
+  CHECK_FALSE(workers::within(1ms, [owned = std::move(owned), blocked = go_on.get_future()] {
+    blocked.wait();
+    return 7;
+  }));
+  CHECK(released.wait_for(0s) == std::future_status::timeout);
+  go_on.set_value();
+  CHECK(released.wait_for(2min) == std::future_status::ready);
+}
+
+}  // namespace troupe::core

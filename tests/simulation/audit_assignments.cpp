@@ -1,0 +1,126 @@
+// The checks of fetches, commits and handovers.
+#include <algorithm>
+
+#include "core/mailbox/chunk.hpp"
+#include "simulation/auditor.hpp"
+
+namespace troupe::seeded {
+
+core::load least_cost(const input& record) {
+  return {1, core::bookkeeping_bytes + static_cast<std::int64_t>(record.size)};
+}
+
+assignment_history& auditor::assigned(process_history& owner, const partition_log& log,
+                                      const core::progress& inherited) {
+  assignments_.push_back(
+      {assignments_.size(), owner, log, world_.plan.routes[log.route].options, inherited, inherited});
+  assignments_.back().began = world_.now();
+  return *owner.assignments.emplace_back(&assignments_.back());
+}
+
+void auditor::fetched(assignment_history& under, const input& record, std::size_t sharers) {
+  if (covers(under.inherited, record.offset)) return world_.saw(sight::skipped_record);
+  const core::load share = world_.plan.share(sharers);
+  if (!under.held.below(share)) {
+    world_.fail(promise::bounded, "{} fetched {} while it held {} records and {} bytes of a share of {} and {}",
+                under.process.name, record.name, under.held.records, under.held.bytes, share.records, share.bytes);
+  }
+  under.held += least_cost(record);
+  under.largest_share_bytes = std::max(under.largest_share_bytes, share.bytes);
+  if (!under.held.below(share)) world_.saw(sight::full_share);
+
+  record_history*& newest = under.newest_in_lane[record.lane];
+  newest = &under.records.insert({record.offset, {&record, newest}}).first->second;
+}
+
+void auditor::commit_ordered(assignment_history& under, const core::progress& claim) {
+  const std::string& who = under.process.name;
+  if (under.now == assignment_history::phase::fenced) {
+    world_.fail(promise::told_at_once, "{} tried to commit {} under an assignment that is fenced", who, under.log.name);
+  }
+  if (claim == under.claimed) return;
+  check_claimed_evidence(under, claim.marks);
+  world_.saw(sight::commit);
+  if (!claim.finished.empty()) world_.saw(sight::commit_with_ranges);
+  if (std::max(claim.next, claim.finished.empty() ? 0 : claim.finished.back().end) > under.log.end) {
+    world_.fail(promise::no_loss, "{} commits beyond the end of {}", who, under.log.name);
+  }
+
+  const auto& inputs = under.log.records;
+  const std::int64_t first = std::min(claim.next, under.claimed.next);
+  for (auto each = std::ranges::lower_bound(inputs, first, {}, &input::offset); each != inputs.end(); ++each) {
+    const bool claimed = covers(claim, each->offset);
+    if (claimed == covers(under.claimed, each->offset)) continue;
+    const auto known = under.records.find(each->offset);
+    if (known == under.records.end() && each->compacted) continue;
+    if (!claimed) {
+      world_.fail(promise::clean_handover, "{} forgets in a commit that {} is finished", who, each->name);
+    } else if (known == under.records.end()) {
+      world_.fail(promise::no_loss, "{} commits {}, which it has not fetched", who, each->name);
+    } else {
+      check_claimed_record(under, known->second, claim);
+    }
+  }
+  under.claimed = claim;
+}
+
+void auditor::check_claimed_record(const assignment_history& under, record_history& record,
+                                   const core::progress& claim) {
+  const std::string& who = under.process.name;
+  const std::string& name = record.what->name;
+  if (!record.complete()) {
+    world_.fail(promise::no_loss, "{} commits {} before {}", who, name,
+                record.done ? "its outputs are acknowledged" : "it has succeeded or its dead letter is acknowledged");
+  }
+  if (record.previous != nullptr && !covers(claim, record.previous->what->offset)) {
+    world_.fail(promise::no_loss, "{} commits {} before {} of its lane", who, name, record.previous->what->name);
+  }
+
+  for (const destination where : {destination::topic, destination::sink}) {
+    const auto written = [where](record_history& each) {
+      return each.dead_lettered ? 0 : each.output(where).last_copy;
+    };
+    if (written(record) == 0) continue;
+    record_history* earlier = record.previous;
+    while (earlier != nullptr && written(*earlier) == 0) earlier = earlier->previous;
+    if (earlier != nullptr && written(*earlier) > written(record)) {
+      world_.fail(promise::order, "{} wrote the last copy of the output of {} to the {} after that of {}", who,
+                  earlier->what->name, where == destination::topic ? "topic" : "sink", name);
+    }
+  }
+}
+
+// A release within the drain time means that Troupe saw every call and output end and its commit succeed.
+void auditor::released(assignment_history& under) {
+  const process_history& owner = under.process;
+  if (!under.leaving_since || owner.had_broken_actor) return;
+  const auto drain_time = world_.plan.tuning.drain_timeout - 1ms;  // A failing root rounds its own down.
+  if (world_.now() - *under.leaving_since >= drain_time) return world_.saw(sight::late_handover);
+  world_.saw(sight::clean_handover);
+
+  for (const call_history* each : owner.running) {
+    if (&each->assignment != &under || each->abandoned()) continue;
+    world_.fail(promise::clean_handover, "{} let {} go within the drain time, while {} was still running", owner.name,
+                under.log.name, each->record.what->name);
+  }
+  if (under.stored.open) {
+    world_.fail(promise::clean_handover, "{} let {} go within the drain time, and left it marked open", owner.name,
+                under.log.name);
+  }
+  // A call that was overdue has failed, even if it then answered `done`.
+  if (under.had_overdue_call || owner.was_paused) return;
+  const core::progress stored = under.log.stored();
+  for (const auto& [offset, record] : under.records) {
+    if ((!record.done && !record.dead_lettered) || covers(stored, offset) || record.what->compacted) continue;
+    world_.fail(promise::clean_handover, "{} let {} go within the drain time, without a commit of {}", owner.name,
+                under.log.name, record.what->name);
+  }
+}
+
+void auditor::update(assignment_history& under, record_history& record, bool& change) {
+  const bool was_complete = record.complete();
+  change = true;
+  if (!was_complete && record.complete()) under.held -= least_cost(*record.what);
+}
+
+}  // namespace troupe::seeded

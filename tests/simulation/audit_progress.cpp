@@ -1,0 +1,48 @@
+// What must be committed once the faults have stopped.
+#include <set>
+
+#include "simulation/auditor.hpp"
+
+namespace troupe::seeded {
+namespace {
+
+// More than a record's key and headers take.
+constexpr core::load envelope{0, 64};
+constexpr core::load envelope_of_a_copy{0, 1'000};
+
+std::optional<std::string> first_uncommitted(const world& all, const partition_log& log) {
+  const core::progress stored = log.stored();
+  // A quarter of its share is a partition's own, whatever the others hold.
+  const core::load sure_room = all.plan.share(all.plan.routes[log.route].all_partitions()) / 4;
+  const auto holds_its_lane = [&](const input& each) {
+    const auto kills = stored.marks.kills.find(each.offset);
+    return all.plan.routes[log.route].options.on_exhausted == on_exhausted::hold_lane &&
+           kills != stored.marks.kills.end() && kills->second >= all.plan.kills_for_verdict();
+  };
+  std::set<std::size_t> stuck_lanes;
+  core::load waiting;
+  for (const input& each : log.records) {
+    if (covers(stored, each.offset)) continue;
+    if ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) stuck_lanes.insert(each.lane);
+    if (stuck_lanes.contains(each.lane)) {
+      waiting += least_cost(each) + (log.tier > 0 ? envelope_of_a_copy : envelope);
+      if (!waiting.below(sure_room)) break;
+    } else if (!each.compacted) {
+      return each.name;
+    }
+  }
+  if (stuck_lanes.empty() && stored.next != log.end) return fmt::format("the end of {}", log.name);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> first_uncommitted(const world& all, const broker& logs) {
+  for (const partition_log& log : logs.partitions) {
+    if (log.route == 0 && all.plan.first_output_topic_stuck && all.obstacles_stand) continue;
+    if (std::optional<std::string> found = first_uncommitted(all, log)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace troupe::seeded
