@@ -31,7 +31,7 @@ function(troupe_layer name directory)
   if(count GREATER 8)
     target_precompile_headers(troupe_${name} PRIVATE <absl/container/flat_hash_map.h> <fmt/format.h> <chrono> <deque>
                               <filesystem> <functional> <list> <map> <set> <stop_token> <variant>
-                              [["core/plan/blueprint.hpp"]])
+                              [["core/plan/plan.hpp"]])
   endif()
 
   # The same headers without the objects, for programs that find those in the shared library.

@@ -96,7 +96,7 @@ function(troupe_suite name)
   list(LENGTH sources count)
   if(count GREATER 3)
     target_precompile_headers(${name}_tests PRIVATE [["support/catch.hpp"]] <fmt/format.h> <filesystem> <thread>
-                              <troupe/troupe.hpp> [["core/plan/blueprint.hpp"]])
+                              <troupe/troupe.hpp> [["core/plan/plan.hpp"]])
   endif()
   troupe_discover(${name} "${sources}" ${arg_PROPERTIES})
 endfunction()

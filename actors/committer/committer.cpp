@@ -23,11 +23,11 @@ time_point committer::next_wake() const {
 
 void committer::on_start(turn& t) {
   proven_at_ = t.now;
-  t.send(ports::audience, commits_published{lease_held_, false});
+  t.send(ports::monitor, commits_published{lease_held_, false});
   announce_ready(t);
 }
 
-void committer::on_letter(const letter& mail, turn& t) {
+void committer::on_message(const message& mail, turn& t) {
   open<committer_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -60,16 +60,16 @@ void committer::on(commit_now order, turn& t) {
 }
 
 void committer::on(const commit_answered& answer, turn& t) {
-  if (phase_ != phase::committing || answer.ticket != ticket_) return;
+  if (phase_ != phase::committing || answer.commit_id != commit_id_) return;
   if (answer.proves_membership) proven_at_ = std::max(proven_at_, sent_at_);
   last_error_ = answer.error;
-  if (!answer.error.empty()) t.send(ports::audience, commits_published{lease_held_, true});
+  if (!answer.error.empty()) t.send(ports::monitor, commits_published{lease_held_, true});
   if (answer.metadata_too_large) shorten_metadata(t);
   confirm(answer, t);
   if (plan_->tuning.transactions) {
     end_transactions(answer, t);
   } else if (!answer.error.empty()) {
-    t.send(ports::audience,
+    t.send(ports::monitor,
            log_line{log_level::info, "a commit will be sent again: " + answer.error, "commits that were sent again"});
   }
   end_round(answer.error.empty(), t);
@@ -83,8 +83,8 @@ void committer::advance(turn& t) {
     const std::string text =
         fmt::format("the last commit did not succeed in time ({}), so the next owner repeats records",
                     last_error_.empty() ? "no answer" : last_error_);
-    t.send(ports::audience, log_line{log_level::warning, text});
-    t.send(cast::coordinator, commit_settled{});
+    t.send(ports::monitor, log_line{log_level::warning, text});
+    t.send(registered::coordinator, commit_settled{});
   }
   if (phase_ == phase::resting && t.now >= next_round_) begin_round(t);
   if (phase_ == phase::collecting && unreported_.empty()) commit(t);
@@ -117,7 +117,7 @@ void committer::commit(turn& t) {
   if (all && order.entries.empty()) proven_at_ = t.now;
   if (order.entries.empty()) return end_round(true, t);
   phase_ = phase::committing;
-  ticket_ = order.ticket;
+  commit_id_ = order.commit_id;
   sent_at_ = t.now;
   t.send(ports::poller, std::move(order));
 }
@@ -136,7 +136,7 @@ bool committer::renews_all(time_point now) const {
 
 void committer::shorten_metadata(turn& t) {
   if (plan_->tuning.transactions) {
-    return t.send(cast::director,
+    return t.send(registered::director,
                   shut_down{"the brokers refuse the commit metadata, which transactions need whole; set "
                             "offset.metadata.max.bytes to 4096 or more"});
   }
@@ -146,7 +146,7 @@ void committer::shorten_metadata(turn& t) {
       sends_ == metadata::none ? "quarantine is off" : "a handover may now repeat records that finished out of order";
   const std::string text =
       fmt::format("the brokers refuse the commit metadata, so {}; set offset.metadata.max.bytes to 4096 or more", cost);
-  t.send(ports::audience, log_line{log_level::warning, text});
+  t.send(ports::monitor, log_line{log_level::warning, text});
 }
 
 // One partition whose commits fail must not keep the others waiting.
@@ -171,7 +171,7 @@ void committer::end_transactions(const commit_answered& answer, turn& t) {
     t.send(partition, found != answer.transactions.end() ? found->second : left_out);
   }
   if (answer.error.empty()) return;
-  t.send(ports::audience, log_line{log_level::info, "a transaction failed: " + answer.error, "failed transactions"});
+  t.send(ports::monitor, log_line{log_level::info, "a transaction failed: " + answer.error, "failed transactions"});
 }
 
 void committer::end_round(bool succeeded, turn& t) {
@@ -179,7 +179,7 @@ void committer::end_round(bool succeeded, turn& t) {
   if (!demand_ || !demand_->in_this_round) return;
   if (succeeded) {
     demand_.reset();
-    t.send(cast::coordinator, commit_settled{});
+    t.send(registered::coordinator, commit_settled{});
   } else {
     next_round_ = std::min(next_round_, t.now + urgent_retry);
   }
@@ -191,9 +191,9 @@ void committer::review_lease(turn& t) {
   const bool held = t.now < lease_end();
   if (held == std::exchange(lease_held_, held)) return;
   for (const route_plan& route : plan_->routes) t.send(route.dispatcher, lease_changed{held});
-  t.send(ports::audience, commits_published{held, false});
+  t.send(ports::monitor, commits_published{held, false});
   if (partitions_.empty()) return;
-  t.send(ports::audience,
+  t.send(ports::monitor,
          held ? log_line{log_level::info, "the group answers again, so handlers go on"}
               : log_line{log_level::warning,
                          fmt::format("no commit has succeeded for {}, so another member may own these partitions; "

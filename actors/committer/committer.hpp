@@ -7,16 +7,16 @@
 #include <set>
 #include <string>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// Collects the partitions' progress and commits it, one commit at a time since two could overtake each other. Commits
 /// even when nothing has changed: a commit that succeeds proves membership, and without proof the lease lapses.
 /// With transactions, a commit also carries the outputs that the partitions report with their progress.
-class committer final : public role {
+class committer final : public actor {
  public:
-  explicit committer(blueprint_ptr plan) : plan_{std::move(plan)} {}
+  explicit committer(plan_ptr plan) : plan_{std::move(plan)} {}
 
   [[nodiscard]] time_point next_wake() const override;
 
@@ -42,7 +42,7 @@ class committer final : public role {
   };
 
   void on_start(turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void advance(turn& t) override;
 
@@ -65,12 +65,12 @@ class committer final : public role {
   void review_lease(turn& t);
   [[nodiscard]] time_point lease_end() const;
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   std::map<partition_address, tracked> partitions_;
   phase phase_ = phase::resting;
   time_point next_round_{};
   std::set<partition_address> unreported_;
-  actor_id ticket_ = actor_id::nobody;
+  actor_id commit_id_ = actor_id::nobody;
   time_point sent_at_{};
   time_point renewed_at_{};
   std::optional<demand> demand_;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "actors/partition/partition.hpp"
 #include "actors/coordinator/state_loader.hpp"
+#include "actors/partition/partition.hpp"
 
 namespace troupe::core {
 
@@ -21,10 +21,10 @@ void coordinator::on_stop(const stop_order& order, turn& t) {
   leaving_ = order.for_good;
   commit_by_ = std::min(commit_by_, t.now + 8 * ninth);
   for (auto& [source, each] : members_) drain(each, t.now + 6 * ninth, t);
-  if (commit_pending_) t.send(cast::committer, commit_now{commit_by_});
+  if (commit_pending_) t.send(registered::committer, commit_now{commit_by_});
 }
 
-void coordinator::on_letter(const letter& mail, turn& t) {
+void coordinator::on_message(const message& mail, turn& t) {
   open<coordinator_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -88,7 +88,7 @@ void coordinator::on(const discard_record& request, turn& t) {
   }
   const std::string text = fmt::format("{}: is not sent to dead letters, since its partition is not running here",
                                        to_string(request.source, request.order.offset));
-  t.send(ports::audience, log_line{log_level::warning, text});
+  t.send(ports::monitor, log_line{log_level::warning, text});
 }
 
 void coordinator::on(commit_settled /*unused*/, turn& t) {
@@ -109,11 +109,12 @@ void coordinator::advance(turn& t) {
   if (!commit_pending_ && !any(phase::draining) && any(phase::drained)) {
     for (const topic_partition& source : in_phase(phase::drained)) members_.at(source).now = phase::committing;
     commit_pending_ = true;
-    t.send(cast::committer, commit_now{commit_by_ != never ? commit_by_ : t.now + plan_->tuning.revoke_commit_timeout});
+    t.send(registered::committer,
+           commit_now{commit_by_ != never ? commit_by_ : t.now + plan_->tuning.revoke_commit_timeout});
   }
   if (revoking_ &&
       std::ranges::none_of(revoking_->partitions, [&](const auto& source) { return members_.contains(source); })) {
-    t.send(ports::poller, release_partitions{revoking_->ticket});
+    t.send(ports::poller, release_partitions{revoking_->revoke_id});
     revoking_.reset();
   }
   if (commit_by_ != never && members_.empty()) {
@@ -136,7 +137,7 @@ void coordinator::load(member& next, turn& t) {
     if (!parsed.problem.empty()) {
       const std::string text = fmt::format("{}: the commit's metadata {}; starting at the committed offset",
                                            to_string(given.source, *given.committed), parsed.problem);
-      t.send(ports::audience, log_line{log_level::warning, text, "metadata", 10});
+      t.send(ports::monitor, log_line{log_level::warning, text, "metadata", 10});
     }
   }
   if (!plan_->routes[given.route].has_state()) return start_partition(next, std::move(committed), {}, t);
@@ -157,14 +158,14 @@ void coordinator::start_partition(member& next, std::optional<progress> committe
   next.now = phase::consuming;
   next.actor = {t.fresh_id()};
   next.loaded = {.values = loaded.values, .state_id = loaded.state_id};
-  fetch_for fetch{given.source, given.ticket, next.actor, plan_->tier_of(given.source.topic).has_value(),
+  fetch_for fetch{given.source, given.epoch, next.actor, plan_->tier_of(given.source.topic).has_value(),
                   loaded.resume ? loaded.resume : committed};
   const member* source = source_of(next);
-  inheritance start{std::move(committed), log, std::exchange(next.carried, {}), std::move(loaded),
-                    source == nullptr ? partition_address{} : source->actor};
+  partition_start start{std::move(committed), log, std::exchange(next.carried, {}), std::move(loaded),
+                        source == nullptr ? partition_address{} : source->actor};
   spawn(next.actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, std::move(start)),
         t);
-  t.send(cast::committer, track_partition{next.actor, given.source, log});
+  t.send(registered::committer, track_partition{next.actor, given.source, log});
   t.send(ports::poller, std::move(fetch));
   for (member* each : sharers_of(next)) {
     if (each->now == phase::waiting) load(*each, t);
@@ -243,9 +244,9 @@ void coordinator::announce(ownership_changed::kind how, std::vector<topic_partit
   if (partitions.empty()) return;
   constexpr std::array verbs{"assigned", "revoked", "lost"};
   const log_level level = how == ownership_changed::kind::lost ? log_level::warning : log_level::info;
-  t.send(ports::audience,
+  t.send(ports::monitor,
          log_line{level, fmt::format("{} {}", verbs.at(static_cast<std::size_t>(how)), to_string(partitions))});
-  t.send(ports::audience, ownership_changed{how, std::move(partitions)});
+  t.send(ports::monitor, ownership_changed{how, std::move(partitions)});
 }
 
 }  // namespace troupe::core

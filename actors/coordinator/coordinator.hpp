@@ -6,16 +6,16 @@
 #include <optional>
 #include <vector>
 
-#include "core/plan/blueprint.hpp"
 #include "core/messages/ports.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// Starts a partition actor for each assignment. Gives a partition up by one protocol, for a revoke and for its own
 /// stop alike: drain, commit, fence, release. It only ever waits for messages, and each wait has a deadline.
-class coordinator final : public role {
+class coordinator final : public actor {
  public:
-  explicit coordinator(blueprint_ptr plan) : plan_{std::move(plan)} {}
+  explicit coordinator(plan_ptr plan) : plan_{std::move(plan)} {}
 
   [[nodiscard]] time_point next_wake() const override { return commit_by_; }
 
@@ -40,7 +40,7 @@ class coordinator final : public role {
 
   void on_start(turn& t) override;
   void on_stop(const stop_order& order, turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void advance(turn& t) override;
 
@@ -65,7 +65,7 @@ class coordinator final : public role {
   [[nodiscard]] std::vector<topic_partition> in_phase(phase wanted) const;
   static void announce(ownership_changed::kind how, std::vector<topic_partition> partitions, turn& t);
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   std::map<topic_partition, member> members_;
   std::optional<partitions_revoked> revoking_;
   bool commit_pending_ = false;

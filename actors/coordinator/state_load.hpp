@@ -4,13 +4,13 @@
 #include <optional>
 #include <stop_token>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// It blocks, and shares nothing with the actor that made it.
 struct state_load {
-  blueprint_ptr plan;
+  plan_ptr plan;
   assignment given;
   std::optional<progress> committed;  ///< What Kafka has for the partition, before any truncation.
   loaded_state shared{};              ///< For a retry partition: its source's.

@@ -20,9 +20,9 @@ struct load_result : std::variant<loaded_state, failure> {
 
 void state_loader::on_start(turn& t) { publish("its state is being loaded", t); }
 
-void state_loader::on_letter(const letter& mail, turn& t) {
+void state_loader::on_message(const message& mail, turn& t) {
   const auto succeed = [&](loaded_state found) {
-    t.send(cast::coordinator, state_loaded{t.self, load_.given.source, load_.committed, std::move(found)});
+    t.send(registered::coordinator, state_loaded{t.self, load_.given.source, load_.committed, std::move(found)});
     exit({}, t);
   };
   const auto fail = [&](const failure& why) {
@@ -32,7 +32,7 @@ void state_loader::on_letter(const letter& mail, turn& t) {
         fmt::format("{}: cannot load its state, and keeps trying: {}", to_string(load_.given.source), why.describe());
     // The first try often meets the last actor's store, or a topic that is being created.
     if (failures_ > 2)
-      t.send(ports::audience, log_line{log_level::error, text, "loading " + to_string(load_.given.source)});
+      t.send(ports::monitor, log_line{log_level::error, text, "loading " + to_string(load_.given.source)});
     publish(text, t);
   };
   open<load_result>(mail, overloaded{succeed, fail});
@@ -41,7 +41,7 @@ void state_loader::on_letter(const letter& mail, turn& t) {
 // Only Troupe's own code waits on this token, and none of it blocks in a callback.
 void state_loader::on_end(turn& t) {
   stop_.request_stop();
-  t.send(ports::audience, partition_published{{t.self}, std::nullopt});
+  t.send(ports::monitor, partition_published{{t.self}, std::nullopt});
 }
 
 void state_loader::advance(turn& t) {
@@ -68,7 +68,7 @@ void state_loader::publish(std::string why, turn& t) const {
       .route = load_.plan->routes[load_.given.route].name,
       .waits_on = wait_cause::loading,
       .blocked_for = std::chrono::floor<std::chrono::milliseconds>(t.now - std::min(failing_since_, t.now))};
-  t.send(ports::audience, partition_published{{t.self}, shown});
+  t.send(ports::monitor, partition_published{{t.self}, shown});
 }
 
 }  // namespace troupe::core

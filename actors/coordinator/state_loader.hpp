@@ -9,7 +9,7 @@ namespace troupe::core {
 
 /// Opens the store and brings it up to date on a thread, as often as it takes. Then it tells the coordinator and exits.
 /// Told to stop, it exits at once.
-class state_loader final : public role {
+class state_loader final : public actor {
  public:
   explicit state_loader(state_load load) : load_{std::move(load)} {}
 
@@ -17,7 +17,7 @@ class state_loader final : public role {
 
  private:
   void on_start(turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_end(turn& t) override;
   void advance(turn& t) override;
 

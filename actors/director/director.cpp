@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "core/messages/ports.hpp"
+#include "actors/director/root_plan.hpp"
 #include "actors/supervisor/supervisor.hpp"
-#include "actors/director/tree.hpp"
+#include "core/messages/ports.hpp"
 
 namespace troupe::core {
 
-director::director(blueprint_ptr plan) : plan_{std::move(plan)} {
+director::director(plan_ptr plan) : plan_{std::move(plan)} {
   for (const route_plan& route : plan_->routes) controls_.push_back(route.first_controls);
 }
 
@@ -17,7 +17,7 @@ void director::on_start(turn& t) {
   spawn(root_, std::make_unique<supervisor>(plan_root(plan_)), t);
 }
 
-void director::on_letter(const letter& mail, turn& t) {
+void director::on_message(const message& mail, turn& t) {
   open<director_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -29,21 +29,21 @@ void director::on_exit(const actor_exited& gone, turn& t) {
 // Nobody watches the director, so every way out must pass here.
 void director::on_end(turn& t) {
   if (!failure_ && reason_for_exit().kind != exit_kind::stopped) failure_ = reason_for_exit().why;
-  t.send(ports::audience, consumer_ended{failure_});
+  t.send(ports::monitor, consumer_ended{failure_});
 }
 
 void director::advance(turn& t) {
   if (t.now < next_pulse_) return;
   next_pulse_ = t.now + publication_interval;
   std::erase_if(abandoned_, [](const auto& hold) { return hold.expired(); });
-  t.send(ports::audience, actors_pulse{abandoned_.size(), stopping_});
+  t.send(ports::monitor, actors_pulse{abandoned_.size(), stopping_});
 }
 
 void director::on(shut_down request, turn& t) {
   if (!failure_) failure_ = std::move(request.failure);
   if (std::exchange(stopping_, true)) return;
   next_pulse_ = t.now;
-  t.send(ports::audience, log_line{log_level::info, failure_ ? "stopping: " + *failure_ : "stopping"});
+  t.send(ports::monitor, log_line{log_level::info, failure_ ? "stopping: " + *failure_ : "stopping"});
   t.signal(root_, stop_order{t.now + plan_->tuning.time_for_actors_to_stop(), true});
 }
 
@@ -51,14 +51,14 @@ void director::on(thread_abandoned stuck, turn& t) {
   abandoned_.push_back(std::move(stuck.hold));
   std::erase_if(abandoned_, [](const auto& hold) { return hold.expired(); });
   if (abandoned_.size() <= plan_->tuning.most_abandoned_threads) return;
-  t.send(cast::committer, end_uncleanly{});
+  t.send(registered::committer, end_uncleanly{});
   on(shut_down{fmt::format("{} threads are stuck in calls that ignore their stop request", abandoned_.size())}, t);
 }
 
 void director::on(const steer_route& command, turn& t) {
   const detail::route_command& order = command.order;
   if (order.what == detail::route_command::kind::dead_letter) {
-    return t.send(cast::coordinator, discard_record{{order.topic, order.partition.value_or(0)}, {order.offset}});
+    return t.send(registered::coordinator, discard_record{{order.topic, order.partition.value_or(0)}, {order.offset}});
   }
   if (order.what == detail::route_command::kind::blame) {
     const route_plan& route = plan_->routes.at(command.route);

@@ -6,21 +6,21 @@
 #include <string>
 #include <vector>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// Builds the supervision tree, starts its root, stops it when asked, and tells the audience how it ended. It
 /// keeps the routes' controls, since it is never restarted.
-class director final : public role {
+class director final : public actor {
  public:
-  explicit director(blueprint_ptr plan);
+  explicit director(plan_ptr plan);
 
   [[nodiscard]] time_point next_wake() const override { return next_pulse_; }
 
  private:
   void on_start(turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void on_end(turn& t) override;
   void advance(turn& t) override;
@@ -30,7 +30,7 @@ class director final : public role {
   void on(const steer_route& command, turn& t);
   void on(controls_wanted request, turn& t);
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   actor_id root_ = actor_id::nobody;
   bool stopping_ = false;
   std::optional<std::string> failure_;

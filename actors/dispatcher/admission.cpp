@@ -39,7 +39,7 @@ bool admission::is_paused(const topic_partition& source) const {
 }
 
 time_point admission::opens_at() const {
-  if (shut() || reserved_flights_ >= most_flights()) return never;
+  if (shut() || reserved_in_flight_ >= most_in_flight()) return never;
   const bool whole_batch = route_.kind() == detail::call_kind::batch && breaker_.closed();
   const auto wanted = static_cast<std::size_t>(whole_batch ? route_.batch.records : 1);
   return std::max(breaker_.admits_at(), tokens_.ready_at(wanted));
@@ -47,15 +47,15 @@ time_point admission::opens_at() const {
 
 std::size_t admission::reserve(std::size_t most, time_point now) {
   if (!breaker_.closed()) most = 1;
-  if (counts_flights()) most = std::min(most, most_flights() - reserved_flights_);
+  if (limits_in_flight()) most = std::min(most, most_in_flight() - reserved_in_flight_);
   const std::size_t count = tokens_.take(most, now);
-  if (counts_flights()) reserved_flights_ += count;
+  if (limits_in_flight()) reserved_in_flight_ += count;
   return count;
 }
 
 void admission::give_back(std::size_t count) {
   tokens_.give_back(count);
-  if (counts_flights()) reserved_flights_ -= count;
+  if (limits_in_flight()) reserved_in_flight_ -= count;
 }
 
 bool admission::allow_dead_letter(turn& t) {
@@ -72,13 +72,13 @@ bool admission::allow_dead_letter(turn& t) {
       "{} is halted, since it would write more than {} dead letters within {}. Its records stay uncommitted; mend the "
       "cause, then resume it, in code or by its control, or restart",
       route_.name, cap.records, readable(cap.within));
-  t.send(ports::audience, log_line{log_level::error, text});
+  t.send(ports::monitor, log_line{log_level::error, text});
   return false;
 }
 
 bool admission::tell_changes(turn& t) {
   while (const std::optional<breaker::news> change = breaker_.take_news()) {
-    t.send(ports::audience, line_for(*change, route_));
+    t.send(ports::monitor, line_for(*change, route_));
   }
   const breaker_state state = breaker_.state(t.now);
   return controls_ && std::exchange(published_, state) != state;
@@ -102,7 +102,7 @@ wait_cause admission::obstacle(time_point now) const {
   if (halted_) return wait_cause::halted;
   if (!lease_held_) return wait_cause::group;
   if (!breaker_.closed() || now < breaker_.admits_at()) return wait_cause::breaker;
-  if (reserved_flights_ >= most_flights()) return wait_cause::handler;
+  if (reserved_in_flight_ >= most_in_flight()) return wait_cause::handler;
   return !shut() && now < opens_at() ? wait_cause::rate_limit : wait_cause::unknown;
 }
 

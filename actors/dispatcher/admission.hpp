@@ -6,9 +6,9 @@
 #include <optional>
 #include <troupe/snapshot.hpp>
 
-#include "core/plan/blueprint.hpp"
 #include "actors/dispatcher/breaker.hpp"
 #include "actors/dispatcher/token_bucket.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
@@ -32,7 +32,7 @@ class admission {
   /// So many of those did not start.
   void give_back(std::size_t count);
   /// One that was started has landed.
-  void land() { --reserved_flights_; }
+  void complete() { --reserved_in_flight_; }
 
   /// Counts a dead letter that is about to be written. False if the cap forbids it, and the route is then halted.
   [[nodiscard]] bool allow_dead_letter(turn& t);
@@ -47,15 +47,15 @@ class admission {
  private:
   [[nodiscard]] bool shut() const { return !lease_held_ || !controls_ || controls_->paused || halted_; }
   [[nodiscard]] wait_cause obstacle(time_point now) const;
-  [[nodiscard]] bool counts_flights() const { return route_.kind() == detail::call_kind::async; }
-  [[nodiscard]] std::size_t most_flights() const { return static_cast<std::size_t>(route_.options().in_flight); }
+  [[nodiscard]] bool limits_in_flight() const { return route_.kind() == detail::call_kind::async; }
+  [[nodiscard]] std::size_t most_in_flight() const { return static_cast<std::size_t>(route_.options().in_flight); }
 
   const route_plan& route_;
   bool lease_held_ = true;
   std::optional<route_controls> controls_;
   breaker breaker_;
   token_bucket tokens_;
-  std::size_t reserved_flights_ = 0;
+  std::size_t reserved_in_flight_ = 0;
   std::deque<time_point> dead_letters_;
   bool halted_ = false;
   std::optional<breaker_state> published_;  // Nothing if the snapshot is out of date.

@@ -5,8 +5,8 @@
 #include <troupe/snapshot.hpp>
 #include <utility>
 
-#include "core/plan/blueprint.hpp"
 #include "core/base/histogram.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
@@ -16,7 +16,7 @@ class call_meter {
   /// `started` records of one hand-off took this long together.
   void time_handoff(const route_plan& route, std::size_t started, duration took);
   /// One async attempt, from its hand-off until it landed.
-  void time_flight(duration took) { count_into(times_, took); }
+  void time_async_attempt(duration took) { count_into(times_, took); }
 
   [[nodiscard]] bool empty() const { return times_.count == 0; }
   /// What it has counted since the last call.

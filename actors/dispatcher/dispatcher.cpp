@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "actors/handler/handler_actor.hpp"
+#include "core/attempt/retry_decision.hpp"
 #include "core/handoff/async_handoff.hpp"
 #include "core/mailbox/budget.hpp"
-#include "actors/handler/host.hpp"
-#include "core/attempt/route_policy.hpp"
 
 namespace troupe::core {
 namespace {
@@ -23,32 +23,32 @@ blame::record_id suspect_id(partition_address partition, slot which) {
 
 }  // namespace
 
-dispatcher::dispatcher(blueprint_ptr plan, const route_plan& route)
+dispatcher::dispatcher(plan_ptr plan, const route_plan& route)
     : plan_{std::move(plan)},
       route_{route},
       gate_{route},
       blame_{route.name},
       sizer_{sizer_for(route, plan_->tuning)},
       lender_{share_of_a_route(plan_->tuning, plan_->routes.size()).bytes / 2},
-      flights_{route.options().deadline} {}
+      attempts_{route.options().deadline} {}
 
 time_point dispatcher::next_wake() const {
   return std::min({closings_.empty() ? never : closings_.front().first, has_a_match() ? gate_.opens_at() : never,
-                   flights_.next_wake(), next_publication_});
+                   attempts_.next_wake(), next_publication_});
 }
 
 void dispatcher::on_start(turn& t) {
-  t.send(cast::director, controls_wanted{route_.index});
+  t.send(registered::director, controls_wanted{route_.index});
   announce_ready(t);
 }
 
 void dispatcher::on_end(turn& t) {
-  flights_.interrupt([](const auto& /*any*/) { return true; });
-  flights_.advance(t);
+  attempts_.interrupt([](const auto& /*any*/) { return true; });
+  attempts_.advance(t);
   if (!meter_.empty()) publish(t);
 }
 
-void dispatcher::on_letter(const letter& mail, turn& t) {
+void dispatcher::on_message(const message& mail, turn& t) {
   open<dispatcher_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -73,13 +73,13 @@ void dispatcher::on(work_granted grant, turn& t) {
   lender_.answered(grant.partition);
   line_up_unblocked();
 
-  if (grant.work && hosts_.contains(asked.host) && gate_.admits(*found->second.name, t.now)) {
+  if (grant.work && handlers_.contains(asked.handler) && gate_.admits(*found->second.name, t.now)) {
     gate_.give_back(asked.reserved - grant.work->size());
-    begin_call(grant.partition, asked.host, std::move(grant.work), t);
+    begin_call(grant.partition, asked.handler, std::move(grant.work), t);
   } else {
     if (grant.work) t.send(grant.partition, grant.work->close());
     gate_.give_back(asked.reserved);
-    free_host(asked.host);
+    free_handler(asked.handler);
   }
   line_up(grant.partition);
 }
@@ -89,11 +89,11 @@ void dispatcher::on(interrupt_partition order, turn& t) {
 }
 
 void dispatcher::on(interrupt_record order, turn& t) {
-  if (route_.kind() == detail::call_kind::async) return flights_.interrupt(order.partition, order.which);
-  for (auto& [host, call] : calls_) {
+  if (route_.kind() == detail::call_kind::async) return attempts_.interrupt(order.partition, order.which);
+  for (auto& [handler, call] : calls_) {
     if (call.from.partition != order.partition || !call.work->has(order.which)) continue;
     close(call, t);
-    if (call.work->has(order.which)) t.send(host, interrupt_call{});  // It may have ended, or not begun.
+    if (call.work->has(order.which)) t.send(handler, interrupt_call{});  // It may have ended, or not begun.
   }
 }
 
@@ -121,18 +121,18 @@ void dispatcher::on(pool_started /*unused*/, turn& t) {
 
 void dispatcher::on(child_removed removed, turn& t) { t.send(partition_address{removed.key}, handler_retired{}); }
 
-void dispatcher::on(host_news news, turn& t) {
+void dispatcher::on(handler_event news, turn& t) {
   std::visit([&](auto message) { on(std::move(message), t); }, std::move(news));
 }
 
-void dispatcher::on(host_ready ready, turn& t) {
-  hosts_[ready.host] = ready.serves;
-  t.watch(ready.host.id);
-  free_host(ready.host);
+void dispatcher::on(handler_ready ready, turn& t) {
+  handlers_[ready.handler] = ready.serves;
+  t.watch(ready.handler.id);
+  free_handler(ready.handler);
 }
 
 void dispatcher::on(call_ended ended, turn& t) {
-  const auto entry = calls_.extract(ended.host);
+  const auto entry = calls_.extract(ended.handler);
   if (!entry) return;
   running_call& call = entry.mapped();
   close(call, t);
@@ -140,20 +140,21 @@ void dispatcher::on(call_ended ended, turn& t) {
   meter_.time_handoff(route_, call.work->started(), ended.took);
   report(call.from, {call.work->end(std::move(ended.result))}, t);
   report_if_left(call.from.partition, t);
-  if (ended.takes_more) free_host(ended.host);
+  if (ended.takes_more) free_handler(ended.handler);
 }
 
 // The instance's destructor may drop its completions, and their records are not to blame.
-void dispatcher::on(host_leaving leaving, turn& /*t*/) {
-  flights_.interrupt([&](const auto& call) { return call.host == leaving.host; });
+void dispatcher::on(handler_leaving leaving, turn& /*t*/) {
+  attempts_.interrupt([&](const auto& call) { return call.handler == leaving.handler; });
 }
 
-void dispatcher::on(flight_landed landed, turn& t) {
-  if (std::optional<flight_board::arrival> known = flights_.land(std::move(landed))) receive(std::move(*known), t);
+void dispatcher::on(attempt_completed completed, turn& t) {
+  if (std::optional<async_attempts::result_for_record> known = attempts_.complete(std::move(completed)))
+    receive(std::move(*known), t);
 }
 
-void dispatcher::on(strip_occupied /*unused*/, turn& t) {
-  for (flight_landed& each : flights_.next_run()) on(std::move(each), t);
+void dispatcher::on(completions_queued /*unused*/, turn& t) {
+  for (attempt_completed& each : attempts_.next_run()) on(std::move(each), t);
 }
 
 void dispatcher::on(dead_letter_wanted plea, turn& t) {
@@ -162,7 +163,7 @@ void dispatcher::on(dead_letter_wanted plea, turn& t) {
 
 void dispatcher::on(route_controls controls, turn& t) {
   gate_.obey(std::move(controls), t);
-  for (auto& [host, call] : calls_) close(call, t);
+  for (auto& [handler, call] : calls_) close(call, t);
   for (const auto& [partition, state] : partitions_) line_up(partition);
 }
 
@@ -182,31 +183,33 @@ void dispatcher::on(const overdraft_changed& news, turn& /*t*/) {
 
 void dispatcher::on_exit(const actor_exited& gone, turn& t) {
   if (partitions_.contains({gone.who})) return drop_partition({gone.who}, t);
-  const auto dead = hosts_.extract({gone.who});
+  const auto dead = handlers_.extract({gone.who});
   if (!dead) return;
-  on(call_ended{dead.key(), {verdict::not_run}, handoff_patience, false}, t);
-  on(host_leaving{dead.key()}, t);
+  on(call_ended{dead.key(), {verdict::not_run}, handoff_time_limit, false}, t);
+  on(handler_leaving{dead.key()}, t);
   const auto owner = partitions_.find(dead.mapped());
   std::erase(owner == partitions_.end() ? idle_ : owner->second.idle, dead.key());
 }
 
 void dispatcher::advance(turn& t) {
   for (; !closings_.empty(); closings_.pop_front()) {
-    const auto [due, host] = closings_.front();
-    const auto found = calls_.find(host);
+    const auto [due, handler] = closings_.front();
+    const auto found = calls_.find(handler);
     if (found == calls_.end() || found->second.close_at != due) continue;
     if (due > t.now) break;
     close(found->second, t);
-    sizer_.observe(found->second.work->started(), handoff_patience);
+    sizer_.observe(found->second.work->started(), handoff_time_limit);
   }
-  if (flights_.next_wake() <= t.now) {  // A flight that never got a thread is taken back before it could be given up.
-    for (auto& [host, call] : calls_) {
+  if (attempts_.next_wake() <=
+      t.now) {  // An attempt that never got a thread is taken back before it could be given up.
+    for (auto& [handler, call] : calls_) {
       if (call.close_at <= t.now) close(call, t);
     }
   }
-  while (std::optional<flight_board::arrival> lost = flights_.give_up_one(t.now)) receive(std::move(*lost), t);
-  report_flights(t);
-  flights_.advance(t);
+  while (std::optional<async_attempts::result_for_record> lost = attempts_.give_up_one(t.now))
+    receive(std::move(*lost), t);
+  report_completed(t);
+  attempts_.advance(t);
   line_up_unblocked();
   while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
   if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
@@ -226,7 +229,7 @@ void dispatcher::publish(turn& t) {
   report.state.handler_time = meter_.take();
   report.state.suspects = blame_.suspects();
   report.state.out_of_patience = blame_.is_out_of_patience(t.now);
-  t.send(ports::audience, std::move(report));
+  t.send(ports::monitor, std::move(report));
 }
 
 // One partition at a time is asked for a probe. Otherwise the first to answer would get every one.
@@ -236,7 +239,7 @@ bool dispatcher::has_a_match() const {
          std::ranges::none_of(partitions_, [](const auto& entry) { return entry.second.asked.has_value(); });
 }
 
-std::vector<host_address>& dispatcher::idle_for(source& partition) {
+std::vector<handler_address>& dispatcher::idle_for(source& partition) {
   if (!per_partition()) return idle_;
   const auto owner = partitions_.find(partition.shares_with);
   return owner == partitions_.end() ? partition.idle : owner->second.idle;
@@ -245,15 +248,15 @@ std::vector<host_address>& dispatcher::idle_for(source& partition) {
 void dispatcher::add_handler(partition_address partition, turn& t) {
   if (partitions_.at(partition).shares_with) return;
   t.send(route_.pool,
-         add_child{partition.id, host::for_route(plan_, route_, partition, partitions_.at(partition).name)});
+         add_child{partition.id, handler_actor::for_route(plan_, route_, partition, partitions_.at(partition).name)});
 }
 
-void dispatcher::free_host(host_address host) {
-  const auto found = hosts_.find(host);
-  if (found == hosts_.end()) return;
-  if (!per_partition()) return idle_.push_back(host);
+void dispatcher::free_handler(handler_address handler) {
+  const auto found = handlers_.find(handler);
+  if (found == handlers_.end()) return;
+  if (!per_partition()) return idle_.push_back(handler);
   if (const auto owner = partitions_.find(found->second); owner != partitions_.end()) {
-    owner->second.idle.push_back(host);
+    owner->second.idle.push_back(handler);
     for (const auto& [partition, state] : partitions_) {
       if (state.shares_with == owner->first) line_up(partition);
     }
@@ -278,7 +281,7 @@ void dispatcher::ask_for_work(turn& t) {
   line_.pop_front();
   source& next = partitions_.at(partition);
   next.in_line = false;
-  std::vector<host_address>& idle = idle_for(next);
+  std::vector<handler_address>& idle = idle_for(next);
   work_wanted wanted{0, !gate_.circuit().closed() && !blame_.wants_oldest(t)};
   if (idle.empty() || gate_.is_paused(*next.name) || !lender_.prepare(partition, wanted)) return;
 
@@ -290,27 +293,28 @@ void dispatcher::ask_for_work(turn& t) {
   t.send(partition, wanted);
 }
 
-void dispatcher::begin_call(partition_address partition, host_address host, std::shared_ptr<handoff> work, turn& t) {
-  const running_call call{{partition, host, gate_.circuit().begin_call(t.now, t.chance()), blame_.begin_call()},
+void dispatcher::begin_call(partition_address partition, handler_address handler, std::shared_ptr<handoff> work,
+                            turn& t) {
+  const running_call call{{partition, handler, gate_.circuit().begin_call(t.now, t.chance()), blame_.begin_call()},
                           work,
-                          t.now + handoff_patience};
-  if (work->size() > 1 && !route_.runs_in_batches()) closings_.emplace_back(call.close_at, host);
+                          t.now + handoff_time_limit};
+  if (work->size() > 1 && !route_.runs_in_batches()) closings_.emplace_back(call.close_at, handler);
   if (const auto* launches = dynamic_cast<const async_handoff*>(work.get())) {
     for (std::size_t index = 0; index < work->size(); ++index) {
-      flights_.add(launches->flight_at(index), call.from, launches->record_at(index), t.now);
+      attempts_.add(launches->attempt_at(index), call.from, launches->record_at(index), t.now);
     }
   }
-  calls_.insert({host, call});
-  t.send(host, call_order{std::move(work)});
+  calls_.insert({handler, call});
+  t.send(handler, call_order{std::move(work)});
 }
 
 void dispatcher::interrupt(const call_filter& chosen, turn& t) {
-  for (auto& [host, call] : calls_) {
+  for (auto& [handler, call] : calls_) {
     if (!chosen(call.from)) continue;
     close(call, t);
-    t.send(host, interrupt_call{});
+    t.send(handler, interrupt_call{});
   }
-  flights_.interrupt(chosen);
+  attempts_.interrupt(chosen);
 }
 
 void dispatcher::close(running_call& call, turn& t) {
@@ -319,13 +323,13 @@ void dispatcher::close(running_call& call, turn& t) {
   gate_.give_back(known.unrun.size());
   if (const auto* launches = dynamic_cast<const async_handoff*>(call.work.get())) {
     for (std::size_t index = launches->started(); index < launches->size(); ++index) {
-      flights_.cancel(*launches->flight_at(index));
+      attempts_.cancel(*launches->attempt_at(index));
     }
   }
   report(call.from, std::move(known), t);
 }
 
-void dispatcher::weigh(const flight_board::origin& from, record_result& record, turn& t) {
+void dispatcher::weigh(const async_attempts::origin& from, record_result& record, turn& t) {
   if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
   gate_.circuit().hear_success(from.began);
   if (record.result) lender_.hear(record.result->made);
@@ -334,7 +338,7 @@ void dispatcher::weigh(const flight_board::origin& from, record_result& record, 
 }
 
 // Turns a failure that the record must not pay for into a wait, which uses no attempt.
-void dispatcher::weigh_failure(const flight_board::origin& from, record_result& record, turn& t) {
+void dispatcher::weigh_failure(const async_attempts::origin& from, record_result& record, turn& t) {
   attempt& result = *record.result;
   breaker& circuit = gate_.circuit();
   const auto owner = partitions_.find(from.partition);
@@ -348,28 +352,29 @@ void dispatcher::weigh_failure(const flight_board::origin& from, record_result& 
   const bool in_outage = circuit.hear_unproven(from.began, record, t);
   if (result.what != verdict::retry) return;
   const int tier = plan_->tier_of(owner->second.name->topic).value_or(retry_tier{}).number;
-  const bool is_last = rule_on(result, record.failures + 1, route_.options(), 0, tier).what != ruling::kind::retry;
+  const bool is_last =
+      decide_retry(result, record.failures + 1, route_.options(), 0, tier).what != retry_decision::kind::retry;
   if (!blame_.charges({id, result.why, is_last, in_outage, patience}, record.proof, t)) {
     result.what = verdict::unavailable;
   }
 }
 
-void dispatcher::report(const flight_board::origin& from, handoff_report results, turn& t) {
+void dispatcher::report(const async_attempts::origin& from, handoff_report results, turn& t) {
   for (record_result& each : results.ended) weigh(from, each, t);
   if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
 }
 
-void dispatcher::receive(flight_board::arrival landed, turn& t) {
-  gate_.land();
-  meter_.time_flight(t.now - landed.began);
-  const attempt& result = *landed.record.result;
-  if (result.actor == aftermath::escalates) t.send(landed.from.host, escalate_order{result.why});
-  weigh(landed.from, landed.record, t);
-  landed_[landed.from.partition].ended.push_back(std::move(landed.record));
+void dispatcher::receive(async_attempts::result_for_record completed, turn& t) {
+  gate_.complete();
+  meter_.time_async_attempt(t.now - completed.began);
+  const attempt& result = *completed.record.result;
+  if (result.actor == aftermath::escalates) t.send(completed.from.handler, escalate_order{result.why});
+  weigh(completed.from, completed.record, t);
+  completed_[completed.from.partition].ended.push_back(std::move(completed.record));
 }
 
-void dispatcher::report_flights(turn& t) {
-  for (auto& [partition, results] : std::exchange(landed_, {})) {
+void dispatcher::report_completed(turn& t) {
+  for (auto& [partition, results] : std::exchange(completed_, {})) {
     t.send(partition, std::move(results));
     report_if_left(partition, t);
   }
@@ -377,14 +382,14 @@ void dispatcher::report_flights(turn& t) {
 
 void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
-  flights_.orphan(partition, t.now);
+  attempts_.orphan(partition, t.now);
   blame_.forget(partition.id);
   lender_.forget(partition);
   const source gone = std::move(partitions_.extract(partition).mapped());
   std::erase(line_, partition);
   if (gone.asked) {
     gate_.give_back(gone.asked->reserved);
-    free_host(gone.asked->host);
+    free_handler(gone.asked->handler);
   }
   if (per_partition() && !gone.shares_with) {
     t.send(route_.pool, remove_child{partition.id, t.now + plan_->tuning.drain_timeout});
@@ -394,8 +399,8 @@ void dispatcher::drop_partition(partition_address partition, turn& t) {
 
 void dispatcher::report_if_left(partition_address partition, turn& t) const {
   const auto serves_it = [&](const auto& entry) { return entry.second.from.partition == partition; };
-  if (partitions_.contains(partition) || flights_.serves(partition) || std::ranges::any_of(calls_, serves_it)) return;
-  t.send(cast::warden, partition_left{partition});
+  if (partitions_.contains(partition) || attempts_.serves(partition) || std::ranges::any_of(calls_, serves_it)) return;
+  t.send(registered::isolation_arbiter, partition_left{partition});
 }
 
 }  // namespace troupe::core

@@ -25,7 +25,7 @@ void inbox_keeper::on_stop(const stop_order& order, turn& t) {
   stop_by_ = std::min({stop_by_, order.deadline, t.now + chore_interval});
 }
 
-void inbox_keeper::on_letter(const letter& mail, turn& t) {
+void inbox_keeper::on_message(const message& mail, turn& t) {
   open<keeper_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -44,7 +44,7 @@ void inbox_keeper::on(inbox_tidied tidied, turn& t) {
   if (!tidied.error) return;
   const std::string text =
       fmt::format("{}: cannot tidy the inbox, and will try again: {}", route_.name, tidied.error->describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "tidying " + route_.name});
+  t.send(ports::monitor, log_line{log_level::warning, text, "tidying " + route_.name});
   if (stop_by_ != never) stop_by_ = t.now;
   on(outboxes_delivered{std::move(tidied.left)}, t);
 }

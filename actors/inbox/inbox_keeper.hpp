@@ -5,28 +5,28 @@
 #include <string>
 #include <vector>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// Deletes outboxes that Kafka has, and ids that are past their retention, on a connection of its own. Nothing waits
 /// for it: an outbox that it misses can only be emitted again, and goes with its id.
-class inbox_keeper final : public role {
+class inbox_keeper final : public actor {
  public:
-  inbox_keeper(blueprint_ptr plan, const route_plan& route) : plan_{std::move(plan)}, route_{route} {}
+  inbox_keeper(plan_ptr plan, const route_plan& route) : plan_{std::move(plan)}, route_{route} {}
 
   [[nodiscard]] time_point next_wake() const override;
 
  private:
   void on_stop(const stop_order& order, turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_end(turn& t) override;
   void advance(turn& t) override;
 
   void on(outboxes_delivered delivered, turn& t);
   void on(inbox_tidied tidied, turn& t);
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   const route_plan& route_;
   std::shared_ptr<std::unique_ptr<inbox_store>> store_ = std::make_shared<std::unique_ptr<inbox_store>>();
   std::vector<std::string> delivered_;

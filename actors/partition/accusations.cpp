@@ -53,16 +53,16 @@ void accusations::hear(route_doubts news) {
 void accusations::advance(std::int64_t successes, turn& t) {
   if (successes > successes_ && route_ != doubts{}) {
     note_success();
-    t.send(cast::warden, record_succeeded{{t.self}});
+    t.send(registered::isolation_arbiter, record_succeeded{{t.self}});
   }
   successes_ = std::max(successes_, successes);
 
   if (waiting_.empty()) return;
   if (killed_whatever_runs()) {
     if (std::exchange(told_of_kills_, true)) return;
-    t.send(ports::audience, log_line{log_level::error, problem(), "kills from outside", lines_of_one_cause});
+    t.send(ports::monitor, log_line{log_level::error, problem(), "kills from outside", lines_of_one_cause});
   } else if (!std::exchange(told_of_wait_, true)) {
-    t.send(ports::audience, log_line{log_level::warning, problem(), "accused records", lines_of_one_cause});
+    t.send(ports::monitor, log_line{log_level::warning, problem(), "accused records", lines_of_one_cause});
   }
 }
 

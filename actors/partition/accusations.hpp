@@ -8,9 +8,9 @@
 #include <set>
 #include <string>
 
-#include "core/offsets/evidence.hpp"
-#include "core/messages/group_protocol.hpp"
 #include "core/mailbox/mailbox.hpp"
+#include "core/messages/group_protocol.hpp"
+#include "core/offsets/evidence.hpp"
 #include "core/plan/tuning.hpp"
 
 namespace troupe::core {
@@ -23,7 +23,7 @@ class accusations {
   /// Keeps its part of `known` up to date, and bars the records that have kills in it.
   accusations(evidence& known, const tuning& limits, mailbox& records);
 
-  /// The wait begins. Returns what the warden must hear.
+  /// The wait begins. Returns what the isolation arbiter must hear.
   [[nodiscard]] doubts start(const topic_partition& source, time_point now);
   void hear(route_doubts news);
   /// `successes` is at most how many of the partition's records have finished well, and catches up with that.

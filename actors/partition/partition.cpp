@@ -24,22 +24,22 @@ bool takes_heads_only(const route_plan& route) {
   return route.kind() == detail::call_kind::async || (route.kind() == detail::call_kind::batch && route.has_state());
 }
 
-evidence evidence_in(const inheritance& given) {
+evidence evidence_in(const partition_start& given) {
   return given.carried.marks.value_or(given.committed ? given.committed->marks : evidence{});
 }
 
 }  // namespace
 
-partition::partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source, inheritance given)
+partition::partition(plan_ptr plan, const route_plan& route, const topic_partition& source, partition_start given)
     : plan_{std::move(plan)},
       route_{route},
       source_{std::make_shared<const topic_partition>(source)},
       tier_{plan_->tier_of(source.topic)},
       state_id_{given.loaded.state_id},
-      scene_{std::make_shared<const backdrop>(
-          backdrop{plan_, route, tier_ ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic},
-                   given.loaded.values})},
-      escrow_{escrow::make(scene_, source, given)},
+      environment_{std::make_shared<const call_environment>(
+          call_environment{plan_, route, tier_ ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic},
+                           given.loaded.values})},
+      pending_{pending_effects::make(environment_, source, given)},
       carried_{given.carried},
       mailbox_{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)},
       quarantine_{evidence_in(given), plan_->tuning, width_of(route), mailbox_} {
@@ -47,8 +47,8 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
   if (route.runs_in_batches()) {
     batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.batch);
   }
-  if (escrow_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
-  if (escrow_) mailbox_.keep_exact();
+  if (pending_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
+  if (pending_) mailbox_.keep_exact();
   mailbox_.recall(carried_.attempts);
   for (const auto& [offset, past] : carried_.attempts) {
     if (past.refusal) mailbox_.bar(offset);
@@ -58,8 +58,8 @@ partition::partition(blueprint_ptr plan, const route_plan& route, const topic_pa
 
 time_point partition::next_wake() const {
   return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_,
-                   waiting_room_.next_wake(), batcher_ ? batcher_->next_wake() : never,
-                   escrow_ && !rewinding_ ? escrow_->next_wake() : never,
+                   delayed_.next_wake(), batcher_ ? batcher_->next_wake() : never,
+                   pending_ && !rewinding_ ? pending_->next_wake() : never,
                    not_before_ == time_point{} ? never : not_before_});
 }
 
@@ -70,14 +70,14 @@ void partition::on_start(turn& t) {
   begin_after_setback(t);
 }
 
-void partition::on_letter(const letter& mail, turn& t) {
+void partition::on_message(const message& mail, turn& t) {
   open<partition_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
 void partition::on(records_fetched fetched, turn& /*t*/) {
   share_ = fetched.share;
   if (fetched.records) charged_ += fetched.records->cost;
-  tier_ ? waiting_room_.enter(std::move(fetched)) : receive(fetched);
+  tier_ ? delayed_.enter(std::move(fetched)) : receive(fetched);
 }
 
 void partition::on(offset_was_reset reset, turn& /*t*/) {
@@ -100,7 +100,7 @@ void partition::on(work_wanted request, turn& t) {
   if (!taken.empty()) {
     if (borrowed_lock_) borrowed_lock_->note_start(t.now);
     running_ += taken.size();
-    work = handoff::make({scene_, mailbox_, std::move(taken), allowance});
+    work = handoff::make({environment_, mailbox_, std::move(taken), allowance});
   }
   offered_ = can_offer(t.now);
   report_overdraft(t);
@@ -125,17 +125,17 @@ void partition::on(handoff_report report, turn& t) {
 
 void partition::on(const outputs_written& written, turn& t) {
   for (std::size_t index = 0; const receipt& each : written.receipts) {
-    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < written.receipts.size() && !escrow_) {
+    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < written.receipts.size() && !pending_) {
       mailbox_.warm_up(written.receipts[soon].record);
     }
-    each.record == slot::none ? escrow_->acknowledge(t) : acknowledge(each);
+    each.record == slot::none ? pending_->acknowledge(t) : acknowledge(each);
   }
 }
 
 void partition::on(const output_delayed& delayed, turn& t) {
   if (delayed.which.record == slot::none) {
     carried_.why = fmt::format("{}: {}", to_string(*source_), delayed.why);
-    return t.send(ports::audience, log_line{log_level::error, carried_.why, "saved outputs", lines_of_one_kind});
+    return t.send(ports::monitor, log_line{log_level::error, carried_.why, "saved outputs", lines_of_one_kind});
   }
   report_trouble(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
 }
@@ -145,17 +145,17 @@ void partition::on(const item_refused& refused, turn& t) {
 }
 
 void partition::on(progress_wanted /*unused*/, turn& t) {
-  progress_report report{{t.self}, escrow_ ? std::nullopt : mailbox_.offsets().snapshot()};
-  if (escrow_ && !rewinding_) escrow_->report(mailbox_.offsets(), report);
+  progress_report report{{t.self}, pending_ ? std::nullopt : mailbox_.offsets().snapshot()};
+  if (pending_ && !rewinding_) pending_->report(mailbox_.offsets(), report);
   report.alone = carried_.suspected;
-  if (report.state) report.awaited = quarantine_.testify(*report.state, phase_ == phase::drained, t);
-  t.send(cast::committer, std::move(report));
+  if (report.state) report.awaited = quarantine_.add_evidence(*report.state, phase_ == phase::drained, t);
+  t.send(registered::committer, std::move(report));
   next_publication_ = t.now;
 }
 
 void partition::on(progress_committed news, turn& /*t*/) { quarantine_.committed(news.revision); }
 
-void partition::on(warden_order order, turn& /*t*/) { quarantine_.obey(order); }
+void partition::on(isolation_order order, turn& /*t*/) { quarantine_.obey(order); }
 
 void partition::on(route_doubts news, turn& /*t*/) { quarantine_.hear(news); }
 
@@ -208,14 +208,14 @@ void partition::acknowledge(const receipt& written) {
 }
 
 void partition::advance(turn& t) {
-  while (const std::optional<records_fetched> due = waiting_room_.release(t)) receive(*due);
+  while (const std::optional<records_fetched> due = delayed_.release(t)) receive(*due);
   mailbox_.wake(t.now);
   for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
     for (const slot each : due) give_up_barred(each, t);
   }
   std::erase_if(discarding_, [&](const auto& entry) { return ends_discard(entry.first, entry.second, t); });
   mailbox_.compact(share_);
-  if (escrow_) advance_escrow(t);
+  if (pending_) advance_pending(t);
   const auto copies = static_cast<std::int64_t>(dead_letters_ + retry_copies_);
   const std::int64_t successes = static_cast<std::int64_t>(mailbox_.finished_count()) - copies;
   quarantine_.advance(is_quiet(t.now), phase_ != phase::running, successes, t);
@@ -225,7 +225,7 @@ void partition::advance(turn& t) {
     offered_ = true;
     t.send(route_.dispatcher, work_offered{{t.self}});
   }
-  if (quarantine_.asks_for_commit()) t.send(cast::committer, commit_wanted{});
+  if (quarantine_.asks_for_commit()) t.send(registered::committer, commit_wanted{});
   release_outputs(t);
   return_credit(t);
   advance_drain(t);
@@ -258,7 +258,7 @@ bool partition::is_quiet(time_point now) {
 
 void partition::release_outputs(turn& t) {
   if (!unsent_outputs_.empty()) {
-    t.send(cast::kafka_sink, outputs_emitted{{t.self}, source_, std::exchange(unsent_outputs_, {})});
+    t.send(registered::kafka_sink, outputs_emitted{{t.self}, source_, std::exchange(unsent_outputs_, {})});
   }
   if (!delivered_outboxes_.empty()) t.send(route_.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
   for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
@@ -300,7 +300,7 @@ void partition::advance_drain(turn& t) {
     t.send(route_.dispatcher, interrupt_partition{{t.self}});
   }
   const bool quiet =
-      running_ == 0 && !lock_.is_lent() && output_bytes_ == 0 && (!escrow_ || rewinding_ || escrow_->settled());
+      running_ == 0 && !lock_.is_lent() && output_bytes_ == 0 && (!pending_ || rewinding_ || pending_->settled());
   if (quiet && phase_ != phase::retiring && route_.options().scope == scope::per_partition && !borrowed_lock_) {
     phase_ = phase::retiring;
     t.send(route_.dispatcher, retire_handler{{t.self}, drain_deadline_});
@@ -310,11 +310,11 @@ void partition::advance_drain(turn& t) {
     const std::string text =
         fmt::format("{}: the drain time ended before its calls and outputs did, so the next owner repeats them",
                     to_string(*source_, mailbox_.offsets().next().value_or(0)));
-    t.send(ports::audience, log_line{log_level::warning, text, "drain", lines_of_one_kind});
+    t.send(ports::monitor, log_line{log_level::warning, text, "drain", lines_of_one_kind});
   }
   phase_ = phase::drained;
   drain_deadline_ = never;
-  t.send(cast::coordinator, partition_drained{{t.self}, bequest()});
+  t.send(registered::coordinator, partition_drained{{t.self}, bequest()});
 }
 
 }  // namespace troupe::core

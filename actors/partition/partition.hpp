@@ -11,26 +11,26 @@
 #include <troupe/snapshot.hpp>
 
 #include "actors/partition/batcher.hpp"
-#include "core/plan/blueprint.hpp"
+#include "actors/partition/delay_queue.hpp"
 #include "actors/partition/effect_budget.hpp"
-#include "actors/partition/escrow.hpp"
-#include "core/mailbox/mailbox.hpp"
 #include "actors/partition/partition_lock.hpp"
-#include "core/messages/ports.hpp"
+#include "actors/partition/pending_effects.hpp"
 #include "actors/partition/quarantine.hpp"
-#include "core/formats/retry_copy.hpp"
-#include "core/attempt/route_policy.hpp"
+#include "actors/partition/record_errors.hpp"
 #include "actors/partition/stuck_watch.hpp"
-#include "actors/partition/troubles.hpp"
-#include "actors/partition/waiting_room.hpp"
+#include "core/attempt/retry_decision.hpp"
+#include "core/formats/retry_copy.hpp"
+#include "core/mailbox/mailbox.hpp"
+#include "core/messages/ports.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
 /// Offers ready records, applies the route's policy to their results, passes their outputs to the sinks and returns
 /// credit. Its exit fences the assignment: whatever is sent to it afterwards is dropped.
-class partition final : public role {
+class partition final : public actor {
  public:
-  partition(blueprint_ptr plan, const route_plan& route, const topic_partition& source, inheritance given);
+  partition(plan_ptr plan, const route_plan& route, const topic_partition& source, partition_start given);
 
   [[nodiscard]] time_point next_wake() const override;
 
@@ -62,7 +62,7 @@ class partition final : public role {
   static constexpr int lines_of_one_kind = 10;
 
   void on_start(turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void on_end(turn& t) override;
   void advance(turn& t) override;
@@ -77,7 +77,7 @@ class partition final : public role {
   void on(const item_refused& refused, turn& t);
   void on(progress_wanted /*unused*/, turn& t);
   void on(progress_committed news, turn& t);
-  void on(warden_order order, turn& t);
+  void on(isolation_order order, turn& t);
   void on(route_doubts news, turn& t);
   void on(drain_order order, turn& t);
   void on(handler_retired /*unused*/, turn& t);
@@ -90,13 +90,13 @@ class partition final : public role {
   void on(suspects_blamed /*unused*/, turn& t);
   void on(const output_refused& refused, turn& t);
   void give_up_barred(slot which, turn& t);
-  void postpone(const record_result& record, const ruling& fate, turn& t);
+  void postpone(const record_result& record, const retry_decision& fate, turn& t);
   void sentence(slot which, turn& t);
   void stop_at(slot which, const failure& why, turn& t);
   void condemn(condemned next, turn& t);
   void divert(const condemned& next, turn& t);
-  [[nodiscard]] retry_ticket ticket_of(slot which) const;
-  [[nodiscard]] record_data original(slot which, const retry_ticket& ticket) const;
+  [[nodiscard]] retry_info retry_info_of(slot which) const;
+  [[nodiscard]] record_data original(slot which, const retry_info& info) const;
   void report_trouble(slot which, log_line line, turn& t);
   void log_trouble(slot which, log_line line, turn& t) const;
   void release_copy(slot which, output copy, output_kind kind);
@@ -108,7 +108,7 @@ class partition final : public role {
   void release(slot which, output made, output_kind kind);
   void on_finished(slot which);
   void begin_after_setback(turn& t);
-  void advance_escrow(turn& t);
+  void advance_pending(turn& t);
   void get_past(const progress& durable);
   [[nodiscard]] carryover bequest() const;
 
@@ -136,8 +136,8 @@ class partition final : public role {
   [[nodiscard]] receipt expect_output(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void acknowledge(const receipt& written);
 
-  [[nodiscard]] std::int64_t effect_bytes() const { return output_bytes_ + (escrow_ ? escrow_->bytes() : 0); }
-  [[nodiscard]] load held() const { return mailbox_.records().held() + waiting_room_.held() + load{0, effect_bytes()}; }
+  [[nodiscard]] std::int64_t effect_bytes() const { return output_bytes_ + (pending_ ? pending_->bytes() : 0); }
+  [[nodiscard]] load held() const { return mailbox_.records().held() + delayed_.held() + load{0, effect_bytes()}; }
   [[nodiscard]] bool overdrawn() const { return effect_bytes() > 0 && effect_bytes() >= share_.bytes / 2; }
   [[nodiscard]] bool has_work(time_point now);
   [[nodiscard]] bool can_offer(time_point now);
@@ -148,19 +148,19 @@ class partition final : public role {
   void return_credit(turn& t);
   void advance_drain(turn& t);
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   const route_plan& route_;
   std::shared_ptr<const topic_partition> source_;
   std::optional<retry_tier> tier_;  // If it belongs to a retry topic.
   lock_owner lock_;
   std::optional<lock_borrower> borrowed_lock_;  // If it uses its source's state or handler.
   std::uint32_t state_id_;
-  backdrop_ptr scene_;
-  std::unique_ptr<escrow> escrow_;  // Null unless effects must become durable together with the progress.
+  environment_ptr environment_;
+  std::unique_ptr<pending_effects> pending_;  // Null unless effects must become durable together with the progress.
   carryover carried_;
   bool rewinding_ = false;
   time_point not_before_{};  // After a rewind that it caused itself.
-  waiting_room waiting_room_;
+  delay_queue delayed_;
   mailbox mailbox_;
   std::optional<batcher> batcher_;
   quarantine quarantine_;
@@ -187,7 +187,7 @@ class partition final : public role {
 
   std::map<std::int64_t, discard> discarding_;  // By offset.
 
-  troubles troubles_;
+  record_errors errors_;
   stuck_watch stuck_;
   std::uint64_t retry_copies_ = 0;
   std::uint64_t duplicates_ = 0;

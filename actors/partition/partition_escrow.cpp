@@ -1,8 +1,8 @@
-// How a partition's effects leave it: at once, or through its escrow, which may make it rewind.
+// How a partition's effects leave it: at once, or through its pending effects, which may make it rewind.
 #include <fmt/core.h>
 
-#include "core/attempt/outputs.hpp"
 #include "actors/partition/partition.hpp"
+#include "core/attempt/outputs.hpp"
 
 namespace troupe::core {
 namespace {
@@ -18,31 +18,31 @@ void partition::release(slot which, effects made) {
     const receipt origin = expect_output(which, static_cast<std::int64_t>(each.size), item_round_);
     unsent_items_[plan_->find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
   }
-  if (!made.writes.empty()) escrow_->hold(which, std::move(made.writes));
+  if (!made.writes.empty()) pending_->hold(which, std::move(made.writes));
   if (made.outbox_id.empty()) return;
-  if (escrow_) return escrow_->hold(which, std::move(made.outbox_id));
+  if (pending_) return pending_->hold(which, std::move(made.outbox_id));
   outboxes_[which] = std::move(made.outbox_id);
 }
 
 void partition::release(slot which, output made, output_kind kind) {
   const std::int64_t cost = cost_of(made);
-  if (!escrow_) return unsent_outputs_.push_back({expect_output(which, cost), std::move(made), kind});
+  if (!pending_) return unsent_outputs_.push_back({expect_output(which, cost), std::move(made), kind});
   const record_data& origin = mailbox_.records()[which];
-  escrow_->hold(which, {{which, origin.offset, origin.lane, cost}, std::move(made), kind});
+  pending_->hold(which, {{which, origin.offset, origin.lane, cost}, std::move(made), kind});
 }
 
 void partition::on_finished(slot which) {
-  if (escrow_) return escrow_->finish(which);
+  if (pending_) return pending_->finish(which);
   if (auto delivered = outboxes_.extract(which)) delivered_outboxes_.push_back(std::move(delivered.mapped()));
 }
 
 // After the rewind, the record that made such an output does not run. If the store has it, only the output is given up.
 void partition::on(const transaction_ended& ended, turn& t) {
-  escrow_->on(ended, t);
+  pending_->on(ended, t);
   const route_options& options = route_.options();
   for (const auto& [index, offset, why] : ended.unwritable) {
     if (options.on_exhausted == on_exhausted::stop) {
-      return t.send(cast::director, shut_down{fmt::format("{}: {}", to_string(*source_, offset), why.text)});
+      return t.send(registered::director, shut_down{fmt::format("{}: {}", to_string(*source_, offset), why.text)});
     }
     if (!route_.has_state() || options.state.home != state_home::store) {
       carried_.attempts[offset].refusal = why;
@@ -55,14 +55,14 @@ void partition::on(const transaction_ended& ended, turn& t) {
   }
 }
 
-void partition::on(const state_written& written, turn& t) { escrow_->on(written, t); }
+void partition::on(const state_written& written, turn& t) { pending_->on(written, t); }
 
 // Closing a store may block.
 void partition::on_end(turn& t) {
   publish(t);
-  t.send(ports::audience, partition_published{{t.self}, std::nullopt});
-  if (!scene_->state) return;
-  t.send(ports::threads, job{[state = scene_->state] {
+  t.send(ports::monitor, partition_published{{t.self}, std::nullopt});
+  if (!environment_->state) return;
+  t.send(ports::threads, job{[state = environment_->state] {
            state->close();
            return attempt{};
          }});
@@ -72,19 +72,19 @@ void partition::begin_after_setback(turn& t) {
   if (carried_.suspected) not_before_ = later(t.now, backoff_after(carried_.setbacks, after_setback, t.chance()));
 }
 
-void partition::advance_escrow(turn& t) {
+void partition::advance_pending(turn& t) {
   if (t.now >= not_before_) not_before_ = {};
-  if (const std::optional<progress> durable = escrow_->take_success()) get_past(*durable);
+  if (const std::optional<progress> durable = pending_->take_success()) get_past(*durable);
   // Records with no effects need no step to prove them.
-  if (t.now >= next_publication_ && escrow_->bytes() == 0 && mailbox_.finished_count() > 0 && !rewinding_) {
+  if (t.now >= next_publication_ && pending_->bytes() == 0 && mailbox_.finished_count() > 0 && !rewinding_) {
     get_past(mailbox_.offsets().snapshot().value_or(progress{}));
   }
-  const std::optional<escrow::setback> setback = escrow_->spoiled();
+  const std::optional<pending_effects::setback> setback = pending_->spoiled();
   if (!setback) {
     if (t.now < not_before_) return;  // A store's outbox would be refused again too.
     const bool hurry =
-        phase_ != phase::running || escrow_->waiting_bytes() >= share_.bytes / 4 || must_pass_lock(t.now);
-    return escrow_->advance(mailbox_.offsets(), hurry, t);
+        phase_ != phase::running || pending_->waiting_bytes() >= share_.bytes / 4 || must_pass_lock(t.now);
+    return pending_->advance(mailbox_.offsets(), hurry, t);
   }
   if (std::exchange(rewinding_, true)) return;
 
@@ -94,8 +94,8 @@ void partition::advance_escrow(turn& t) {
   const std::string text =
       fmt::format("{}: goes back to its last commit, because {}", to_string(*source_), setback->why);
   if (carried_.suspected) carried_.why = text;
-  t.send(ports::audience, log_line{setback->own_fault ? log_level::error : log_level::warning, text,
-                                   setback->own_fault ? "refused steps" : "aborted transactions", lines_of_one_kind});
+  t.send(ports::monitor, log_line{setback->own_fault ? log_level::error : log_level::warning, text,
+                                  setback->own_fault ? "refused steps" : "aborted transactions", lines_of_one_kind});
   // Its calls must end before the same records start again.
   on(drain_order{t.now + plan_->tuning.drain_timeout}, t);
   t.send(route_.dispatcher, interrupt_partition{{t.self}});

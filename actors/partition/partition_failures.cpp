@@ -1,9 +1,9 @@
 // What a partition does with a record whose attempt failed.
 #include <fmt/core.h>
 
-#include "core/formats/dead_letter.hpp"
-#include "core/attempt/identity.hpp"
 #include "actors/partition/partition.hpp"
+#include "core/attempt/identity.hpp"
+#include "core/formats/dead_letter.hpp"
 
 namespace troupe::core {
 
@@ -17,7 +17,7 @@ void partition::fail(const record_result& record, turn& t) {
   past.proof.blamed |= was_blamed;
   // After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
   const auto remember = [&](std::optional<time_point> due) {
-    if (!escrow_) return;
+    if (!pending_) return;
     carried_.attempts[mailbox_.records()[which].offset] = {std::min(past.failures, options.retry.attempts - 1), due,
                                                            past.proof};
   };
@@ -25,7 +25,7 @@ void partition::fail(const record_result& record, turn& t) {
     ++retries_;
     remember(later(t.now, wait));
     mailbox_.put_back(which, later(t.now, wait));
-    troubles_.note(which, fmt::format("{}: {}", what, result.why.describe()), mailbox_);
+    errors_.note(which, fmt::format("{}: {}", what, result.why.describe()), mailbox_);
     log_trouble(
         which,
         {level, fmt::format("{}, next try in {}: {}", what, readable(wait), result.why.describe()), result.why.type},
@@ -43,24 +43,24 @@ void partition::fail(const record_result& record, turn& t) {
                      result.unproven ? "waiting, since no call has succeeded after it failed" : "waiting");
   }
 
-  const ruling fate = rule_on(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
+  const retry_decision fate = decide_retry(result, ++past.failures, options, t.chance(), tier_ ? tier_->number : 0);
   remember(std::nullopt);
   if (discarding_.contains(mailbox_.records()[which].offset)) {
     report_trouble(which, {log_level::warning, "its last call failed: " + result.why.describe(), result.why.type}, t);
     return mailbox_.put_back(which);
   }
   switch (fate.what) {
-    case ruling::kind::retry:
+    case retry_decision::kind::retry:
       return try_again(fate.wait, log_level::warning,
                        fmt::format("attempt {} of {} failed", past.failures, options.retry.attempts));
-    case ruling::kind::hold:
+    case retry_decision::kind::hold:
       past.held = true;
       return try_again(fate.wait, log_level::error, "out of attempts and holding its lane");
-    case ruling::kind::divert:
+    case retry_decision::kind::divert:
       return condemn({which, result.why, record.number}, t);
-    case ruling::kind::postpone:
+    case retry_decision::kind::postpone:
       return postpone(record, fate, t);
-    case ruling::kind::stop:
+    case retry_decision::kind::stop:
       return stop_at(which, result.why, t);
   }
 }
@@ -72,10 +72,10 @@ void partition::on(const output_refused& refused, turn& t) {
   outboxes_.erase(refused.which.record);
   if (refused.which.record != slot::none) return condemn({refused.which.record, refused.why, 1, refused.which}, t);
   ++dead_letters_;
-  output letter = scene_->dead_letter_for(*refused.record, source_->topic, refused.why);
+  output letter = environment_->dead_letter_for(*refused.record, source_->topic, refused.why);
   const std::string text =
       fmt::format("{}: an output goes to {}: {}", to_string(*source_), letter.topic, refused.why.describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
+  t.send(ports::monitor, log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind});
   unsent_outputs_.push_back({refused.which, std::move(letter), output_kind::dead_letter});
 }
 
@@ -91,22 +91,22 @@ void partition::give_up_barred(slot which, turn& t) {
   report_trouble(which, {log_level::error, "holding its lane: " + why.describe(), why.type}, t);
 }
 
-void partition::postpone(const record_result& record, const ruling& fate, turn& t) {
-  retry_ticket ticket = ticket_of(record.which);
+void partition::postpone(const record_result& record, const retry_decision& fate, turn& t) {
+  retry_info info = retry_info_of(record.which);
   const std::string source = tier_ ? tier_->source : source_->topic;
-  output copy = copy_of(original(record.which, ticket), plan_->own_topics.retry({source, fate.tier}));
+  output copy = copy_of(original(record.which, info), plan_->own_topics.retry({source, fate.tier}));
   copy.timestamp = std::chrono::ceil<std::chrono::milliseconds>(t.wall);
-  ticket.attempt = record.number + 1;
-  ticket.due = *copy.timestamp + fate.wait;
+  info.attempt = record.number + 1;
+  info.due = *copy.timestamp + fate.wait;
   const failure& why = record.result->why;
-  add_retry_headers(copy, ticket, plan_->group, why);
+  add_retry_headers(copy, info, plan_->group, why);
 
   ++retry_copies_;
   const std::string text =
-      fmt::format("{}: attempt {} failed, next try in {} from {}: {}", to_string(ticket.source, ticket.offset),
+      fmt::format("{}: attempt {} failed, next try in {} from {}: {}", to_string(info.source, info.offset),
                   record.number, readable(fate.wait), copy.topic, why.describe());
-  t.send(ports::audience, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind,
-                                   tag_of(original(record.which, ticket))});
+  t.send(ports::monitor, log_line{log_level::warning, text, "retry copies in " + route_.name, lines_of_one_kind,
+                                  tag_of(original(record.which, info))});
   release_copy(record.which, std::move(copy), output_kind::retry_copy);
   mailbox_.give_up(record.which);
 }
@@ -117,11 +117,11 @@ void partition::sentence(slot which, turn& t) {
   if (quarantine_.detain(which)) return;
   const int kills = quarantine_.known().kills.at(mailbox_.records()[which].offset);
   const failure why{"troupe::quarantine", fmt::format("the process died {} times while this record ran alone", kills)};
-  const ruling::kind fate = rule_on({verdict::reject}, kills, route_.options(), t.chance()).what;
-  if (fate == ruling::kind::divert) return divert({which, why, kills}, t);
+  const retry_decision::kind fate = decide_retry({verdict::reject}, kills, route_.options(), t.chance()).what;
+  if (fate == retry_decision::kind::divert) return divert({which, why, kills}, t);
   const failure with_fix{why.type,
                          fmt::format("{}; to try it again, set troupe.quarantine.kills={}", why.text, kills + 1)};
-  if (fate == ruling::kind::stop) return stop_at(which, with_fix, t);
+  if (fate == retry_decision::kind::stop) return stop_at(which, with_fix, t);
   mailbox_.history_of(which).held = true;
   mailbox_.put_back(which, never);
   report_trouble(which, {log_level::error, "holding its lane: " + with_fix.describe(), why.type}, t);
@@ -130,7 +130,7 @@ void partition::sentence(slot which, turn& t) {
 void partition::stop_at(slot which, const failure& why, turn& t) {
   mailbox_.put_back(which, never);
   const std::string where = to_string(*source_, mailbox_.records()[which].offset);
-  t.send(cast::director, shut_down{fmt::format("{} is out of attempts: {}", where, why.describe())});
+  t.send(registered::director, shut_down{fmt::format("{} is out of attempts: {}", where, why.describe())});
 }
 
 void partition::condemn(condemned next, turn& t) {
@@ -158,25 +158,25 @@ void partition::on(dead_letter_ruled ruled, turn& t) {
 void partition::divert(const condemned& next, turn& t) {
   if (!std::exchange(mailbox_.history_of(next.record).diverted, true)) {
     ++dead_letters_;
-    const retry_ticket ticket = ticket_of(next.record);
+    const retry_info info = retry_info_of(next.record);
     const std::string topic = dead_letter_topic(tier_ ? tier_->source : source_->topic, route_.options());
-    const record_data dead = original(next.record, ticket);
+    const record_data dead = original(next.record, info);
     const bool is_counted = next.is_counted || (next.item && route_.has_state());
     output copy =
         make_dead_letter(dead, topic, {plan_->group, next.why, next.attempts, is_counted, plan_->own_topics.alias()});
     const std::string text =
-        fmt::format("{}: goes to {}: {}", to_string(ticket.source, ticket.offset), topic, next.why.describe());
-    t.send(ports::audience,
+        fmt::format("{}: goes to {}: {}", to_string(info.source, info.offset), topic, next.why.describe());
+    t.send(ports::monitor,
            log_line{log_level::warning, text, "dead letters in " + route_.name, lines_of_one_kind, tag_of(dead)});
-    t.send(ports::audience, dead_letter_snapshot{{},
-                                                 ticket.source,
-                                                 ticket.offset,
-                                                 key_to_show(dead),
-                                                 topic,
-                                                 next.why.describe(),
-                                                 dead.key().size() > longest_key_shown});
+    t.send(ports::monitor, dead_letter_snapshot{{},
+                                                info.source,
+                                                info.offset,
+                                                key_to_show(dead),
+                                                topic,
+                                                next.why.describe(),
+                                                dead.key().size() > longest_key_shown});
     // A misplaced copy's state is another partition's.
-    if (route_.has_state() && ticket.source.partition == source_->partition) {
+    if (route_.has_state() && info.source.partition == source_->partition) {
       note_state_id(copy, record{dead}.headers().size(), state_id_);
     }
     release_copy(next.record, std::move(copy), output_kind::dead_letter);
@@ -186,26 +186,26 @@ void partition::divert(const condemned& next, turn& t) {
 
 // A copy of a copy has its topic's id already.
 void partition::release_copy(slot which, output copy, output_kind kind) {
-  if (route_.needs_topic_ids() && scene_->topic_id) {
-    note_topic_id(copy, record{mailbox_.records()[which]}.headers().size(), *scene_->topic_id);
+  if (route_.needs_topic_ids() && environment_->topic_id) {
+    note_topic_id(copy, record{mailbox_.records()[which]}.headers().size(), *environment_->topic_id);
   }
   release(which, std::move(copy), kind);
 }
 
 // Where the record was first read: here, unless it is a copy.
-retry_ticket partition::ticket_of(slot which) const {
+retry_info partition::retry_info_of(slot which) const {
   const record_data& stored = mailbox_.records()[which];
-  return (tier_ ? read_ticket(stored) : std::nullopt)
-      .value_or(retry_ticket{*source_, stored.offset, record{stored}.timestamp(), stored.stamped_by});
+  return (tier_ ? read_retry_info(stored) : std::nullopt)
+      .value_or(retry_info{*source_, stored.offset, record{stored}.timestamp(), stored.stamped_by});
 }
 
-record_data partition::original(slot which, const retry_ticket& ticket) const {
+record_data partition::original(slot which, const retry_info& info) const {
   const record_data& stored = mailbox_.records()[which];
-  return tier_ ? original_of(stored, ticket) : stored;
+  return tier_ ? original_of(stored, info) : stored;
 }
 
 void partition::report_trouble(slot which, log_line line, turn& t) {
-  troubles_.note(which, line.text, mailbox_);
+  errors_.note(which, line.text, mailbox_);
   log_trouble(which, std::move(line), t);
 }
 
@@ -216,7 +216,7 @@ void partition::log_trouble(slot which, log_line line, turn& t) const {
       fmt::format("{} {} in {}", line.kind, line.level == log_level::error ? "errors" : "warnings", route_.name);
   line.burst = lines_of_one_kind;
   line.about = tag_of(mailbox_.records()[which]);
-  t.send(ports::audience, std::move(line));
+  t.send(ports::monitor, std::move(line));
 }
 
 }  // namespace troupe::core

@@ -1,8 +1,8 @@
 // How a partition shares its state or its handler with its retry partitions, or they with it.
 #include <fmt/core.h>
 
-#include "core/attempt/identity.hpp"
 #include "actors/partition/partition.hpp"
+#include "core/attempt/identity.hpp"
 
 namespace troupe::core {
 
@@ -14,8 +14,8 @@ void partition::on(lock_returned news, turn& t) { lock_.on(news, t); }
 
 // Only the changelog or the store can tell whether that partition's last step has committed.
 void partition::on_exit(const actor_exited& gone, turn& /*t*/) {
-  if (lock_.forget({gone.who}) && scene_->state && phase_ == phase::running) {
-    escrow_->spoil("a replay that shares its state has gone back");
+  if (lock_.forget({gone.who}) && environment_->state && phase_ == phase::running) {
+    pending_->spoil("a replay that shares its state has gone back");
   }
 }
 
@@ -31,15 +31,15 @@ bool partition::must_pass_lock(time_point now) {
 // One that rewinds keeps the lock until its exit, which tells the other to load the state again.
 void partition::advance_lock(turn& t) {
   if (rewinding_ || (!borrowed_lock_ && (!lock_.is_wanted() || phase_ != phase::running))) return;
-  const lock_activity now{has_work(t.now), running_ > 0, escrow_ && escrow_->has_unstored_writes()};
+  const lock_activity now{has_work(t.now), running_ > 0, pending_ && pending_->has_unstored_writes()};
   borrowed_lock_ ? borrowed_lock_->advance(now, t) : lock_.advance(now, t);
 }
 
 // A copy runs only on the state that lacks it.
 std::optional<partition::condemned> partition::refusal_of(const record_data& copy, slot which) const {
-  const std::optional<retry_ticket> ticket = borrowed_lock_ ? read_ticket(copy) : std::nullopt;
-  if (!ticket) return std::nullopt;
-  if (ticket->source.partition != source_->partition) {
+  const std::optional<retry_info> info = borrowed_lock_ ? read_retry_info(copy) : std::nullopt;
+  if (!info) return std::nullopt;
+  if (info->source.partition != source_->partition) {
     const std::string text =
         fmt::format("its copy is in {}, which has the state and the handler of another partition; replay it again",
                     to_string(*source_));

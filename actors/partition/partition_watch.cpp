@@ -19,8 +19,8 @@ double fill_of(const load& held, const load& share) {
 
 void partition::publish(turn& t) {
   next_publication_ = t.now + std::min(plan_->tuning.commit_interval, publication_interval);
-  const std::optional<std::int64_t> stuck_at = escrow_ ? escrow_->stuck_at(t.now) : std::nullopt;
-  const bool write_hangs = escrow_ && escrow_->write_hangs(t.now);
+  const std::optional<std::int64_t> stuck_at = pending_ ? pending_->stuck_at(t.now) : std::nullopt;
+  const bool write_hangs = pending_ && pending_->write_hangs(t.now);
   partition_published report{{t.self}, {}};
   report.state = {.source = *source_,
                   .next_offset = stuck_at ? stuck_at : mailbox_.offsets().next(),
@@ -47,7 +47,7 @@ void partition::publish(turn& t) {
     const auto now = std::chrono::floor<std::chrono::milliseconds>(t.wall);
     if (data.timestamp_ms >= 0) report.state->lag_time = now - std::min(now, record{data}.timestamp());
   }
-  t.send(ports::audience, std::move(report));
+  t.send(ports::monitor, std::move(report));
 }
 
 unfinished_record partition::describe(slot which, time_point now) {
@@ -70,7 +70,7 @@ std::vector<unfinished_record> partition::describe_stuck(time_point now) {
   for (const auto [which, offset, since] : stuck_.found()) {
     unfinished_record next = describe(which, now);
     next.stuck_for = std::chrono::floor<std::chrono::milliseconds>(now - since);
-    next.problem = troubles_.of(offset);
+    next.problem = errors_.of(offset);
     // Any record of a batch may be the one that it hangs on. Its deadline will tell.
     if (route_.runs_in_batches() && running_ > 1 && next.waits_on == wait_cause::running && !next.has_failed) {
       if (std::exchange(has_hung_batch, true)) continue;
@@ -84,8 +84,8 @@ std::vector<unfinished_record> partition::describe_stuck(time_point now) {
 
 std::string partition::report_hung_write(turn& t) const {
   std::string text = fmt::format("{}: its state store has not finished a write in {}; check its disk or its server",
-                                 to_string(*source_), readable(escrow::patience));
-  t.send(ports::audience, log_line{log_level::error, text, "hung state writes"});
+                                 to_string(*source_), readable(pending_effects::slow_step));
+  t.send(ports::monitor, log_line{log_level::error, text, "hung state writes"});
   return text;
 }
 
@@ -96,16 +96,16 @@ std::string partition::problem() {
         to_string(*source_, discarding_.begin()->first));
   }
   if (std::string accused = quarantine_.problem(); !accused.empty()) return accused;
-  const auto oldest = troubles_.oldest(mailbox_);
+  const auto oldest = errors_.oldest(mailbox_);
   return oldest ? fmt::format("{}: {}", to_string(*source_, oldest->first), oldest->second) : carried_.why;
 }
 
 // `handler` means that the record is on offer. Only its dispatcher knows why it does not start.
 wait_cause partition::cause_of_wait(slot which, time_point now) {
   if (phase_ != phase::running) return wait_cause::draining;
-  if (escrow_ && (escrow_->write_hangs(now) || escrow_->stuck_at(now))) return wait_cause::outputs;
+  if (pending_ && (pending_->write_hangs(now) || pending_->stuck_at(now))) return wait_cause::outputs;
   if (which == slot::none && carried_.setbacks > 0) return wait_cause::outputs;
-  if (which == slot::none) return waiting_room_.held().records > 0 ? wait_cause::not_due : wait_cause::none;
+  if (which == slot::none) return delayed_.held().records > 0 ? wait_cause::not_due : wait_cause::none;
   const mailbox::history& past = mailbox_.history_of(which);
   const mailbox::stage stage = mailbox_.stage_of(which);
   if (stage == mailbox::stage::handled) return wait_cause::outputs;
@@ -150,7 +150,7 @@ bool partition::ends_discard(std::int64_t offset, discard order, turn& t) {
   t.send(route_.dispatcher, suspect_discarded{{t.self}, which});
   failure why{"troupe::operator", "an operator sent it to dead letters"};
   if (was_running) why.text += " during a call, which may have taken effect";
-  if (const std::string last = troubles_.of(offset); !last.empty()) why.text += "; " + last;
+  if (const std::string last = errors_.of(offset); !last.empty()) why.text += "; " + last;
   why.text.resize(shortened(why.text, longest_error_text).size());
   divert({which, why, mailbox_.history_of(which).failures}, t);
   return true;
@@ -161,7 +161,7 @@ void partition::refuse_discard(std::int64_t offset, turn& t) const {
       "{}: is not sent to dead letters: it is neither stuck nor the oldest, it may be handled, or its partition is "
       "leaving",
       to_string(*source_, offset));
-  t.send(ports::audience, log_line{log_level::warning, text});
+  t.send(ports::monitor, log_line{log_level::warning, text});
 }
 
 }  // namespace troupe::core

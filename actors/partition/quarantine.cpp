@@ -16,7 +16,7 @@ constexpr std::int64_t widest_window = 16'384;
 // A window that takes about this long dwarfs its commit, and still holds few records of a slow handler.
 constexpr duration window_time = 100ms;
 // How long a partition keeps the whole consumer waiting while its route has no handler for it.
-constexpr duration patience = 1s;
+constexpr duration wait_for_handler = 1s;
 constexpr int lines_of_one_kind = 10;
 
 // An owner that died got about one commit interval beyond its last commit. This is ample time to get as far.
@@ -38,11 +38,11 @@ quarantine::quarantine(const evidence& found, const tuning& limits, int concurre
 
 void quarantine::start(const topic_partition& source, std::size_t route, turn& t) {
   name_ = to_string(source);
-  t.send(cast::warden, partition_arrived{{t.self}, route, accused_.start(source, t.now)});
+  t.send(registered::isolation_arbiter, partition_arrived{{t.self}, route, accused_.start(source, t.now)});
   if (evidence_.level == suspicion::noted) {
     const std::string text =
         fmt::format("{}: its last owner did not end cleanly, so some records may run again", name_);
-    t.send(ports::audience, log_line{log_level::info, text, "unclean ends", lines_of_one_kind});
+    t.send(ports::monitor, log_line{log_level::info, text, "unclean ends", lines_of_one_kind});
   }
   if (evidence_.level < suspicion::windowed) return;
   const std::string how =
@@ -51,24 +51,24 @@ void quarantine::start(const topic_partition& source, std::size_t route, turn& t
                     : fmt::format("its unfinished records before offset {} run {} at a time", horizon_, width_);
   const std::string text =
       fmt::format("{}: its owners keep ending uncleanly; to see whether a record kills them, {}", name_, how);
-  t.send(ports::audience, log_line{log_level::warning, text, "quarantine", lines_of_one_kind});
+  t.send(ports::monitor, log_line{log_level::warning, text, "quarantine", lines_of_one_kind});
 }
 
 bool quarantine::has_work() const {
   switch (phase_) {
     case phase::free:
-      return !hushed_ && records_.may_have_work();
+      return !held_ && records_.may_have_work();
     case phase::idle:
-      return (isolated() || !hushed_) && next_window();
+      return (isolated() || !held_) && next_window();
     case phase::running:
-      return (has_solitude_ || !hushed_) && records_.first_to_try(*evidence_.window, window_began_ == never);
+      return (is_alone_ || !held_) && records_.first_to_try(*evidence_.window, window_began_ == never);
     default:
       return false;
   }
 }
 
 std::vector<slot> quarantine::take(work_wanted request, turn& t) {
-  patience_ends_ = never;
+  gives_way_at_ = never;
   first_call_ = std::min(first_call_, t.now);
   if (phase_ == phase::free) return request.probe ? records_.take_probe() : records_.take(request.most);
   if (phase_ == phase::running) {
@@ -78,9 +78,9 @@ std::vector<slot> quarantine::take(work_wanted request, turn& t) {
   records_.reach_barred();  // They do not run, so they get no mark.
   const std::optional<offset_range> window = next_window();
   if (!window) return {};
-  if (isolated() && !has_solitude_) {
+  if (isolated() && !is_alone_) {
     phase_ = phase::queueing;
-    t.send(cast::warden, solitude_wanted{{t.self}});
+    t.send(registered::isolation_arbiter, isolation_wanted{{t.self}});
   } else {
     phase_ = phase::marking;
     evidence_.window = window;
@@ -95,13 +95,13 @@ void quarantine::caught_up() {
   horizon_ = std::min(horizon_, log_end_);
 }
 
-void quarantine::obey(warden_order order) {
-  if (order != warden_order::run_alone) {
-    owes_quiet_ = hushed_ = order == warden_order::hush;
+void quarantine::obey(isolation_order order) {
+  if (order != isolation_order::run_alone) {
+    owes_quiet_ = held_ = order == isolation_order::hold_calls;
     return;
   }
-  has_solitude_ = true;
-  patience_ends_ = never;
+  is_alone_ = true;
+  gives_way_at_ = never;
   phase_ = phase::idle;
 }
 
@@ -119,23 +119,23 @@ void quarantine::items_are_overdue() {
 
 void quarantine::advance(bool quiet, bool leaving, std::int64_t successes, turn& t) {
   accused_.advance(successes, t);
-  if (quiet && std::exchange(owes_quiet_, false)) t.send(cast::warden, fell_quiet{{t.self}});
-  const bool given_up = leaving || (has_solitude_ && t.now >= patience_ends_);
+  if (quiet && std::exchange(owes_quiet_, false)) t.send(registered::isolation_arbiter, calls_ended{{t.self}});
+  const bool given_up = leaving || (is_alone_ && t.now >= gives_way_at_);
   if (phase_ == phase::running && quiet &&
       (given_up || !records_.first_to_try(*evidence_.window, window_began_ == never))) {
     close_window(t.now);
   }
   if (phase_ == phase::idle) review(t);
-  if (!has_solitude_) return;
+  if (!is_alone_) return;
 
   // Others may run only once the mark is gone from the brokers, or their killer would be taken for this one.
   if (!quiet || committed_ != revision_) {
-    patience_ends_ = never;
+    gives_way_at_ = never;
   } else if (!isolated() || (phase_ == phase::idle && (given_up || !next_window()))) {
-    has_solitude_ = false;
-    t.send(cast::warden, solitude_ended{});
-  } else if (patience_ends_ == never) {
-    patience_ends_ = t.now + patience;
+    is_alone_ = false;
+    t.send(registered::isolation_arbiter, isolation_ended{});
+  } else if (gives_way_at_ == never) {
+    gives_way_at_ = t.now + wait_for_handler;
   }
 }
 
@@ -143,7 +143,7 @@ bool quarantine::asks_for_commit() {
   return records_.offsets().position() && std::exchange(asked_, revision_) != revision_;
 }
 
-std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, turn& t) {
+std::optional<std::uint64_t> quarantine::add_evidence(progress& state, bool closing, turn& t) {
   if (phase_ == phase::free) review(t);
   accused_.forget_finished(state);
   state.marks = evidence_;
@@ -154,7 +154,7 @@ std::optional<std::uint64_t> quarantine::testify(progress& state, bool closing, 
   } else if (runs_in_windows()) {
     // A life that ends in a rerun, here or in another partition, is as long as the wait, and must not lengthen that.
     const bool in_rerun = evidence_.window && accused_.runs_again(evidence_.window->begin);
-    if (!in_rerun && (has_solitude_ || !hushed_)) state.marks.lived = accused_.lived(t.now);
+    if (!in_rerun && (is_alone_ || !held_)) state.marks.lived = accused_.lived(t.now);
   }
   return committed_ == revision_ ? std::nullopt : std::optional{revision_};
 }
@@ -210,7 +210,7 @@ void quarantine::review(turn& t) {
   if (isolated() || accused_.any_waits() || !suspects_are_cleared(t.now)) return;
   if (phase_ == phase::idle) {
     const std::string text = fmt::format("{}: its suspects have all run, so it goes on at full speed", name_);
-    t.send(ports::audience, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
+    t.send(ports::monitor, log_line{log_level::info, text, "end of quarantine", lines_of_one_kind});
     ++revision_;
     phase_ = phase::opening;  // Until that is committed, a death would be charged to the last window.
   }

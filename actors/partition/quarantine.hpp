@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "actors/partition/accusations.hpp"
-#include "core/offsets/evidence.hpp"
-#include "core/messages/group_protocol.hpp"
 #include "core/mailbox/mailbox.hpp"
+#include "core/messages/group_protocol.hpp"
+#include "core/offsets/evidence.hpp"
 #include "core/plan/tuning.hpp"
 
 namespace troupe::core {
@@ -25,7 +25,7 @@ class quarantine {
   /// `found` is what the last owner committed. Bars the records in it that are accused or convicted.
   quarantine(const evidence& found, const tuning& limits, int concurrency, mailbox& records);
 
-  /// Tells the warden of the partition, and the log of what the evidence means.
+  /// Tells the isolation arbiter of the partition, and the log of what the evidence means.
   void start(const topic_partition& source, std::size_t route, turn& t);
 
   /// Whether to ask the dispatcher for a handler.
@@ -36,7 +36,7 @@ class quarantine {
 
   /// The fetch has reached the end of the log.
   void caught_up();
-  void obey(warden_order order);
+  void obey(isolation_order order);
   void hear(route_doubts news) { accused_.hear(news); }
   void committed(std::uint64_t revision);
   /// Takes a barred record whose turn has come, unless it is convicted.
@@ -50,12 +50,12 @@ class quarantine {
   /// `quiet` means that none of the user's code is at work on the partition's records. `successes` is how many of
   /// them are finished, less its dead letters and retry copies.
   void advance(bool quiet, bool leaving, std::int64_t successes, turn& t);
-  [[nodiscard]] time_point next_wake() const { return has_solitude_ ? patience_ends_ : never; }
+  [[nodiscard]] time_point next_wake() const { return is_alone_ ? gives_way_at_ : never; }
   /// True once for each change that must be committed before work goes on.
   [[nodiscard]] bool asks_for_commit();
 
   /// Adds the evidence to a commit, and returns the revision to pass to `committed` if one is awaited.
-  [[nodiscard]] std::optional<std::uint64_t> testify(progress& state, bool closing, turn& t);
+  [[nodiscard]] std::optional<std::uint64_t> add_evidence(progress& state, bool closing, turn& t);
   /// Whether nothing starts until a first commit has succeeded.
   [[nodiscard]] bool is_opening() const { return phase_ == phase::opening; }
   [[nodiscard]] bool runs_in_windows() const { return evidence_.level >= suspicion::windowed; }
@@ -68,7 +68,7 @@ class quarantine {
     opening,   // The partition's open mark, or the end of its suspicion, is being committed.
     free,      // Records run as they come.
     idle,      // Between windows.
-    queueing,  // For a turn from the warden.
+    queueing,  // For a turn from the isolation arbiter.
     marking,   // A window is being committed.
     running,   // Its records may start.
   };
@@ -100,10 +100,10 @@ class quarantine {
   std::int64_t width_;
   time_point window_began_ = never;  // With its first call.
 
-  bool hushed_ = true;
+  bool held_ = true;
   bool owes_quiet_ = false;
-  bool has_solitude_ = false;
-  time_point patience_ends_ = never;
+  bool is_alone_ = false;
+  time_point gives_way_at_ = never;
 };
 
 }  // namespace troupe::core

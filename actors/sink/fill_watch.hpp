@@ -11,10 +11,10 @@
 namespace troupe::core {
 
 /// A partition with no credit waits for its items to be written. It is kept waiting only while others fill the batch
-/// briskly: by a hundredth within `patience`.
+/// briskly: by a hundredth within `longest_wait`.
 class fill_watch {
  public:
-  static constexpr std::chrono::milliseconds patience{20};
+  static constexpr std::chrono::milliseconds longest_wait{20};
 
   explicit fill_watch(std::size_t batch_size) : step_{std::max<std::size_t>(1, batch_size / 100)} {}
 
@@ -44,7 +44,7 @@ class fill_watch {
   /// When to write a batch that is not full.
   [[nodiscard]] time_point due() const {
     if (!awaited_) return never;
-    return able_.empty() ? time_point{} : last_step_ + patience;
+    return able_.empty() ? time_point{} : last_step_ + longest_wait;
   }
 
  private:

@@ -3,8 +3,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
-#include "core/formats/dead_letter.hpp"
 #include "core/attempt/outputs.hpp"
+#include "core/formats/dead_letter.hpp"
 
 namespace troupe::core {
 namespace {
@@ -29,7 +29,7 @@ partition_address source_of(const Key& stream) {
 
 }  // namespace
 
-void kafka_sink::on_letter(const letter& mail, turn& t) {
+void kafka_sink::on_message(const message& mail, turn& t) {
   open<kafka_sink_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -57,8 +57,8 @@ void kafka_sink::on(outputs_emitted emitted, turn& t) {
 
 void kafka_sink::on(const deliveries& batch, turn& t) {
   for (const delivery_report& report : batch.reports) {
-    if (const auto orphan = orphans_.extract(report.ticket)) orphaned_bytes_ -= orphan.mapped();
-    const auto sent = in_flight_.extract(report.ticket);
+    if (const auto orphan = orphans_.extract(report.delivery_id)) orphaned_bytes_ -= orphan.mapped();
+    const auto sent = in_flight_.extract(report.delivery_id);
     if (!sent) continue;
     const auto [lane, reported] = sent.mapped();
     --lane->second.in_flight;
@@ -150,10 +150,10 @@ void kafka_sink::send_next(keyed_stream* lane, turn& t) {
     anywhere->partition.reset();
     record = std::move(anywhere);
   }
-  const auto ticket = static_cast<std::uint64_t>(t.fresh_id());
-  in_flight_[ticket] = {lane, &next};
+  const auto delivery_id = static_cast<std::uint64_t>(t.fresh_id());
+  in_flight_[delivery_id] = {lane, &next};
   ++own.in_flight;
-  order_.records.push_back({ticket, std::move(record), next.how});
+  order_.records.push_back({delivery_id, std::move(record), next.how});
 }
 
 void kafka_sink::fail(keyed_stream* lane, entry& failed, const delivery_report& report, turn& t) {
@@ -183,7 +183,7 @@ void kafka_sink::fail(keyed_stream* lane, entry& failed, const delivery_report& 
       return own.sent.clear();
     }
     if (policy == on_exhausted::stop) {
-      t.send(cast::director, shut_down{fmt::format("{}: {}", to_string(name, failed.origin.offset), why)});
+      t.send(registered::director, shut_down{fmt::format("{}: {}", to_string(name, failed.origin.offset), why)});
     }
   }
   if (is_first) t.send(source, output_delayed{failed.origin, why});
@@ -195,7 +195,7 @@ void kafka_sink::unbatch(entry& failed, const delivery_report& report, turn& t) 
   if (!refuses_unforeseen(topic, t.now)) {
     const std::string text =
         fmt::format("{} has refused a batch, so its records go one by one: {}", topic, report.error);
-    t.send(ports::audience, log_line{log_level::warning, text, "refused batches"});
+    t.send(ports::monitor, log_line{log_level::warning, text, "refused batches"});
   }
   refused_batches_[topic] = t.now;
 }
@@ -233,13 +233,13 @@ void kafka_sink::resume(keyed_stream* lane, turn& t) {
 void kafka_sink::report_unanswered(turn& t) {
   next_look_ = never;
   std::map<partition_address, std::uint64_t> oldest;
-  for (const auto& [ticket, sent] : in_flight_) {
-    if (ticket > last_look_) continue;
-    std::uint64_t& known = oldest.try_emplace(source_of(sent.first->first), ticket).first->second;
-    known = std::min(known, ticket);
+  for (const auto& [delivery_id, sent] : in_flight_) {
+    if (delivery_id > last_look_) continue;
+    std::uint64_t& known = oldest.try_emplace(source_of(sent.first->first), delivery_id).first->second;
+    known = std::min(known, delivery_id);
   }
-  for (const auto& [source, ticket] : oldest) {
-    const entry& late = *in_flight_.at(ticket).second;
+  for (const auto& [source, delivery_id] : oldest) {
+    const entry& late = *in_flight_.at(delivery_id).second;
     const std::string why =
         fmt::format("its {} to {} has had no acknowledgement for {} or more; {}", name_of(late.kind),
                     late.record->topic, readable(time_for_an_answer), fix_for_silence);

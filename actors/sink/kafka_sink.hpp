@@ -14,7 +14,7 @@
 #include <string>
 #include <tuple>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
@@ -23,9 +23,9 @@ namespace troupe::core {
 ///
 /// A broker refuses a whole batch for one record, and then takes the next batch. So an output that may be refused
 /// travels alone, while the rest of its lane waits. One that is refused then is at fault itself, and is given back.
-class kafka_sink final : public role {
+class kafka_sink final : public actor {
  public:
-  explicit kafka_sink(blueprint_ptr plan) : plan_{std::move(plan)} {}
+  explicit kafka_sink(plan_ptr plan) : plan_{std::move(plan)} {}
 
   [[nodiscard]] time_point next_wake() const override {
     return std::min(due_.empty() ? never : due_.begin()->first, next_look_);
@@ -65,7 +65,7 @@ class kafka_sink final : public role {
     std::set<stream_key> waiting;
   };
 
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void advance(turn& t) override;
 
@@ -85,17 +85,17 @@ class kafka_sink final : public role {
   void resume(keyed_stream* lane, turn& t);
   void report_unanswered(turn& t);
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
   stream_map streams_;
   absl::flat_hash_map<std::uint64_t, std::pair<keyed_stream*, entry*>> in_flight_;
-  absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by ticket.
+  absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by id.
   std::int64_t orphaned_bytes_ = 0;
   std::set<std::pair<time_point, stream_key>> due_;
   std::map<std::string, destination> own_topics_;
   std::map<std::string, time_point> refused_batches_;  // When each topic last refused one.
   time_point next_look_ = never;
-  std::uint64_t last_look_ = 0;  // Lower tickets were sent before it.
+  std::uint64_t last_look_ = 0;  // Lower ids were sent before it.
   produce_order order_;
   std::map<partition_address, outputs_written> unacknowledged_;
 };

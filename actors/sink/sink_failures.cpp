@@ -6,9 +6,9 @@
 #include <iterator>
 #include <tuple>
 
-#include "core/messages/ports.hpp"
-#include "core/attempt/route_policy.hpp"
 #include "actors/sink/sink_queue.hpp"
+#include "core/attempt/retry_decision.hpp"
+#include "core/messages/ports.hpp"
 
 namespace troupe::core {
 
@@ -28,7 +28,7 @@ void sink_queue::fail_alone(item failed, const attempt& result, turn& t) {
     probes_ = 0;
   }
   if (probe_waits_) paused_until_ = later(t.now, backoff_after(++probes_, *probe_waits_, t.chance()));
-  const bool is_last = rule_on(result, failed.failures + 1, route, 0).what != ruling::kind::retry;
+  const bool is_last = decide_retry(result, failed.failures + 1, route, 0).what != retry_decision::kind::retry;
   if (blame_.charges({id, result.why, is_last, probe_waits_.has_value(), policy.patience}, failed.proof, t)) {
     return charge(std::move(failed), result, t);
   }
@@ -40,16 +40,17 @@ void sink_queue::fail_alone(item failed, const attempt& result, turn& t) {
 }
 
 void sink_queue::charge(item guilty, const attempt& result, turn& t) {
-  const ruling fate = rule_on(result, ++guilty.failures, sources_.at(guilty.source)->options(), t.chance());
-  if (fate.what == ruling::kind::divert) {
+  const retry_decision fate =
+      decide_retry(result, ++guilty.failures, sources_.at(guilty.source)->options(), t.chance());
+  if (fate.what == retry_decision::kind::divert) {
     pass_on_proof(guilty);
     return t.send(guilty.source, item_refused{guilty.origin, result.why, guilty.failures});
   }
   const std::string why = fmt::format("attempt {} to write its item to the sink {} failed: {}", guilty.failures,
                                       sink_.name, result.why.describe());
-  const bool stops = fate.what == ruling::kind::stop;
+  const bool stops = fate.what == retry_decision::kind::stop;
   if (stops) {
-    t.send(cast::director, shut_down{fmt::format("offset {} is out of attempts: {}", guilty.origin.offset, why)});
+    t.send(registered::director, shut_down{fmt::format("offset {} is out of attempts: {}", guilty.origin.offset, why)});
   }
   hold(std::move(guilty), stops ? never : later(t.now, fate.wait), why, t);
 }
@@ -143,7 +144,7 @@ void sink_queue::publish(turn& t) {
   if (std::exchange(published_, now) == now) return;
   sink_published report{sink_.name, {}, now.first, now.second};
   for (const auto& [source, route] : sources_) report.routes.insert(route->name);
-  t.send(ports::audience, std::move(report));
+  t.send(ports::monitor, std::move(report));
 }
 
 }  // namespace troupe::core

@@ -37,7 +37,7 @@ time_point sink_queue::next_wake() const {
   return std::max(paused_until_, std::min(batch_due(), due_.empty() ? never : due_.begin()->first));
 }
 
-void sink_queue::on_letter(const letter& mail, turn& t) {
+void sink_queue::on_message(const message& mail, turn& t) {
   open<sink_queue_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -69,19 +69,20 @@ void sink_queue::on(flush_items /*unused*/, turn& /*t*/) { flushing_ = true; }
 
 void sink_queue::on(out_of_credit halted, turn& /*t*/) { filling_.note_halt(halted.source); }
 
-void sink_queue::on(host_news news, turn& t) {
-  std::visit(overloaded{[](host_leaving /*unused*/) {}, [&](const auto& message) { on(message, t); }}, news);
+void sink_queue::on(handler_event news, turn& t) {
+  std::visit(overloaded{[](handler_leaving /*unused*/) {}, [&](const auto& message) { on(message, t); }}, news);
 }
 
-void sink_queue::on(host_ready ready, turn& t) {
-  on(call_ended{host_, {verdict::not_run}, {}, false}, t);  // In case the last host's exit is still on its way.
-  host_ = ready.host;
+void sink_queue::on(handler_ready ready, turn& t) {
+  on(call_ended{host_, {verdict::not_run}, {}, false},
+     t);  // In case the last handler actor's exit is still on its way.
+  host_ = ready.handler;
   host_idle_ = true;
   t.watch(host_.id);
 }
 
 void sink_queue::on(const call_ended& ended, turn& t) {
-  if (ended.host != host_) return;
+  if (ended.handler != host_) return;
   host_idle_ = ended.takes_more;
   batch items = std::exchange(writing_, {});
   std::erase_if(items, [&](const item& each) { return !sources_.contains(each.source); });
@@ -90,7 +91,7 @@ void sink_queue::on(const call_ended& ended, turn& t) {
   const attempt& result = ended.result;
   if (result.what == verdict::not_run) return again_.push_front(std::move(items));
   if ((outages_ > 0 || probe_waits_) && result.what == verdict::done) {
-    t.send(ports::audience,
+    t.send(ports::monitor,
            log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
   }
   outages_ = result.what == verdict::unavailable ? outages_ + 1 : 0;

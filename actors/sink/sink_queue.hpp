@@ -10,18 +10,18 @@
 #include <utility>
 #include <vector>
 
-#include "core/attempt/blame.hpp"
-#include "core/plan/blueprint.hpp"
 #include "actors/sink/fill_watch.hpp"
+#include "core/attempt/blame.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::core {
 
-/// Makes batches, gives them to the sink's host, and acknowledges their items. A batch that fails is halved until the
-/// guilty item stands alone. That item is then tried as its route's records are, and only its lane waits. If many
-/// fail alone with no success between, the sink is taken to be down, and gets single probes.
-class sink_queue final : public role {
+/// Makes batches, gives them to the sink's handler actor, and acknowledges their items. A batch that fails is halved
+/// until the guilty item stands alone. That item is then tried as its route's records are, and only its lane waits. If
+/// many fail alone with no success between, the sink is taken to be down, and gets single probes.
+class sink_queue final : public actor {
  public:
-  sink_queue(blueprint_ptr plan, const sink_plan& sink)
+  sink_queue(plan_ptr plan, const sink_plan& sink)
       : plan_{std::move(plan)}, sink_{sink}, filling_{batch_size()}, blame_{"the sink " + sink.name} {}
 
   [[nodiscard]] time_point next_wake() const override;
@@ -39,15 +39,15 @@ class sink_queue final : public role {
   using batch = std::vector<item>;
   using lane_key = std::pair<partition_address, std::uint64_t>;
 
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
   void advance(turn& t) override;
 
   void on(items_sent sent, turn& t);
   void on(flush_items /*unused*/, turn& t);
   void on(out_of_credit halted, turn& t);
-  void on(host_news news, turn& t);
-  void on(host_ready ready, turn& t);
+  void on(handler_event news, turn& t);
+  void on(handler_ready ready, turn& t);
   void on(const call_ended& ended, turn& t);
 
   // In sink_failures.cpp.
@@ -66,10 +66,10 @@ class sink_queue final : public role {
   void add_unless_held(item next, batch& to);
   [[nodiscard]] std::size_t batch_size() const { return static_cast<std::size_t>(sink_.spec->options.batch); }
 
-  blueprint_ptr plan_;
+  plan_ptr plan_;
   const sink_plan& sink_;
   std::map<partition_address, const route_plan*> sources_;
-  host_address host_;
+  handler_address host_;
   bool host_idle_ = false;
 
   // A lane's items are older in each of these than in the next.

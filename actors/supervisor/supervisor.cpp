@@ -17,7 +17,7 @@ void supervisor::on_start(turn& t) {
   for (const child& each : children_) {
     if (names.empty() || names.back() != each.plan.name) names.push_back(each.plan.name);
   }
-  t.send(ports::audience, supervisor_published{plan_.name, std::nullopt, std::move(names)});
+  t.send(ports::monitor, supervisor_published{plan_.name, std::nullopt, std::move(names)});
   if (plan_.owner) t.send(plan_.owner, pool_started{});
 }
 
@@ -45,19 +45,19 @@ void supervisor::on_exit(const actor_exited& gone, turn& t) {
   if (gone.reason.kind == exit_kind::stopped || (expected && !dead->plan.vital)) return;
 
   const std::string cause = fmt::format("{} {}", dead->plan.name, gone.reason.why);
-  t.send(ports::audience, supervisor_published{plan_.name, cause});
+  t.send(ports::monitor, supervisor_published{plan_.name, cause});
   if (gone.reason.kind == exit_kind::escalated || dead->plan.vital) {
     end({exit_kind::failed, dead->plan.vital ? cause : "failed: " + cause}, t.now + plan_.time_to_stop);
   } else if (gone.reason.kind == exit_kind::waiting) {
     dead->start_at = later(t.now, backoff_after(++dead->waits, plan_.policy.budget.backoff, t.chance()));
     const std::string text = fmt::format("{}: {}; trying again until it can", plan_.name, cause);
-    t.send(ports::audience, log_line{log_level::warning, text, "waiting " + plan_.name});
+    t.send(ports::monitor, log_line{log_level::warning, text, "waiting " + plan_.name});
   } else if (gone.reason.kind == exit_kind::failed) {
     restart_group(dead, cause, t);
   }
 }
 
-void supervisor::on_letter(const letter& mail, turn& t) {
+void supervisor::on_message(const message& mail, turn& t) {
   open<supervisor_message>(mail, [&](auto message) { on(std::move(message), t); });
 }
 
@@ -87,7 +87,7 @@ void supervisor::restart_group(child_iterator failed, const std::string& cause, 
 
   const auto wait = backoff_after(static_cast<int>(restarts_.size()), budget.backoff, t.chance());
   const std::string text = fmt::format("{}: {}; restarting in {}", plan_.name, cause, readable(wait));
-  t.send(ports::audience, log_line{log_level::warning, text, "restart " + plan_.name, 10});
+  t.send(ports::monitor, log_line{log_level::warning, text, "restart " + plan_.name, 10});
   const strategy how = plan_.policy.strategy;
   const auto last = how == strategy::one_for_one ? failed + 1 : children_.end();
   for (auto each = how == strategy::one_for_all ? children_.begin() : failed; each != last; ++each) {

@@ -24,7 +24,7 @@ struct supervisor_plan {
 
 /// A crash that a record paid for restarts only that child, at once and for free. Any other failure restarts the
 /// children that the strategy names, after a backoff, and spends the budget. With that spent, the supervisor fails.
-class supervisor final : public role {
+class supervisor final : public actor {
  public:
   explicit supervisor(supervisor_plan plan);
 
@@ -49,7 +49,7 @@ class supervisor final : public role {
   void on_stop(const stop_order& order, turn& t) override;
   void on_ready(actor_id who, turn& t) override;
   void on_exit(const actor_exited& gone, turn& t) override;
-  void on_letter(const letter& mail, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
   void advance(turn& t) override;
 
   void on(add_child request, turn& t);

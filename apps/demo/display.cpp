@@ -32,9 +32,9 @@ void display::show_progress(std::string_view text) {
   print(fmt::format("  {}", text), terminal_ ? "" : "\n");
 }
 
-void display::print(std::string_view text, std::string_view ending) const {
+void display::print(std::string_view text, std::string_view exit_request) const {
   const std::chrono::duration<double> elapsed = clock::now() - start_;
-  fmt::print("{}{:5.1f} s  {}{}", terminal_ ? erase_line : "", elapsed.count(), text, ending);
+  fmt::print("{}{:5.1f} s  {}{}", terminal_ ? erase_line : "", elapsed.count(), text, exit_request);
   std::fflush(stdout);
 }
 

@@ -28,7 +28,7 @@ class display {
   void erase_progress() const;
 
  private:
-  void print(std::string_view text, std::string_view ending) const;
+  void print(std::string_view text, std::string_view exit_request) const;
 
   bool terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

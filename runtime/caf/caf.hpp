@@ -11,14 +11,14 @@
 #include <chrono>
 #include <utility>
 
-#include "core/actor/role.hpp"
+#include "core/actor/actor.hpp"
 
 #if CAF_MAJOR_VERSION >= 1
 #include <caf/anon_mail.hpp>
 #include <caf/init_global_meta_objects.hpp>
 #endif
 
-namespace troupe::actors {
+namespace troupe::runtime {
 
 /// The one type of message that CAF carries. It never leaves the process.
 struct envelope {
@@ -28,18 +28,18 @@ struct envelope {
 /// CAF leaves a reference to its logger on a thread that makes a system or spawns, and the system's end waits for it.
 inline void detach_this_thread() { CAF_SET_LOGGER_SYS(nullptr); }
 
-}  // namespace troupe::actors
+}  // namespace troupe::runtime
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::envelope)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::runtime::envelope)
 
 #if CAF_MAJOR_VERSION >= 1
 
 // Type ids are global, so this is well above those that a host program would give its own types.
 CAF_BEGIN_TYPE_ID_BLOCK(troupe, caf::first_custom_type_id + 9'000)
-CAF_ADD_TYPE_ID(troupe, (troupe::actors::envelope))
+CAF_ADD_TYPE_ID(troupe, (troupe::runtime::envelope))
 CAF_END_TYPE_ID_BLOCK(troupe)
 
-namespace troupe::actors {
+namespace troupe::runtime {
 
 inline void configure(caf::actor_system_config& config, int threads, int throughput) {
   static const bool registered = [] {
@@ -59,11 +59,11 @@ inline void send_later(caf::event_based_actor& self, std::chrono::nanoseconds de
   self.mail(std::move(mail)).delay(delay).send(&self, caf::weak_ref, caf::weak_self_ref);
 }
 
-}  // namespace troupe::actors
+}  // namespace troupe::runtime
 
 #else
 
-namespace troupe::actors {
+namespace troupe::runtime {
 
 /// Sets up a work-sharing scheduler, on which an actor yields after `throughput` messages.
 inline void configure(caf::actor_system_config& config, int threads, int throughput) {
@@ -80,6 +80,6 @@ inline void send_later(caf::event_based_actor& self, std::chrono::nanoseconds de
   self.delayed_send(&self, delay, std::move(mail));
 }
 
-}  // namespace troupe::actors
+}  // namespace troupe::runtime
 
 #endif

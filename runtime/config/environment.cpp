@@ -35,8 +35,8 @@ std::optional<std::string> key_for(const std::string& variable) {
 std::optional<std::string> meant_by(const std::string& variable) {
   std::vector<std::string> endings;
   for (const auto& key : known_names()) endings.push_back(variable_for(key).substr(prefix.size()));
-  const auto ending = nearest(variable.substr(prefix.size()), endings);
-  return ending ? std::optional{std::string{prefix} + *ending} : std::nullopt;
+  const auto exit_request = nearest(variable.substr(prefix.size()), endings);
+  return exit_request ? std::optional{std::string{prefix} + *exit_request} : std::nullopt;
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ bool names_a_secret(std::string_view name) {
   constexpr std::array endings{".key", "token"};
   const auto plain = dotted(name);
   return std::ranges::any_of(parts, [&](const char* part) { return absl::StrContains(plain, part); }) ||
-         std::ranges::any_of(endings, [&](const char* ending) { return plain.ends_with(ending); });
+         std::ranges::any_of(endings, [&](const char* exit_request) { return plain.ends_with(exit_request); });
 }
 
 bool contains_a_secret(std::string_view value) {

@@ -34,24 +34,25 @@ struct consumer::state {
   }
 
   // Null until the consumer has started.
-  std::shared_ptr<actors::audience> watchers() const {
+  std::shared_ptr<runtime::monitor> watchers() const {
     const std::lock_guard lock{mutex};
-    return audience;
+    return monitor;
   }
 
   void steer(detail::route_command order) {
     const std::lock_guard lock{mutex};
     if (!plan) return early_commands.push_back(std::move(order));
-    plan->actors.send(core::cast::director, plan->address_command(std::move(order)));
+    plan->actors.send(core::registered::director, plan->address_command(std::move(order)));
   }
 
   // Throws `settings_error`.
   std::unique_ptr<observe::http_server> listen(const config::resolved& given,
-                                               const std::shared_ptr<const observe::board>& board) {
-    const observe::control_desk controls{given.http_token, [this](auto order) { steer(std::move(order)); }, board, log};
+                                               const std::shared_ptr<const observe::status_store>& statuses) {
+    const observe::control_endpoints controls{given.http_token, [this](auto order) { steer(std::move(order)); },
+                                              statuses, log};
     try {
       return std::make_unique<observe::http_server>(given.http->host, given.http->port,
-                                                    observe::endpoints{board, log, controls});
+                                                    observe::endpoints{statuses, log, controls});
     } catch (const std::runtime_error& error) {
       throw settings_error{{log->clean(fmt::format("cannot listen on port {} of {}: {}; give --http another address",
                                                    given.http->port, given.http->host, error.what()))}};
@@ -59,7 +60,7 @@ struct consumer::state {
   }
 
   // The probes are answered for as long as the drain lasts.
-  void await_end(actors::audience& watching) {
+  void await_end(runtime::monitor& watching) {
     watching.await_end();
     std::unique_lock lock{mutex};
     stop_listening(lock);
@@ -73,11 +74,11 @@ struct consumer::state {
 
   const settings config;
   mutable std::mutex mutex;
-  actors::observer_table observers;
+  runtime::observer_table observers;
   bool stop_requested = false;
-  std::shared_ptr<observe::journal> log;
-  std::shared_ptr<actors::audience> audience;
-  core::blueprint_ptr plan;  // Null until the actors run.
+  std::shared_ptr<observe::log_writer> log;
+  std::shared_ptr<runtime::monitor> monitor;
+  core::plan_ptr plan;  // Null until the actors run.
   std::vector<detail::route_command> early_commands;
   std::unique_ptr<observe::http_server> server;  // Last, since its thread uses the others.
 };
@@ -87,7 +88,7 @@ consumer::consumer(settings config, supervision policy)
 
 consumer::~consumer() {
   stop();
-  if (const auto audience = state_->watchers()) state_->await_end(*audience);
+  if (const auto monitor = state_->watchers()) state_->await_end(*monitor);
 }
 
 void consumer::on_assigned(partition_observer observer) { state_->observe(change::assigned, std::move(observer)); }
@@ -97,7 +98,7 @@ void consumer::on_lost(partition_observer observer) { state_->observe(change::lo
 int consumer::run() {
   std::optional<workers::signal_watch> signals;
   try {
-    actors::require_threads();
+    runtime::require_threads();
     signals.emplace([this] { stop(); });
     start();
   } catch (const settings_error& mistakes) {
@@ -110,14 +111,15 @@ int consumer::run() {
 void consumer::start() {
   std::unique_lock lock{state_->mutex};
   if (state_->log) throw std::logic_error{"troupe: a consumer runs once; make a new one"};
-  actors::require_threads();
+  runtime::require_threads();
   config::resolved config = config::resolve(state_->config);
-  const auto log = state_->log = std::make_shared<observe::journal>(config.logger, config.secrets, config.log_format);
+  const auto log = state_->log =
+      std::make_shared<observe::log_writer>(config.logger, config.secrets, config.log_format);
 
-  const auto plan = std::make_shared<core::blueprint>(core::blueprint{
+  const auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{
       config.consumer["group.id"], config.tuning, [log](const core::log_line& line) { log->write_and_wait(line); }});
   if (!config.group_alias.empty()) plan->own_topics = core::group_topics{config.group_alias};
-  for (std::string& each : core::draw_up(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
+  for (std::string& each : core::make_plan(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
   for (detail::route_command& each : state_->early_commands) {
     try {
       const core::steer_route command = plan->address_command(std::move(each));
@@ -135,29 +137,30 @@ void consumer::start() {
   for (const std::string& note : config.notes) log->write({log_level::info, note});
   for (const std::string& risk : config.warnings) log->write({log_level::warning, risk});
 
-  const auto board = std::make_shared<observe::board>(plan->group, config.tuning, std::chrono::steady_clock::now());
-  const auto audience =
-      std::make_shared<actors::audience>(log, board, state_->observers, config.tuning.shutdown_timeout);
-  if (config.http) state_->server = state_->listen(config, board);
-  std::unique_ptr<actors::assembly> running;
+  const auto statuses =
+      std::make_shared<observe::status_store>(plan->group, config.tuning, std::chrono::steady_clock::now());
+  const auto monitor =
+      std::make_shared<runtime::monitor>(log, statuses, state_->observers, config.tuning.shutdown_timeout);
+  if (config.http) state_->server = state_->listen(config, statuses);
+  std::unique_ptr<runtime::assembly> running;
   try {
-    running = std::make_unique<actors::assembly>(config, plan, log, audience);
+    running = std::make_unique<runtime::assembly>(config, plan, log, monitor);
   } catch (const std::runtime_error& error) {
     state_->stop_listening(lock);
     throw settings_error{{log->clean(fmt::format("cannot start a Kafka client: {}", error.what()))}};
   }
   state_->plan = plan;
-  state_->audience = audience;
+  state_->monitor = monitor;
   if (state_->server) {
-    audience->watch_lag();
+    monitor->watch_lag();
     log->write({log_level::info, "the status page is at " + state_->server->url()});
   }
 
   // Taking the assembly apart can block on the brokers, so `wait` must be able to leave this thread behind.
-  std::thread{[audience, running = std::move(running)]() mutable {
-    audience->await_actors();
+  std::thread{[monitor, running = std::move(running)]() mutable {
+    monitor->await_actors();
     running.reset();
-    audience->finish();
+    monitor->finish();
   }}.detach();
 
   const bool stopped_early = state_->stop_requested;
@@ -169,30 +172,30 @@ void consumer::stop() {
   const std::lock_guard lock{state_->mutex};
   state_->stop_requested = true;
   if (!state_->plan) return;
-  state_->audience->begin_shutdown();
-  state_->plan->actors.send(core::cast::director, core::shut_down{});
+  state_->monitor->begin_shutdown();
+  state_->plan->actors.send(core::registered::director, core::shut_down{});
 }
 
 void consumer::steer(detail::route_command order) { state_->steer(std::move(order)); }
 
 int consumer::wait() {
-  const auto audience = state_->watchers();
-  if (!audience) throw std::logic_error{"troupe: call start before wait"};
-  state_->await_end(*audience);
-  return audience->failure() ? 1 : 0;
+  const auto monitor = state_->watchers();
+  if (!monitor) throw std::logic_error{"troupe: call start before wait"};
+  state_->await_end(*monitor);
+  return monitor->failure() ? 1 : 0;
 }
 
 std::optional<std::string> consumer::failure() const {
-  const auto audience = state_->watchers();
-  return audience ? audience->failure() : std::nullopt;
+  const auto monitor = state_->watchers();
+  return monitor ? monitor->failure() : std::nullopt;
 }
 
 snapshot consumer::snapshot() const {
-  const auto audience = state_->watchers();
-  return audience ? audience->snapshot() : troupe::snapshot{};
+  const auto monitor = state_->watchers();
+  return monitor ? monitor->snapshot() : troupe::snapshot{};
 }
 
-core::blueprint_ptr detail::consumer_access::plan(const consumer& running) {
+core::plan_ptr detail::consumer_access::plan(const consumer& running) {
   const std::lock_guard lock{running.state_->mutex};
   return running.state_->plan;
 }

@@ -7,7 +7,7 @@
 
 #include "workers/spare_threads.hpp"
 
-namespace troupe::actors {
+namespace troupe::runtime {
 namespace {
 
 // Troupe's own, and librdkafka's for a few brokers.
@@ -17,7 +17,7 @@ constexpr std::size_t threads_for_chores = 8;
 constexpr const char* fix_for_threads = "raise ulimit -u, or the container's pids.max";
 
 // Calls get half of what is left, since each of librdkafka's clients has a thread for every broker.
-std::size_t fit_to_threads(core::blueprint& plan) {
+std::size_t fit_to_threads(core::consumer_plan& plan) {
   const std::size_t wanted = core::most_calls(plan);
   const std::size_t spare = workers::spare_threads(own_threads + 2 * wanted);
   const std::size_t granted = (std::max(spare, own_threads) - own_threads) / 2;
@@ -44,14 +44,14 @@ void require_threads() {
                                     own_threads, fix_for_threads)}};
 }
 
-job_runner::job_runner(core::blueprint& plan)
-    : errands_{plan.tuning.shutdown_timeout / 20}, threads_{fit_to_threads(plan)} {}
+job_runner::job_runner(core::consumer_plan& plan)
+    : background_{plan.tuning.shutdown_timeout / 20}, threads_{fit_to_threads(plan)} {}
 
 // The task may outlive this object, so it shares nothing with it.
-void job_runner::run(core::job work, const core::post_office& actors) {
-  const std::shared_ptr<void> ticket = work.reply_to ? nullptr : errands_.ticket();
+void job_runner::run(core::job work, const core::message_sender& actors) {
+  const std::shared_ptr<void> hold = work.reply_to ? nullptr : background_.hold();
   const bool at_once = work.stops_calls;
-  auto task = [ticket, actors, work = std::move(work)]() mutable -> std::function<void()> {
+  auto task = [hold, actors, work = std::move(work)]() mutable -> std::function<void()> {
     const core::time_point began = std::chrono::steady_clock::now();
     core::attempt result = std::exchange(work.work, nullptr)();
     if (!work.reply_to) return nullptr;
@@ -62,4 +62,4 @@ void job_runner::run(core::job work, const core::post_office& actors) {
   at_once ? threads_.run_at_once(std::move(task)) : threads_.run(std::move(task));
 }
 
-}  // namespace troupe::actors
+}  // namespace troupe::runtime

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "core/plan/blueprint.hpp"
-#include "workers/errands.hpp"
+#include "core/plan/plan.hpp"
+#include "workers/background_work.hpp"
 #include "workers/thread_pool.hpp"
 
-namespace troupe::actors {
+namespace troupe::runtime {
 
 /// Throws `settings_error` unless the process may start the threads that any consumer needs.
 void require_threads();
@@ -20,14 +20,14 @@ class job_runner {
  public:
   /// Lowers the routes' concurrency if threads are scarce, and warns of that. Its end waits a moment for the jobs that
   /// no actor waits for, such as closing a store, so that they do not meet the process's exit.
-  explicit job_runner(core::blueprint& plan);
+  explicit job_runner(core::consumer_plan& plan);
 
   /// Never blocks. The answer goes through `actors`.
-  void run(core::job work, const core::post_office& actors);
+  void run(core::job work, const core::message_sender& actors);
 
  private:
-  workers::errands errands_;
+  workers::background_work background_;
   workers::thread_pool threads_;
 };
 
-}  // namespace troupe::actors
+}  // namespace troupe::runtime

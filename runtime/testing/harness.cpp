@@ -60,6 +60,6 @@ std::optional<std::string> harness::failure() const { return state_->ended ? sta
 
 std::vector<std::string> harness::logs() const { return state_->logs; }
 
-snapshot harness::snapshot() const { return state_->read_board(); }
+snapshot harness::snapshot() const { return state_->read_status(); }
 
 }  // namespace troupe::testing

@@ -9,13 +9,13 @@ core::nullable_bytes view(const std::optional<std::string>& bytes) { return byte
 
 }  // namespace
 
-memory_poller::memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics,
-                             core::blueprint_ptr plan, virtual_stage& stage)
+memory_poller::memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics, core::plan_ptr plan,
+                             virtual_scheduler& scheduler)
     : broker_{broker},
       refused_topics_{refused_topics},
       plan_{std::move(plan)},
-      stage_{stage},
-      actors_{stage.post_office()},
+      scheduler_{scheduler},
+      actors_{scheduler.message_sender()},
       budget_{plan_->tuning, plan_->routes.size()} {}
 
 void memory_poller::take(core::poller_message message) {
@@ -26,7 +26,7 @@ void memory_poller::take(core::poller_message message) {
   };
   const auto open = [this](const core::fetch_for& request) {
     const auto found = lines_.find(request.source);
-    if (found == lines_.end() || found->second.ticket != request.ticket) return;
+    if (found == lines_.end() || found->second.epoch != request.epoch) return;
     found->second.actor = request.partition;
     if (request.from) found->second.next = request.from->next;
     budget_.open(request.partition.id, found->second.route, request.head_only);
@@ -35,7 +35,7 @@ void memory_poller::take(core::poller_message message) {
     }
   };
   const auto release = [this](core::release_partitions answer) {
-    if (revoking_ && revoking_->ticket == answer.ticket) drop(std::exchange(revoking_, std::nullopt)->partitions);
+    if (revoking_ && revoking_->revoke_id == answer.revoke_id) drop(std::exchange(revoking_, std::nullopt)->partitions);
   };
   const auto rewind = [this](const core::rewind_partition& request) {
     const auto found = lines_.find(request.source);
@@ -60,14 +60,14 @@ void memory_poller::poll() {
 
 void memory_poller::revoke(std::vector<topic_partition> partitions) {
   away_.insert(partitions.begin(), partitions.end());
-  revoking_ = {std::move(partitions), ++tickets_};
-  actors_.send(core::cast::coordinator, *revoking_);
+  revoking_ = {std::move(partitions), ++epochs_};
+  actors_.send(core::registered::coordinator, *revoking_);
 }
 
 void memory_poller::lose(std::vector<topic_partition> partitions) {
   away_.insert(partitions.begin(), partitions.end());
   drop(partitions);
-  actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+  actors_.send(core::registered::coordinator, core::partitions_lost{std::move(partitions)});
 }
 
 void memory_poller::give_back() {
@@ -87,12 +87,12 @@ void memory_poller::commit(core::commit_order order) {
   });
   const std::string error = on_commit ? on_commit(order) : "";
   if (!error.empty()) order.entries.clear();
-  core::commit_answered answer{order.ticket, false, error};
+  core::commit_answered answer{order.commit_id, false, error};
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
   transact({order.entries.begin(), suspects.begin()}, answer);
   for (core::commit_entry& each : suspects) transact({&each, 1}, answer);
   answer.proves_membership = !answer.taken.empty();
-  actors_.send(core::cast::committer, std::move(answer));
+  actors_.send(core::registered::committer, std::move(answer));
 }
 
 // All or nothing. Without transactions, no entry has outputs.
@@ -139,12 +139,12 @@ void memory_poller::assign() {
     if (lines_.contains(source) || away_.contains(source)) continue;
     const std::optional<std::size_t> route = plan_->route_of(source.topic);
     if (!route) continue;
-    lines_.insert({source, {*route, ++tickets_, stored.committed.value_or(-1)}});
-    news.partitions.push_back({source, *route, stored.committed, stored.metadata, tickets_, stored.id});
+    lines_.insert({source, {*route, ++epochs_, stored.committed.value_or(-1)}});
+    news.partitions.push_back({source, *route, stored.committed, stored.metadata, epochs_, stored.id});
   }
   if (news.partitions.empty()) return;
-  actors_.send(core::cast::committer, core::membership_proven{stage_.now()});
-  actors_.send(core::cast::coordinator, std::move(news));
+  actors_.send(core::registered::committer, core::membership_proven{scheduler_.now()});
+  actors_.send(core::registered::coordinator, std::move(news));
 }
 
 void memory_poller::deliver(const topic_partition& source, line& to) {

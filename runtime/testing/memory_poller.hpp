@@ -9,19 +9,19 @@
 #include <span>
 #include <vector>
 
-#include "core/plan/blueprint.hpp"
 #include "core/mailbox/budget.hpp"
 #include "core/messages/ports.hpp"
+#include "core/plan/plan.hpp"
 #include "testing/memory_broker.hpp"
-#include "testing/virtual_stage.hpp"
+#include "testing/virtual_scheduler.hpp"
 
 namespace troupe::testing {
 
 /// Serves `ports::poller`. It is assigned every routed partition that the test has not taken away.
 class memory_poller {
  public:
-  memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics, core::blueprint_ptr plan,
-                virtual_stage& stage);
+  memory_poller(memory_broker& broker, const std::set<std::string>& refused_topics, core::plan_ptr plan,
+                virtual_scheduler& scheduler);
 
   void take(core::poller_message message);
   /// Assigns new partitions and delivers new records.
@@ -43,7 +43,7 @@ class memory_poller {
  private:
   struct line {
     std::size_t route;
-    std::uint64_t ticket;
+    std::uint64_t epoch;
     std::int64_t next;
     core::partition_address actor{};
   };
@@ -57,15 +57,15 @@ class memory_poller {
 
   memory_broker& broker_;
   const std::set<std::string>& refused_topics_;
-  core::blueprint_ptr plan_;
-  virtual_stage& stage_;
-  core::post_office actors_;
+  core::plan_ptr plan_;
+  virtual_scheduler& scheduler_;
+  core::message_sender actors_;
   core::budget budget_;
   bool member_ = false;
   std::map<topic_partition, line> lines_;
   std::set<topic_partition> away_;
   std::optional<core::partitions_revoked> revoking_;
-  std::uint64_t tickets_ = 0;
+  std::uint64_t epochs_ = 0;
 };
 
 }  // namespace troupe::testing

@@ -11,18 +11,18 @@ namespace troupe::testing {
 namespace {
 
 template <class Message, class Server>
-void open(virtual_stage& stage, core::address<Message> at, Server serve) {
-  stage.open_port(at.id, [serve](const core::letter& mail) { serve(std::move(mail.as<Message>())); });
+void open(virtual_scheduler& scheduler, core::address<Message> at, Server serve) {
+  scheduler.open_port(at.id, [serve](const core::message& mail) { serve(std::move(mail.as<Message>())); });
 }
 
 }  // namespace
 
 world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
-    : stage{seed}, tree_{tree}, actors_{stage.post_office()} {
-  open(stage, core::ports::poller, [this](auto message) { poller_->take(std::move(message)); });
-  open(stage, core::ports::audience, [this](auto message) { observe(std::move(message)); });
-  open(stage, core::ports::threads, [this](const core::job& work) { run(work); });
-  open(stage, core::ports::producer, [this](core::producer_message::variant message) {
+    : scheduler{seed}, tree_{tree}, actors_{scheduler.message_sender()} {
+  open(scheduler, core::ports::poller, [this](auto message) { poller_->take(std::move(message)); });
+  open(scheduler, core::ports::monitor, [this](auto message) { observe(std::move(message)); });
+  open(scheduler, core::ports::threads, [this](const core::job& work) { run(work); });
+  open(scheduler, core::ports::producer, [this](core::producer_message::variant message) {
     std::visit(core::overloaded{[this](const core::produce_order& order) { produce(order); },
                                 [this](const core::prepare_topic& request) { prepare(request); },
                                 [this](core::drop_unsent) { ++drops; }},
@@ -33,9 +33,9 @@ world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
 memory_poller& world::poller() {
   if (!plan_) {
     // A completion may log after this world has ended.
-    const auto log = [actors = actors_](const core::log_line& line) { actors.send(core::ports::audience, line); };
-    const auto plan = std::make_shared<core::blueprint>(core::blueprint{"test", tuning, log});
-    if (auto mistakes = core::draw_up(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
+    const auto log = [actors = actors_](const core::log_line& line) { actors.send(core::ports::monitor, line); };
+    const auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{"test", tuning, log});
+    if (auto mistakes = core::make_plan(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
     plan->actors = actors_;
     plan->changelogs = std::make_shared<memory_changelogs>(broker);
     plan_ = plan;
@@ -46,7 +46,7 @@ memory_poller& world::poller() {
 
 bool world::run_until(const std::function<bool()>& done, std::chrono::milliseconds limit) {
   poller().poll();
-  return stage.run_until(core::later(stage.now(), limit), done);
+  return scheduler.run_until(core::later(scheduler.now(), limit), done);
 }
 
 void world::advance(std::chrono::milliseconds time) {
@@ -73,38 +73,38 @@ void world::use_transactions() {
 
 void world::crash() {
   auto on_commit = std::move(poller().on_commit);
-  stage.clear();
+  scheduler.clear();
   start();
   poller().on_commit = std::move(on_commit);
 }
 
 void world::stop() {
   advance({});
-  actors_.send(core::cast::director, core::shut_down{});
+  actors_.send(core::registered::director, core::shut_down{});
   run_until([this] { return ended.has_value(); });
 }
 
 void world::steer(detail::route_command order) {
   poller();
-  actors_.send(core::cast::director, plan_->address_command(std::move(order)));
+  actors_.send(core::registered::director, plan_->address_command(std::move(order)));
 }
 
 void world::start() {
   ended.reset();
-  board_ = std::make_unique<observe::board>(plan_->group, tuning, stage.now());
-  poller_.emplace(broker, refused_topics, plan_, stage);
-  stage.start(core::cast::director.id, std::make_unique<core::director>(plan_));
+  statuses_ = std::make_unique<observe::status_store>(plan_->group, tuning, scheduler.now());
+  poller_.emplace(broker, refused_topics, plan_, scheduler);
+  scheduler.start(core::registered::director.id, std::make_unique<core::director>(plan_));
 }
 
 void world::produce(const core::produce_order& order) {
   std::set<std::string> spoiled_batches;
-  for (const auto& [ticket, record, how] : order.records) {
+  for (const auto& [delivery_id, record, how] : order.records) {
     if (how == core::packing::batched && broker.finds_invalid(*record)) spoiled_batches.insert(record->topic);
   }
-  for (const auto& [ticket, record, how] : order.records) {
-    core::delivery_report report{ticket};
+  for (const auto& [delivery_id, record, how] : order.records) {
+    core::delivery_report report{delivery_id};
     if (how == core::packing::batched ? spoiled_batches.contains(record->topic) : broker.finds_invalid(*record)) {
-      report = {ticket, "the broker finds a record invalid", core::write_fault::invalid, how};
+      report = {delivery_id, "the broker finds a record invalid", core::write_fault::invalid, how};
     } else if (refused_topics.contains(record->topic)) {
       report.error = "the broker refuses it";
     } else if (record->partition >= broker.ensure_topic(record->topic)) {
@@ -112,8 +112,8 @@ void world::produce(const core::produce_order& order) {
     } else {
       broker.append(*record);
     }
-    const auto answer = [this, report] { actors_.send(core::cast::kafka_sink, core::deliveries{{report}}); };
-    write_latency ? stage.schedule(stage.now() + write_latency(*record), answer) : answer();
+    const auto answer = [this, report] { actors_.send(core::registered::kafka_sink, core::deliveries{{report}}); };
+    write_latency ? scheduler.schedule(scheduler.now() + write_latency(*record), answer) : answer();
   }
   poller_->poll();
 }
@@ -125,47 +125,48 @@ void world::prepare(const core::prepare_topic& request) {
   } else {
     answer.partitions = broker.ensure_topic_like(request.topic, request.model);
   }
-  actors_.send(core::cast::kafka_sink, std::move(answer));
+  actors_.send(core::registered::kafka_sink, std::move(answer));
 }
 
 void world::run(const core::job& work) {
   const auto in_time = [this](std::function<void()> action) {
-    thread_latency ? stage.schedule(stage.now() + thread_latency(), std::move(action)) : action();
+    thread_latency ? scheduler.schedule(scheduler.now() + thread_latency(), std::move(action)) : action();
   };
   in_time([this, in_time, work] {
-    const core::time_point began = stage.now();
-    const auto done = std::make_shared<core::job_done>(core::job_done{work.work(), stage.now() - began});
+    const core::time_point began = scheduler.now();
+    const auto done = std::make_shared<core::job_done>(core::job_done{work.work(), scheduler.now() - began});
     in_time([this, to = work.reply_to, done] { actors_.send(to, std::move(*done)); });
   });
 }
 
-void world::observe(core::audience_message message) {
+void world::observe(core::monitor_message message) {
   const auto log = [this](const core::log_line& line) {
-    if (std::optional<std::string> text = log_filter_.admit(line, stage.now())) logs.push_back(std::move(*text));
+    if (std::optional<std::string> text = log_filter_.admit(line, scheduler.now())) logs.push_back(std::move(*text));
   };
   std::visit(core::overloaded{[&](core::log_line& line) { log(line); },
                               [this](core::ownership_changed& change) { ownership.push_back(std::move(change)); },
                               [this](core::consumer_ended& how) {
-                                board_->end(how.failure.has_value());
+                                statuses_->end(how.failure.has_value());
                                 ended = std::move(how);
                               },
-                              [this](core::news& item) { board_->pin(std::move(item), now()); }},
-             static_cast<core::audience_message::variant&>(message));
+                              [this](core::status_update& item) { statuses_->update(std::move(item), now()); }},
+             static_cast<core::monitor_message::variant&>(message));
 }
 
 observe::moment world::now() const {
-  return {stage.now(), std::chrono::floor<std::chrono::milliseconds>(stage.wall_time())};
+  return {scheduler.now(), std::chrono::floor<std::chrono::milliseconds>(scheduler.wall_time())};
 }
 
 // The poller in memory has no thread that could fall silent, and the logs' ends are at hand.
-snapshot world::read_board() const {
-  if (!board_) return {};
+snapshot world::read_status() const {
+  if (!statuses_) return {};
   core::ends_read read;
   for (const auto& [source, log] : broker.partitions) read.ends[source] = log.end;
-  board_->pin(std::move(read), now());
-  const auto loading = std::ranges::count(board_->read(stage.now()).partitions, true, &partition_snapshot::loading);
-  board_->pin(core::poller_pulse{.joined = true, .opening = static_cast<std::size_t>(loading)}, now());
-  return board_->read(stage.now());
+  statuses_->update(std::move(read), now());
+  const auto loading =
+      std::ranges::count(statuses_->read(scheduler.now()).partitions, true, &partition_snapshot::loading);
+  statuses_->update(core::poller_pulse{.joined = true, .opening = static_cast<std::size_t>(loading)}, now());
+  return statuses_->read(scheduler.now());
 }
 
 bool world::all_committed() const {

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "observe/status/board.hpp"
 #include "observe/log/log_filter.hpp"
+#include "observe/status/status_store.hpp"
 #include "testing/memory_poller.hpp"
 
 namespace troupe::testing {
@@ -39,11 +39,11 @@ class world {
   void stop();
   void steer(detail::route_command order);
 
-  [[nodiscard]] snapshot read_board() const;
+  [[nodiscard]] snapshot read_status() const;
 
   core::tuning tuning;
   memory_broker broker;
-  virtual_stage stage;
+  virtual_scheduler scheduler;
   std::set<std::string> refused_topics;
   /// How long each write's acknowledgement takes.
   std::function<core::duration(const output&)> write_latency;
@@ -60,15 +60,15 @@ class world {
   void produce(const core::produce_order& order);
   void prepare(const core::prepare_topic& request);
   void run(const core::job& work);
-  void observe(core::audience_message message);
+  void observe(core::monitor_message message);
   [[nodiscard]] observe::moment now() const;
   [[nodiscard]] bool all_committed() const;
 
   supervision_tree& tree_;
-  core::post_office actors_;
-  core::blueprint_ptr plan_;
+  core::message_sender actors_;
+  core::plan_ptr plan_;
   std::optional<memory_poller> poller_;
-  std::unique_ptr<observe::board> board_;
+  std::unique_ptr<observe::status_store> statuses_;
   observe::log_filter log_filter_;
 };
 

@@ -126,7 +126,7 @@ TEST_CASE("a revoke waits for completions, and one that comes too late is harmle
   app.produce({"a", "b"});
   app.advance(1s);
   const completion late = std::move(calls.held.at(1));
-  app.stage.schedule(app.stage.now() + 2s, [&] { calls.finish(0); });
+  app.scheduler.schedule(app.scheduler.now() + 2s, [&] { calls.finish(0); });
   app.rebalance();
   CHECK(app.committed() == 1);
   CHECK(late.context().stop_token().stop_requested());
@@ -249,7 +249,7 @@ TEST_CASE("a completion that fails with an exception follows on_error") {
   app.advance(1s);
   CHECK(app.values("in-dlt") == strings{"a0"});
   CHECK(calls.held.at(1).context().attempt() == 2);
-  CHECK(app.read_board().supervisors.back().restarts == 0);
+  CHECK(app.read_status().supervisors.back().restarts == 0);
 
   calls.held.at(2).fail(std::make_exception_ptr(std::range_error{"corrupt"}));
   app.advance(1s);

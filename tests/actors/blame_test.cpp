@@ -55,7 +55,7 @@ struct client : rig {
 
   static bool is_bad(const std::string& value) { return value.starts_with("bad"); }
   [[nodiscard]] std::ptrdiff_t dead() const { return std::ssize(values("in-dlt")); }
-  [[nodiscard]] route_snapshot shown() const { return read_board().routes.at(0); }
+  [[nodiscard]] route_snapshot shown() const { return read_status().routes.at(0); }
 
   bool down = false;
   std::function<void()> fail = [] { throw std::runtime_error{"no connection"}; };
@@ -256,7 +256,7 @@ TEST_CASE("a record that an operator or a rebalance takes away no longer counts 
   app.produce(bad_keys(4));
   app.advance(1min);
   REQUIRE(app.dead() == 0);
-  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::unproven);
+  CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::unproven);
   app.rebalance();
   app.advance(1min);
   CHECK(app.shown().suspects == 4);

@@ -4,7 +4,7 @@
 namespace troupe::test {
 namespace {
 
-breaker_state breaker_of(const rig& app) { return app.read_board().routes.at(0).breaker; }
+breaker_state breaker_of(const rig& app) { return app.read_status().routes.at(0).breaker; }
 
 // Throws while it is down, and always for a key that starts with "bad".
 struct dependency {
@@ -188,7 +188,7 @@ TEST_CASE("the dead-letter cap halts a route until it is resumed") {
   app.advance(1h);
   CHECK(app.values("in-dlt").size() == 10);
   CHECK(app.committed() == 10);
-  CHECK(app.read_board().routes.at(0).halted);
+  CHECK(app.read_status().routes.at(0).halted);
   CHECK(app.logged("is halted") == 1);
 
   broken = false;

@@ -98,10 +98,10 @@ TEST_CASE("a paused route stays paused through a rebalance and a restart of Trou
   app.produce({"a"});
   app.steer({detail::route_command::kind::pause, "i."});
   app.rebalance();
-  app.stage.inject_fault(core::cast::committer.id);
+  app.scheduler.inject_fault(core::registered::committer.id);
   app.advance(1min);
   CHECK(calls == 0);
-  CHECK(app.read_board().routes.at(0).paused);
+  CHECK(app.read_status().routes.at(0).paused);
   app.steer({detail::route_command::kind::resume, "in"});
   CHECK(app.settle());
 }

@@ -58,7 +58,7 @@ TEST_CASE("a record that does not decode is dead-lettered with the parser's mess
   CHECK_THAT(why[0], !ContainsSubstring("{o"));
   CHECK_THAT(why[1], ContainsSubstring("key 'cents' not found"));
   CHECK_THAT(why[2], ContainsSubstring("tombstone"));
-  CHECK(app.read_board().supervisors.back().restarts == 0);
+  CHECK(app.read_status().supervisors.back().restarts == 0);
 }
 
 TEST_CASE("a handler that takes an optional gets tombstones") {

@@ -1,8 +1,8 @@
 // Assign, revoke, lost, commit and shutdown.
 #include <map>
 
-#include "core/offsets/progress.hpp"
 #include "actors/rig.hpp"
+#include "core/offsets/progress.hpp"
 
 namespace troupe::test {
 
@@ -162,14 +162,14 @@ TEST_CASE("all credit and every partition actor return after each rebalance with
   app.route("in", [](const record&) { return unavailable("down"); });
   app.produce(distinct_keys(100));
   app.advance(1s);
-  const std::size_t actors = app.stage.actors().size();
+  const std::size_t actors = app.scheduler.actors().size();
   for (int round = 0; round < 20; ++round) {
     CHECK(app.poller().held().records == 20);
     round % 2 == 0 ? app.poller().revoke(app.poller().assigned()) : app.poller().lose(app.poller().assigned());
     app.advance(1s);
     CHECK(app.poller().held() == core::load{});
-    CHECK(app.stage.actors().size() == actors - 1);
-    CHECK(app.read_board().partitions.empty());
+    CHECK(app.scheduler.actors().size() == actors - 1);
+    CHECK(app.read_status().partitions.empty());
     app.poller().give_back();
     app.advance(1s);
   }
@@ -337,15 +337,15 @@ TEST_CASE("shutdown ends within its timeout though a handler, the writes and the
   app.write_latency = [](const output&) { return 1h; };
   app.route("in", [&](const record& r, context& ctx) {
     if (r.offset() == 0) return ctx.emit("out", "", "");
-    const core::time_point asked = app.stage.now();
+    const core::time_point asked = app.scheduler.now();
     app.stop();
     CHECK(app.ended);
-    CHECK(app.stage.now() - asked < app.tuning.shutdown_timeout);
+    CHECK(app.scheduler.now() - asked < app.tuning.shutdown_timeout);
   });
   app.produce({"a", "b"});
   app.poller().on_commit = [&](const core::commit_order&) { return app.in().committed ? "no coordinator" : ""; };
   app.advance(1s);
-  CHECK(app.stage.actors().empty());
+  CHECK(app.scheduler.actors().empty());
 }
 
 }  // namespace troupe::test

@@ -2,9 +2,9 @@
 #include <set>
 #include <troupe/testing.hpp>
 
-#include "core/plan/group_topics.hpp"
 #include "actors/memory_stores.hpp"
 #include "actors/rig.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::test {
 namespace {
@@ -52,7 +52,7 @@ TEST_CASE("an inbox skips a producer's repeats, also within one transaction") {
   CHECK(app.database.stored.rows == strings{"a", "b", "c", "d"});
   CHECK(app.database.scope == "test in");
   app.advance(2s);
-  CHECK(app.read_board().partitions.at(0).duplicates == 3);
+  CHECK(app.read_status().partitions.at(0).duplicates == 3);
 }
 
 TEST_CASE("an operator cannot give up a record whose effects the inbox may hold") {

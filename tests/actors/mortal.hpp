@@ -4,8 +4,8 @@
 #include <functional>
 #include <set>
 
-#include "core/offsets/progress.hpp"
 #include "actors/rig.hpp"
+#include "core/offsets/progress.hpp"
 
 namespace troupe::test {
 
@@ -16,7 +16,7 @@ struct mortal : rig {
   /// The rest of the hand-off still comes by, and must count for nothing.
   void die() {
     dead = true;
-    stage.clear();
+    scheduler.clear();
   }
 
   /// Handles a record, unless its value is among the killers.
@@ -48,7 +48,7 @@ struct mortal : rig {
   }
 
   core::evidence marks() { return core::from_metadata(committed(), in().metadata).state.marks; }
-  bool quarantined() const { return std::ranges::any_of(read_board().partitions, &partition_snapshot::quarantined); }
+  bool quarantined() const { return std::ranges::any_of(read_status().partitions, &partition_snapshot::quarantined); }
 
   bool dead = false;
   std::set<std::string> killers;

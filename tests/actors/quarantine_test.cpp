@@ -169,8 +169,8 @@ TEST_CASE("a killer is found though each start begins with an outage") {
   mortal app;
   core::time_point up_at = core::never;
   app.route("in", [&](const record& r) {
-    up_at = std::min(up_at, app.stage.now() + 10s);
-    if (app.stage.now() < up_at) return unavailable("warming up");
+    up_at = std::min(up_at, app.scheduler.now() + 10s);
+    if (app.scheduler.now() < up_at) return unavailable("warming up");
     app.handle(r);
     if (app.dead) up_at = core::never;
     return done;

@@ -1,9 +1,9 @@
 // Replays to routes whose partitions have state or a handler of their own.
 #include <random>
 
-#include "core/plan/group_topics.hpp"
-#include "core/formats/retry_copy.hpp"
 #include "actors/state_rig.hpp"
+#include "core/formats/retry_copy.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::test {
 namespace {
@@ -68,7 +68,7 @@ TEST_CASE("a replay runs on the handler of its source partition, and never besid
   replay(app, "a");
   app.advance(10s);
   CHECK(seen == strings{"1a0"});
-  CHECK(app.read_board().partitions.at(1).waits_on == wait_cause::replay);
+  CHECK(app.read_status().partitions.at(1).waits_on == wait_cause::replay);
 
   open.at(0).finish();
   app.advance(1s);

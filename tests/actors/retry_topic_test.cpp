@@ -1,9 +1,9 @@
 // Records that wait in retry topics.
 #include <map>
 
-#include "core/mailbox/budget.hpp"
-#include "core/formats/java_numbers.hpp"
 #include "actors/rig.hpp"
+#include "core/formats/java_numbers.hpp"
+#include "core/mailbox/budget.hpp"
 
 namespace troupe::test {
 namespace {
@@ -26,7 +26,7 @@ TEST_CASE("a record passes through each tier, never early, and looks the same at
   const timestamp written{123'456ms};
   std::vector<core::time_point> times;
   const auto fail = [&](const record& given, context& ctx) {
-    times.push_back(app.stage.now());
+    times.push_back(app.scheduler.now());
     CHECK(ctx.attempt() == std::ssize(times));
     CHECK((given.topic() == "in" && given.partition() == 1 && given.offset() == 0 && given.timestamp() == written));
     CHECK((!given.has_key() && given.value() == "\0v"s && given.headers() == own));
@@ -90,7 +90,7 @@ TEST_CASE("only the head of a retry partition is held in memory", "[heavy]") {
       "in", [](const record&, context& ctx) { return ctx.attempt() == 1 ? retry("busy") : done; }, options);
   app.produce(distinct_keys(10'000));
   app.advance(1min);
-  const snapshot now = app.read_board();
+  const snapshot now = app.read_status();
   CHECK(now.partitions.at(0).retry_copies == 10'000);
   CHECK(now.partitions.at(1).held_records > 0);
   CHECK(std::cmp_less_equal(now.partitions.at(1).held_records, core::head_of_a_partition.records));
@@ -123,7 +123,7 @@ TEST_CASE("a retry copy of format 1 runs at its time, on a route that no longer 
     CHECK((ctx.attempt() == 4 && given.timestamp() == timestamp{1'700'000'000'000ms} && given.headers().size() == 1));
     return retry("busy");
   });
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(app.stage.wall_time());
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(app.scheduler.wall_time());
   REQUIRE(now == timestamp{1'767'229'200'000ms});
   app.broker.append({tier(2),
                      "k",

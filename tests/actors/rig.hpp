@@ -47,7 +47,7 @@ struct rig : supervision_tree, testing::world {
     return std::ranges::count_if(logs, [&](const std::string& line) { return line.find(text) != std::string::npos; });
   }
 
-  [[nodiscard]] std::string waiting_for() const { return read_board().partitions.at(0).waiting_for; }
+  [[nodiscard]] std::string waiting_for() const { return read_status().partitions.at(0).waiting_for; }
   [[nodiscard]] std::string failure() const { return ended ? ended->failure.value_or("") : ""; }
 };
 

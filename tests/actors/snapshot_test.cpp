@@ -6,7 +6,7 @@
 namespace troupe::test {
 namespace {
 
-partition_snapshot first_partition(const rig& app) { return app.read_board().partitions.at(0); }
+partition_snapshot first_partition(const rig& app) { return app.read_status().partitions.at(0); }
 
 std::uint64_t slower_than(const duration_histogram& times, std::chrono::nanoseconds limit) {
   std::uint64_t count = 0;
@@ -52,7 +52,7 @@ TEST_CASE("a snapshot names the oldest record, how long it has stood there, and 
   CHECK(seen.oldest->key == "b");
   CHECK(seen.lag == 3);
   CHECK(seen.blocked_for > 298s);
-  CHECK(app.read_board().live.ok);
+  CHECK(app.read_status().live.ok);
 }
 
 TEST_CASE("the next stuck record has its error as soon as it is the oldest") {
@@ -74,7 +74,7 @@ TEST_CASE("a partition that rewinds again and again counts as blocked all the wh
   app.produce({"a"});
   app.advance(5min);
   CHECK(first_partition(app).blocked_for > 290s);
-  CHECK(app.read_board().live.ok);
+  CHECK(app.read_status().live.ok);
 }
 
 TEST_CASE("the time that a partition was idle does not count as blocked") {
@@ -111,7 +111,7 @@ TEST_CASE("a handler that cannot start and a batch that fills are reasons to wai
   app.produce({"a"});
   app.advance(5min);
   CHECK(first_partition(app).waits_on == expected);
-  CHECK(app.read_board().live.ok);
+  CHECK(app.read_status().live.ok);
 }
 
 TEST_CASE("a route's counts last through rebalances, and one slow call is not averaged away") {
@@ -127,7 +127,7 @@ TEST_CASE("a route's counts last through rebalances, and one slow call is not av
   REQUIRE(app.settle());
   app.advance(2s);
 
-  const snapshot all = app.read_board();
+  const snapshot all = app.read_status();
   const route_snapshot& route = all.routes.at(0);
   CHECK(all.partitions.at(0).finished == 100);
   CHECK(route.consumed == 200);

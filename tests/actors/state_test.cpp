@@ -1,9 +1,9 @@
 // A route's state in each of its homes, through faults that strike at every step.
 #include <troupe/testing.hpp>
 
+#include "actors/state_rig.hpp"
 #include "core/plan/group_topics.hpp"
 #include "core/state/partition_state.hpp"
-#include "actors/state_rig.hpp"
 
 namespace troupe::test {
 
@@ -83,7 +83,7 @@ TEST_CASE("a partition whose state does not load gets no records, holds back no 
   app.broker.append({.topic = "in", .key = "b", .partition = 1});
   app.advance(1min);
   CHECK(app.values("out") == strings{"b=1"});
-  CHECK(app.read_board().partitions.at(0).loading);
+  CHECK(app.read_status().partitions.at(0).loading);
   CHECK_THAT(app.waiting_for(), ContainsSubstring("the database is down"));
 
   app.poller().revoke({{"in", 0}});
@@ -179,15 +179,15 @@ TEST_CASE("a partition whose saved outputs are refused shows its lag, though its
   app.refused_topics.insert("out");
   app.produce({"a", "b"});
   app.advance(1min);
-  const partition_snapshot stuck = app.read_board().partitions.at(0);
+  const partition_snapshot stuck = app.read_status().partitions.at(0);
   CHECK(stuck.lag == 2);
   CHECK(stuck.waits_on == wait_cause::outputs);
   CHECK(stuck.blocked_for > 50s);
 
   app.refused_topics.clear();
   app.feed({});
-  CHECK(app.read_board().partitions.at(0).lag == 0);
-  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::none);
+  CHECK(app.read_status().partitions.at(0).lag == 0);
+  CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::none);
 }
 
 TEST_CASE("a write that hangs in the store is named in the log and the status until it ends") {
@@ -196,7 +196,7 @@ TEST_CASE("a write that hangs in the store is named in the log and the status un
   app.thread_latency = [&] { return std::exchange(latency, 0ms); };
   app.run([&](const record&, completion pending) {
     count(pending.context());
-    app.stage.schedule(app.stage.now() + 1s, [&, held = std::make_shared<completion>(std::move(pending))] {
+    app.scheduler.schedule(app.scheduler.now() + 1s, [&, held = std::make_shared<completion>(std::move(pending))] {
       latency = 1min;  // The next job is the write.
       held->finish(done);
     });
@@ -204,7 +204,7 @@ TEST_CASE("a write that hangs in the store is named in the log and the status un
   app.produce({"a"});
   app.advance(30s);
   CHECK_THAT(app.waiting_for(), ContainsSubstring("in[0]: its state store has not finished a write"));
-  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::outputs);
+  CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::outputs);
   CHECK(app.logged("has not finished a write") > 0);
 
   app.advance(1min);
@@ -267,7 +267,7 @@ TEST_CASE("a route does not go on with no state when its store has lost it, unti
   app.produce({"a"});
   CHECK_FALSE(app.settle(1min));
   CHECK_THAT(app.waiting_for(), ContainsSubstring("it has had state, but the store has none"));
-  CHECK(app.read_board().partitions.at(0).blocked_for > 10s);
+  CHECK(app.read_status().partitions.at(0).blocked_for > 10s);
   app.crash();
   app.in().committed = 0;
   app.in().metadata.clear();

@@ -1,6 +1,6 @@
 // Which records a snapshot calls stuck, and which routes it calls troubled.
-#include "observe/status/words.hpp"
 #include "actors/rig.hpp"
+#include "observe/status/words.hpp"
 
 namespace troupe::test {
 namespace {
@@ -21,7 +21,7 @@ TEST_CASE("a hung record is stuck, and those that wait for its handler are not")
     if (given.key() != "hangs") return;
     app.broker.append({.topic = "in", .key = "waits", .partition = 1});
     app.advance(15s);
-    seen = app.read_board();
+    seen = app.read_status();
   });
   app.produce({"a", "hangs", "b"});
   REQUIRE(app.settle());
@@ -41,10 +41,10 @@ TEST_CASE("a hung record behind one that keeps failing is stuck too, and an oper
   });
   app.produce({"fails", "fails", "a", "hangs"});
   app.advance(5s);
-  CHECK_FALSE(app.read_board().partitions.at(0).blocked);
+  CHECK_FALSE(app.read_status().partitions.at(0).blocked);
   app.steer({detail::route_command::kind::pause, "in", 0});
   app.advance(10s);
-  const partition_snapshot seen = app.read_board().partitions.at(0);
+  const partition_snapshot seen = app.read_status().partitions.at(0);
   REQUIRE(stuck_in(seen) == offsets{0, 3});
   CHECK_THAT(seen.stuck[0].problem, ContainsSubstring("later"));
   CHECK(seen.stuck[1].waits_on == wait_cause::running);
@@ -73,7 +73,7 @@ TEST_CASE("no record of a batch that hangs is offered for dead letters") {
   partition_snapshot seen;
   app.route("in", [&](std::span<const record>) {
     app.advance(15s);
-    seen = app.read_board().partitions.at(0);
+    seen = app.read_status().partitions.at(0);
   });
   app.produce(distinct_keys(5));
   REQUIRE(app.settle());
@@ -87,7 +87,7 @@ TEST_CASE("a route that is limited or slow is not blocked") {
   const bool is_limited = GENERATE(false, true);
   int calls = 0;
   const auto check = [&] {
-    for (const partition_snapshot& each : app.read_board().partitions) CHECK_FALSE(each.blocked);
+    for (const partition_snapshot& each : app.read_status().partitions) CHECK_FALSE(each.blocked);
   };
   const auto handle = [&](const record&) {
     if (!is_limited) app.advance(25s);
@@ -105,7 +105,7 @@ TEST_CASE("a route is dead-lettering until enough records have gone well") {
   const auto after = [&](const strings& keys) {
     app.produce(keys);
     app.advance(3s);
-    return observe::is_dead_lettering(app.read_board().routes.at(0));
+    return observe::is_dead_lettering(app.read_status().routes.at(0));
   };
   CHECK_FALSE(after({"a"}));
   CHECK(after({"b", "c"}));

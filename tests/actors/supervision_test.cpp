@@ -117,7 +117,7 @@ TEST_CASE("crashes that records pay for spend no budget and restart no sibling")
   REQUIRE(app.settle());
   CHECK(app.values("in-dlt").size() == 100);
   CHECK(play.diary == strings{"+sibling"});
-  CHECK(app.read_board().supervisors.at(1).restarts == 300);
+  CHECK(app.read_status().supervisors.at(1).restarts == 300);
 }
 
 TEST_CASE("a record that always escalates ends the consumer, which commits what is finished and not that record") {
@@ -148,7 +148,7 @@ TEST_CASE("a handler actor that breaks asks its call to stop") {
   const auto handle = [&](const record&, context& ctx) {
     if (was_asked) return;
     was_asked = false;
-    app.stage.inject_fault(app.stage.actors().back());  // A partition's own handler is the newest actor.
+    app.scheduler.inject_fault(app.scheduler.actors().back());  // A partition's own handler is the newest actor.
     app.advance(1ms);
     was_asked = ctx.stop_token().stop_requested();
   };

@@ -1,8 +1,8 @@
 // What the actors put into each transaction, and what they do after an abort. tests/integration has Kafka's part.
 #include <map>
 
-#include "core/plan/group_topics.hpp"
 #include "actors/rig.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::test {
 namespace {
@@ -72,7 +72,7 @@ TEST_CASE("a rewind does not cut a retry's wait short") {
   app.route("in", [&](const record& given, context& ctx) {
     forward(given, ctx);
     if (given.offset() != 0) return done;
-    calls.push_back(app.stage.now());
+    calls.push_back(app.scheduler.now());
     return ctx.attempt() == 1 ? retry("later", 30s) : done;
   });
   app.produce({"late", "a", "late"});
@@ -205,7 +205,7 @@ TEST_CASE("outputs that wait for a transaction stay within the budget") {
     return "";
   };
   app.produce(distinct_keys(1'000));
-  REQUIRE(app.settle(1s));  // A full escrow does not wait for the commit interval.
+  REQUIRE(app.settle(1s));  // A full pending effects does not wait for the commit interval.
   CHECK(app.values("out").size() == 1'000);
   CHECK(largest * 10'000 < app.tuning.budget_bytes / 2);
 }

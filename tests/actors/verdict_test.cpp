@@ -47,7 +47,7 @@ TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and 
   mortal app;
   const auto handle = [&](const record& r, completion pending) {
     const auto call = std::make_shared<completion>(std::move(pending));
-    app.stage.schedule(app.stage.now() + 3s, [&app, call, value = std::string{r.value()}] {
+    app.scheduler.schedule(app.scheduler.now() + 3s, [&app, call, value = std::string{r.value()}] {
       app.handled.insert(value);
       call->finish();
     });
@@ -61,7 +61,7 @@ TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and 
   app.advance(1s);
   CHECK(app.values("in-dlt").empty());
   CHECK(app.logged(killed_from_outside) > 0);
-  CHECK(std::ranges::any_of(app.read_board().partitions, [](const partition_snapshot& each) {
+  CHECK(std::ranges::any_of(app.read_status().partitions, [](const partition_snapshot& each) {
     return each.waiting_for.find("liveness probe") != std::string::npos;
   }));
 
@@ -75,8 +75,8 @@ TEST_CASE("a kill every 4 s convicts no record of a handler that takes 3 s, and 
 TEST_CASE("the wait of an accused record grows with the time between the kills") {
   mortal app;
   const auto handle = [&](const record&, completion pending) {
-    app.stage.schedule(app.stage.now() + 25s,
-                       [call = std::make_shared<completion>(std::move(pending))] { call->finish(); });
+    app.scheduler.schedule(app.scheduler.now() + 25s,
+                           [call = std::make_shared<completion>(std::move(pending))] { call->finish(); });
   };
   app.route("in", handle, {.in_flight = 1});
   app.produce(distinct_keys(100));
@@ -146,12 +146,12 @@ TEST_CASE("a fourth killer in a row waits until a record of its route succeeds, 
   app.broker.append({.topic = "other", .value = "proves nothing"});
   REQUIRE(dies(app, 3));
   REQUIRE(dead_letters(app) == std::set<std::string>{"a0", "a1", "a2"});
-  CHECK(app.read_board().partitions.at(0).waits_on == wait_cause::quarantine);
+  CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::quarantine);
 
   const bool by_operator = GENERATE(false, true);
   if (by_operator) {
     app.advance(50s);
-    app.stage.post_office().send(core::cast::coordinator, core::discard_record{{"in", 0}, {3}});
+    app.scheduler.message_sender().send(core::registered::coordinator, core::discard_record{{"in", 0}, {3}});
   } else {
     app.broker.append({.topic = "in", .value = "good", .partition = 1});
   }

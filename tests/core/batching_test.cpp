@@ -1,6 +1,6 @@
 // The parts that make many records share one write or one message.
 #include "actors/sink/fill_watch.hpp"
-#include "core/handoff/landing_strip.hpp"
+#include "core/handoff/completed_queue.hpp"
 #include "kafka/producer/pacer.hpp"
 #include "support/catch.hpp"
 
@@ -20,7 +20,7 @@ produce_order order_of(const std::string& topic, const tickets& numbers) {
 
 tickets tickets_of(const produce_order& wave) {
   tickets all;
-  for (const outgoing& each : wave.records) all.push_back(each.ticket);
+  for (const outgoing& each : wave.records) all.push_back(each.delivery_id);
   return all;
 }
 
@@ -36,7 +36,7 @@ TEST_CASE("a topic's outputs wait while more than four are unanswered, and other
   waves.add(order_of("other", {7}));
   waves.add(order_of("slow", {8}));
   CHECK(tickets_of(waves.release(start)) == tickets{7});
-  CHECK(waves.next_release() == start + pacer::patience);
+  CHECK(waves.next_release() == start + pacer::longest_wait);
 
   SECTION("until an answer comes") {
     waves.answered("other", 7);
@@ -45,8 +45,8 @@ TEST_CASE("a topic's outputs wait while more than four are unanswered, and other
     CHECK(tickets_of(waves.release(start)) == tickets{6, 8});
   }
   SECTION("until patience ends") {
-    CHECK(tickets_of(waves.release(start + pacer::patience - 1ms)).empty());
-    CHECK(tickets_of(waves.release(start + pacer::patience)) == tickets{6, 8});
+    CHECK(tickets_of(waves.release(start + pacer::longest_wait - 1ms)).empty());
+    CHECK(tickets_of(waves.release(start + pacer::longest_wait)) == tickets{6, 8});
   }
   SECTION("until all are called for") { CHECK(tickets_of(waves.release_all(start)) == tickets{6, 8}); }
   CHECK(waves.next_release() == never);
@@ -59,7 +59,7 @@ TEST_CASE("a partition that does not answer holds its topic up only once") {
     return tickets_of(waves.release(now));
   };
   CHECK(offer({1, 2, 3, 4, 5}, start).size() == 5);
-  const time_point late = start + pacer::patience;
+  const time_point late = start + pacer::longest_wait;
   CHECK(offer({6}, late) == tickets{6});
   waves.answered("out", 6);
   CHECK(offer({7, 8, 9, 10, 11}, late).size() == 5);
@@ -78,22 +78,22 @@ TEST_CASE("a partition without credit waits for a sink's batch only while others
   CHECK(filling.due() == never);
 
   filling.note_halt(halted);
-  CHECK(filling.due() == start + fill_watch::patience);
+  CHECK(filling.due() == start + fill_watch::longest_wait);
   filling.note_items(busy, 9, start + 5ms);
-  CHECK(filling.due() == start + fill_watch::patience);
+  CHECK(filling.due() == start + fill_watch::longest_wait);
   filling.note_items(busy, 1, start + 10ms);
-  CHECK(filling.due() == start + 10ms + fill_watch::patience);
+  CHECK(filling.due() == start + 10ms + fill_watch::longest_wait);
 
   filling.note_halt(busy);
   CHECK(filling.due() < start);
   filling.note_credit(busy, start + 1s);
-  CHECK(filling.due() == start + 1s + fill_watch::patience);
+  CHECK(filling.due() == start + 1s + fill_watch::longest_wait);
   filling.clear();
   CHECK(filling.due() == never);
 }
 
 TEST_CASE("only the first flight of a run on a landing strip calls the dispatcher") {
-  landing_strip strip;
+  completed_queue strip;
   CHECK(strip.put({}));
   CHECK_FALSE(strip.put({}));
   strip.end_run();

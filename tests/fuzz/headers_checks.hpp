@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/mailbox/chunk.hpp"
 #include "core/formats/retry_copy.hpp"
+#include "core/mailbox/chunk.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {
@@ -48,20 +48,19 @@ inline std::shared_ptr<const core::chunk> pack(const std::vector<output>& given)
 
 /// Makes a retry copy of `given` and opens it; then again, with the values of its own headers in place of Troupe's.
 inline void check_retry_copy(const output& given) {
-  const core::retry_ticket ticket{
-      .source = {"in", 7}, .offset = 9, .attempt = 3, .due = timestamp{std::chrono::hours{1}}};
+  const core::retry_info info{.source = {"in", 7}, .offset = 9, .attempt = 3, .due = timestamp{std::chrono::hours{1}}};
   output copy = given;
-  core::add_retry_headers(copy, ticket, "group", {});
+  core::add_retry_headers(copy, info, "group", {});
   const auto whole = pack({copy});
-  const std::optional<core::retry_ticket> read = core::read_ticket(whole->records[0]);
-  require(read && read->source == ticket.source && read->offset == 9 && read->attempt == 3 && read->due == ticket.due,
+  const std::optional<core::retry_info> read = core::read_retry_info(whole->records[0]);
+  require(read && read->source == info.source && read->offset == 9 && read->attempt == 3 && read->due == info.due,
           "a record's own headers cannot change its ticket");
   check_chunk({nullptr, {core::original_of(whole->records[0], *read)}, {}, {}}, {given});
 
   for (std::size_t index = 0; index < given.headers.size(); ++index) {
     copy.headers[copy.headers.size() - 1 - index].value = given.headers[index].value;
   }
-  const std::optional<core::retry_ticket> damaged = core::read_ticket(pack({copy})->records[0]);
+  const std::optional<core::retry_info> damaged = core::read_retry_info(pack({copy})->records[0]);
   require(!damaged || (damaged->attempt >= 1 && damaged->due <= timestamp{core::longest_retry_wait}),
           "a damaged ticket cannot hold its partition for ever");
 }

@@ -123,7 +123,7 @@ TEST_CASE("a fault in the director ends the consumer with a failure") {
   app.route(test.name, [](const record&) {});
   app.start();
   REQUIRE(test.catches_up());
-  detail::consumer_access::plan(app)->actors.send(core::cast::director, core::controls_wanted{99});
+  detail::consumer_access::plan(app)->actors.send(core::registered::director, core::controls_wanted{99});
   REQUIRE(eventually([&] { return app.failure().has_value(); }));
   CHECK(app.wait() == 1);
   CHECK_THAT(app.failure().value_or(""), ContainsSubstring("a fault in Troupe"));

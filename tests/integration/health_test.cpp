@@ -149,7 +149,7 @@ TEST_CASE("a record that waits beside idle handlers for no reason is not alive")
 
   // Only a fault in Troupe can cause this. So the dispatcher is told that the partition, whichever of the first actors
   // that is, has no work; and the partition does not offer it twice.
-  const core::blueprint_ptr plan = detail::consumer_access::plan(app);
+  const core::plan_ptr plan = detail::consumer_access::plan(app);
   const auto first = static_cast<std::uint64_t>(core::id_source{}.next());
   for (std::uint64_t id = first; id < first + 1'000; ++id) {
     plan->actors.send(plan->routes[0].dispatcher, core::work_granted{{core::actor_id{id}}, nullptr, false});

@@ -8,8 +8,8 @@
 #include <sstream>
 
 #include "core/formats/trace_context.hpp"
-#include "observe/log/journal.hpp"
 #include "observe/log/log_layout.hpp"
+#include "observe/log/log_writer.hpp"
 #include "support/check_property.hpp"
 
 namespace troupe {
@@ -25,7 +25,7 @@ std::string written(log_format format, const std::vector<core::log_line>& lines)
   std::ostringstream out;
   const auto logger = std::make_shared<spdlog::logger>("", std::make_shared<spdlog::sinks::ostream_sink_mt>(out));
   logger->set_pattern("%v");
-  observe::journal log{logger, {"hunter\"2"}, format};
+  observe::log_writer log{logger, {"hunter\"2"}, format};
   for (const core::log_line& each : lines) log.write_and_wait(each);
   log.flush(std::chrono::steady_clock::now() + 1min);
   return out.str();

@@ -12,7 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(simulator OBJECT ${sources})
 target_include_directories(simulator PRIVATE ..)
 target_link_libraries(simulator PUBLIC simulated_troupe PRIVATE CLI11::CLI11)
-target_precompile_headers(simulator PRIVATE <fmt/format.h> <troupe/troupe.hpp> [["core/plan/blueprint.hpp"]])
+target_precompile_headers(simulator PRIVATE <fmt/format.h> <troupe/troupe.hpp> [["core/plan/plan.hpp"]])
 troupe_warnings(simulator)
 
 add_executable(simulate)

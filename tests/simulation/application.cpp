@@ -76,7 +76,7 @@ call_history* application::start_call(const context& ctx, std::function<bool()> 
 }
 
 std::function<bool()> application::actor_is_gone() const {
-  return [this, actor = threads_.employer()] { return !machine_.stage.has_actor(actor); };
+  return [this, actor = threads_.employer()] { return !machine_.scheduler.has_actor(actor); };
 }
 
 std::int64_t application::make_outputs(const call_history& call, context& ctx, sink_ref<std::size_t> sink) const {

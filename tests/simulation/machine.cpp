@@ -6,25 +6,25 @@
 namespace troupe::seeded {
 namespace {
 
-// Troupe's own fixed addresses are lower, and those that a blueprint plans are higher.
+// Troupe's own fixed addresses are lower, and those that a plan plans are higher.
 core::address<machine::action> address_of(machine::worker who) {
-  return {core::actor_id{core::cast::first_planned_id - 1 - static_cast<std::uint64_t>(who)}};
+  return {core::actor_id{core::registered::first_planned_id - 1 - static_cast<std::uint64_t>(who)}};
 }
 
 }  // namespace
 
-machine::machine(world& all) : stage{all.random.any()}, actors{stage.post_office()}, world_{all} {
-  stage.wake_at(all.now());
+machine::machine(world& all) : scheduler{all.random.any()}, actors{scheduler.message_sender()}, world_{all} {
+  scheduler.wake_at(all.now());
   for (const worker who : {worker::poller, worker::producer, worker::threads}) {
-    stage.open_port(address_of(who).id, [](const core::letter& mail) { mail.as<action>()(); });
+    scheduler.open_port(address_of(who).id, [](const core::message& mail) { mail.as<action>()(); });
   }
 }
 
 void machine::after(core::duration wait, worker who, action what) {
   if (dead) return;
   if (wait == 0ms) return actors.send(address_of(who), std::move(what));
-  stage.schedule(world_.now() + wait,
-                 [this, who, what = std::move(what)]() mutable { actors.send(address_of(who), std::move(what)); });
+  scheduler.schedule(world_.now() + wait,
+                     [this, who, what = std::move(what)]() mutable { actors.send(address_of(who), std::move(what)); });
 }
 
 void machine::to_brokers(action what) {
@@ -52,7 +52,7 @@ void machine::cut_link(core::duration time) {
   });
 }
 
-time_point machine::next_wake() const { return runs() ? stage.next_wake() : paused_until_; }
+time_point machine::next_wake() const { return runs() ? scheduler.next_wake() : paused_until_; }
 
 core::duration machine::transit(time_point& last_arrival) {
   const milliseconds longest = world_.strikes(fault::failed_commit, 20) ? 150ms : 4ms;

@@ -1,4 +1,4 @@
-// Where one process runs: its actors' stage, its timers and its link to the brokers.
+// Where one process runs: its actors' scheduler, its timers and its link to the brokers.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "simulation/world.hpp"
-#include "testing/virtual_stage.hpp"
+#include "testing/virtual_scheduler.hpp"
 
 namespace troupe::seeded {
 
@@ -37,8 +37,8 @@ class machine {
   /// When it next has something to do, if it has no mail.
   [[nodiscard]] time_point next_wake() const;
 
-  testing::virtual_stage stage;
-  const core::post_office actors;
+  testing::virtual_scheduler scheduler;
+  const core::message_sender actors;
   bool dead = false;
 
  private:

@@ -42,7 +42,7 @@ void poller::on(core::join_group /*unused*/) {
 void poller::on(const core::fetch_for& request) {
   const std::size_t partition = broker_.index_of(request.source);
   const auto found = lines_.find(partition);
-  if (found == lines_.end() || found->second.ticket != request.ticket) return;
+  if (found == lines_.end() || found->second.epoch != request.epoch) return;
   line& own = found->second;
   own.actor = request.partition;
   served_[own.actor] = own.history;
@@ -61,7 +61,7 @@ void poller::on(const core::load_changed& report) {
 }
 
 void poller::on(core::release_partitions answer) {
-  if (answer.ticket != revokes_) return;
+  if (answer.revoke_id != revokes_) return;
   for (const std::size_t partition : revoking_) {
     if (assignment_history* leaving = lines_.at(partition).history) audit_.released(*leaving);
   }
@@ -79,9 +79,9 @@ void poller::on(const core::commit_order& order) {
       offsets.push_back({own->first, each.next, each.metadata, own->second.history->number});
     }
   }
-  if (!offsets.empty() && !committing_) return send_commit(order.ticket, std::move(offsets));
+  if (!offsets.empty() && !committing_) return send_commit(order.commit_id, std::move(offsets));
   const char* error = offsets.empty() ? "" : "an earlier commit has no answer yet";
-  machine_.actors.send(core::cast::committer, core::commit_answered{order.ticket, false, error});
+  machine_.actors.send(core::registered::committer, core::commit_answered{order.commit_id, false, error});
 }
 
 void poller::on(core::leave_group /*unused*/) {
@@ -102,7 +102,7 @@ void poller::on(const group_news& news) {
   if (news.what == group_news::kind::assigned) {
     generation_ = news.generation;
     auditor::membership_proven(history_, world_.now());
-    machine_.actors.send(core::cast::committer, core::membership_proven{world_.now()});
+    machine_.actors.send(core::registered::committer, core::membership_proven{world_.now()});
     for (const std::size_t partition : news.partitions) read_offsets(partition);
     return;
   }
@@ -113,7 +113,7 @@ void poller::on(const group_news& news) {
     own.now = phase::leaving;
     if (own.history != nullptr && !own.history->leaving_since) own.history->leaving_since = world_.now();
   }
-  machine_.actors.send(core::cast::coordinator, core::partitions_revoked{names_of(revoking_), ++revokes_});
+  machine_.actors.send(core::registered::coordinator, core::partitions_revoked{names_of(revoking_), ++revokes_});
 }
 
 void poller::join() {
@@ -137,7 +137,7 @@ void poller::lose_all() {
   }
   lines_.clear();
   revoking_.clear();
-  machine_.actors.send(core::cast::coordinator, core::partitions_lost{names_of(lost)});
+  machine_.actors.send(core::registered::coordinator, core::partitions_lost{names_of(lost)});
 }
 
 void poller::release() {
@@ -151,14 +151,14 @@ void poller::read_offsets(std::size_t partition) {
   close(lines_[partition]);
   const auto announce = [this, partition](const core::assignment& read, const core::progress& inherited) {
     const auto found = lines_.find(partition);
-    if (found == lines_.end() || found->second.ticket != read.ticket || found->second.now != phase::unread) return;
+    if (found == lines_.end() || found->second.epoch != read.epoch || found->second.now != phase::unread) return;
     found->second.now = phase::announced;
     found->second.history = &audit_.assigned(history_, broker_.partitions[partition], inherited);
     found->second.history->position = inherited.next;
-    machine_.actors.send(core::cast::coordinator, core::partitions_assigned{{read}});
+    machine_.actors.send(core::registered::coordinator, core::partitions_assigned{{read}});
   };
-  machine_.to_brokers([this, announce, &log = broker_.partitions[partition], ticket = lines_[partition].ticket] {
-    const core::assignment read{log.source, log.route, log.committed, log.metadata, ticket};
+  machine_.to_brokers([this, announce, &log = broker_.partitions[partition], epoch = lines_[partition].epoch] {
+    const core::assignment read{log.source, log.route, log.committed, log.metadata, epoch};
     machine_.from_brokers([announce, read, inherited = log.stored()] { announce(read, inherited); });
   });
 }
@@ -166,14 +166,14 @@ void poller::read_offsets(std::size_t partition) {
 void poller::close(line& which) {
   budget_.close(which.actor.id);
   if (which.history != nullptr) which.history->now = assignment_history::phase::ended;
-  which = {.ticket = ++tickets_};
+  which = {.epoch = ++epochs_};
 }
 
-void poller::send_commit(core::actor_id ticket, std::vector<stored_offset> offsets) {
-  committing_ = {ticket, world_.now()};
+void poller::send_commit(core::actor_id commit_id, std::vector<stored_offset> offsets) {
+  committing_ = {commit_id, world_.now()};
   for (const stored_offset& each : offsets)
     committing_->partitions.push_back(broker_.partitions[each.partition].source);
-  machine_.to_brokers([this, ticket, who = session_, generation = generation_, offsets = std::move(offsets)] {
+  machine_.to_brokers([this, commit_id, who = session_, generation = generation_, offsets = std::move(offsets)] {
     std::string error = group_.commit(who, generation, offsets);
     if (error.empty()) {
       for (const stored_offset& each : offsets) audit_.commit_stored(audit_.assignment(each.assignment));
@@ -182,21 +182,22 @@ void poller::send_commit(core::actor_id ticket, std::vector<stored_offset> offse
       world_.saw(sight::lost_answer);
       error = "the connection closed before the answer";
     }
-    machine_.from_brokers([this, ticket, error] { end_commit(ticket, error); });
+    machine_.from_brokers([this, commit_id, error] { end_commit(commit_id, error); });
   });
   // The request may still be stored after this.
-  machine_.after(2 * world_.plan.session_timeout, worker::poller, [this, ticket] { end_commit(ticket, "timed out"); });
+  machine_.after(2 * world_.plan.session_timeout, worker::poller,
+                 [this, commit_id] { end_commit(commit_id, "timed out"); });
 }
 
-void poller::end_commit(core::actor_id ticket, const std::string& error) {
-  if (!committing_ || committing_->ticket != ticket) return;
-  core::commit_answered answer{ticket, error.empty(), error};
+void poller::end_commit(core::actor_id commit_id, const std::string& error) {
+  if (!committing_ || committing_->commit_id != commit_id) return;
+  core::commit_answered answer{commit_id, error.empty(), error};
   if (error.empty()) {
     auditor::membership_proven(history_, committing_->sent);
     answer.taken = std::move(committing_->partitions);
   }
   committing_.reset();
-  machine_.actors.send(core::cast::committer, std::move(answer));
+  machine_.actors.send(core::registered::committer, std::move(answer));
 }
 
 void poller::look_for_records() {
@@ -233,7 +234,7 @@ void poller::deliver(line& to, const core::load& credit) {
     if (next->compacted) continue;
     audit_.fetched(under, *next, sharers);
     const std::string key = std::to_string(next->key.value_or(0));
-    const auto written = std::chrono::floor<milliseconds>(machine_.stage.wall_time().time_since_epoch());
+    const auto written = std::chrono::floor<milliseconds>(machine_.scheduler.wall_time().time_since_epoch());
     builder.add(next->offset, written.count(), detail::timestamp_type::create_time,
                 next->key ? core::nullable_bytes{key} : std::nullopt, std::string(next->size, 'x'));
     builder.add_header(assignment_header, std::to_string(under.number));

@@ -40,7 +40,7 @@ class poller {
 
   struct line {
     phase now = phase::unread;
-    std::uint64_t ticket = 0;
+    std::uint64_t epoch = 0;
     core::partition_address actor{};
     assignment_history* history = nullptr;
     bool has_fetched = false;
@@ -51,7 +51,7 @@ class poller {
     }
   };
   struct pending_commit {
-    core::actor_id ticket;
+    core::actor_id commit_id;
     time_point sent;
     std::vector<topic_partition> partitions{};
   };
@@ -70,8 +70,8 @@ class poller {
   void release();
   void read_offsets(std::size_t partition);
   void close(line& which);
-  void send_commit(core::actor_id ticket, std::vector<stored_offset> offsets);
-  void end_commit(core::actor_id ticket, const std::string& error);
+  void send_commit(core::actor_id commit_id, std::vector<stored_offset> offsets);
+  void end_commit(core::actor_id commit_id, const std::string& error);
   void fetch();
   void deliver(line& to, const core::load& credit);
   [[nodiscard]] std::shared_ptr<const core::chunk> with_numbered_lanes(const core::chunk& hashed);
@@ -90,7 +90,7 @@ class poller {
   std::uint64_t generation_ = 0;
   std::map<std::size_t, line> lines_;
   std::map<core::partition_address, assignment_history*> served_;  // Every actor that has had records.
-  std::uint64_t tickets_ = 0;
+  std::uint64_t epochs_ = 0;
   std::vector<std::size_t> revoking_;
   std::uint64_t revokes_ = 0;
   std::optional<pending_commit> committing_;

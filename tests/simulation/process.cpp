@@ -11,7 +11,7 @@ namespace {
 
 template <class Message, class Server>
 void open(machine& host, core::address<Message> at, Server serve) {
-  host.stage.open_port(at.id, [serve](const core::letter& mail) { serve(std::move(mail.as<Message>())); });
+  host.scheduler.open_port(at.id, [serve](const core::message& mail) { serve(std::move(mail.as<Message>())); });
 }
 
 }  // namespace
@@ -28,25 +28,25 @@ process::process(const surroundings& outside, int seat, const std::string& name)
   open(machine_, core::ports::poller, [this](auto message) { poller_.take(std::move(message)); });
   open(machine_, core::ports::producer, [this](auto message) { producer_.take(std::move(message)); });
   open(machine_, core::ports::threads, [this](auto work) { threads_.take(std::move(work)); });
-  open(machine_, core::ports::audience, [this](const auto& message) { observe(message); });
+  open(machine_, core::ports::monitor, [this](const auto& message) { observe(message); });
 
   const auto plan =
-      std::make_shared<core::blueprint>(core::blueprint{std::string{group_name}, world_.plan.tuning, nullptr});
-  if (const auto mistakes = core::draw_up(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
-  plan->actors = machine_.stage.post_office();
+      std::make_shared<core::consumer_plan>(core::consumer_plan{std::string{group_name}, world_.plan.tuning, nullptr});
+  if (const auto mistakes = core::make_plan(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
+  plan->actors = machine_.scheduler.message_sender();
   history_.restarting = [this, plan] { return history_.had_broken_actor && !has_own_actors(*plan); };
   world_.trace("{}: starts", name);
-  machine_.stage.start(core::cast::director.id, std::make_unique<core::director>(plan));
+  machine_.scheduler.start(core::registered::director.id, std::make_unique<core::director>(plan));
 }
 
 process::~process() { vanish(); }
 
 bool process::step() {
-  if (!machine_.runs() || !machine_.stage.has_mail()) return false;
-  machine_.stage.serve_one();
+  if (!machine_.runs() || !machine_.scheduler.has_mail()) return false;
+  machine_.scheduler.serve_one();
   if (machine_.dead) {
     vanish();
-  } else if (ended_ && !machine_.stage.has_mail()) {
+  } else if (ended_ && !machine_.scheduler.has_mail()) {
     exit();
   }
   return true;
@@ -57,7 +57,7 @@ void process::rest() {
 }
 
 void process::wake() {
-  if (machine_.runs()) machine_.stage.wake_at(world_.now());
+  if (machine_.runs()) machine_.scheduler.wake_at(world_.now());
 }
 
 void process::kill() {
@@ -70,7 +70,7 @@ void process::shut_down() {
   if (history_.must_end_by || !machine_.runs()) return;
   world_.trace("{}: is told to shut down", history_.name);
   expect_end();
-  machine_.actors.send(core::cast::director, core::shut_down{});
+  machine_.actors.send(core::registered::director, core::shut_down{});
 }
 
 void process::pause(core::duration time) {
@@ -86,26 +86,26 @@ void process::cut_link(core::duration time) {
 }
 
 void process::break_an_actor() {
-  std::vector<core::actor_id> actors = machine_.stage.actors();
-  std::erase(actors, core::cast::director.id);
+  std::vector<core::actor_id> actors = machine_.scheduler.actors();
+  std::erase(actors, core::registered::director.id);
   if (actors.empty() || !machine_.runs()) return;
   const core::actor_id victim = world_.random.pick(actors);
   world_.trace("{}: actor {} breaks", history_.name, static_cast<std::uint64_t>(victim));
   world_.saw(sight::broken_actor);
   history_.had_broken_actor = true;
-  machine_.stage.inject_fault(victim);
+  machine_.scheduler.inject_fault(victim);
 }
 
-bool process::has_own_actors(const core::blueprint& plan) const {
-  const testing::virtual_stage& stage = machine_.stage;
-  return stage.has_actor(core::cast::committer.id) && stage.has_actor(core::cast::coordinator.id) &&
-         std::ranges::all_of(plan.routes, [&](const auto& route) { return stage.has_actor(route.dispatcher.id); });
+bool process::has_own_actors(const core::consumer_plan& plan) const {
+  const testing::virtual_scheduler& scheduler = machine_.scheduler;
+  return scheduler.has_actor(core::registered::committer.id) && scheduler.has_actor(core::registered::coordinator.id) &&
+         std::ranges::all_of(plan.routes, [&](const auto& route) { return scheduler.has_actor(route.dispatcher.id); });
 }
 
-void process::observe(const core::audience_message& message) {
+void process::observe(const core::monitor_message& message) {
   if (const auto* line = std::get_if<core::log_line>(&message)) {
     world_.trace("{}: logs: {}", history_.name, line->text);
-  } else if (const auto* news = std::get_if<core::news>(&message)) {
+  } else if (const auto* news = std::get_if<core::status_update>(&message)) {
     const auto* supervisor = std::get_if<core::supervisor_published>(news);
     if (supervisor != nullptr && supervisor->child_failure)
       observe_failure(supervisor->name, *supervisor->child_failure);
@@ -138,7 +138,7 @@ void process::expect_end() {
 void process::exit() {
   world_.trace("{}: exits", history_.name);
   if (history_.must_end_by) world_.saw(sight::shutdown);
-  if (!machine_.stage.actors().empty() && !history_.had_broken_actor) {
+  if (!machine_.scheduler.actors().empty() && !history_.had_broken_actor) {
     world_.fail(promise::always_stops, "{} has ended, and left actors behind", history_.name);
   }
   audit_.process_rests(history_);
@@ -150,7 +150,7 @@ void process::vanish() {
   machine_.dead = true;
   auditor::process_died(history_);
   threads_.unwind();
-  machine_.stage.clear();
+  machine_.scheduler.clear();
 }
 
 }  // namespace troupe::seeded

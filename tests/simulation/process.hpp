@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 #include "simulation/application.hpp"
 #include "simulation/poller.hpp"
 #include "simulation/producer.hpp"
@@ -39,8 +39,8 @@ class process {
   [[nodiscard]] poller& client() { return poller_; }
 
  private:
-  [[nodiscard]] bool has_own_actors(const core::blueprint& plan) const;
-  void observe(const core::audience_message& message);
+  [[nodiscard]] bool has_own_actors(const core::consumer_plan& plan) const;
+  void observe(const core::monitor_message& message);
   void observe_failure(const std::string& supervisor, const std::string& why);
   void expect_end();
   void exit();

@@ -22,7 +22,7 @@ std::size_t number_in_header(const output& record, std::string_view name) { retu
 void producer::take(core::producer_message message) {
   machine_.when_linked(worker::producer, [this, message = std::move(message)] {
     if (const auto* order = std::get_if<core::produce_order>(&message)) {
-      for (const auto& [ticket, record, how] : order->records) write(ticket, *record, how);
+      for (const auto& [delivery_id, record, how] : order->records) write(delivery_id, *record, how);
     } else if (const auto* request = std::get_if<core::prepare_topic>(&message)) {
       prepare(request->topic);
     } else {
@@ -31,12 +31,12 @@ void producer::take(core::producer_message message) {
   });
 }
 
-void producer::write(std::uint64_t ticket, const output& record, core::packing how) {
-  core::delivery_report report{ticket};
+void producer::write(std::uint64_t delivery_id, const output& record, core::packing how) {
+  core::delivery_report report{delivery_id};
   if (refuses(record.topic) || world_.strikes(fault::refused_output, 60)) {
     report.error = "the broker refuses it";
   } else if (how == core::packing::batched && world_.strikes(fault::refused_output, 100)) {
-    report = {ticket, "its batch is too large", core::write_fault::too_large};
+    report = {delivery_id, "its batch is too large", core::write_fault::too_large};
   }
   const bool stored = report.error.empty();
   const machine::action acknowledge = record.topic.ends_with(core::dead_letter_suffix) ? audit_dead_letter(record)
@@ -44,14 +44,14 @@ void producer::write(std::uint64_t ticket, const output& record, core::packing h
                                                                                        : audit_output(record, stored);
   machine_.after(world_.random.between(0ms, 25ms), worker::producer, [this, report, stored, acknowledge] {
     if (stored) acknowledge();
-    machine_.actors.send(core::cast::kafka_sink, core::deliveries{{report}});
+    machine_.actors.send(core::registered::kafka_sink, core::deliveries{{report}});
   });
 }
 
 void producer::prepare(const std::string& topic) {
   const core::topic_prepared answer{topic, 1, refuses(topic) ? "the broker refuses it" : ""};
   machine_.after(world_.random.between(0ms, 25ms), worker::producer,
-                 [this, answer] { machine_.actors.send(core::cast::kafka_sink, answer); });
+                 [this, answer] { machine_.actors.send(core::registered::kafka_sink, answer); });
 }
 
 machine::action producer::audit_output(const output& record, bool stored) {

@@ -17,7 +17,7 @@ class producer {
   void take(core::producer_message message);
 
  private:
-  void write(std::uint64_t ticket, const output& record, core::packing how);
+  void write(std::uint64_t delivery_id, const output& record, core::packing how);
   void prepare(const std::string& topic);
   /// Tells the auditor of a record, and returns what to tell it when the record is acknowledged.
   [[nodiscard]] machine::action audit_output(const output& record, bool stored);

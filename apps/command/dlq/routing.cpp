@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "command/dlq/text.hpp"
-#include "core/plan/group_topics.hpp"
 #include "core/formats/retry_copy.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {
@@ -60,12 +60,12 @@ output make_replay(letter dead, const destination& target, int partitions) {
   copy.headers.push_back({std::string{replays_header}, std::to_string(dead.replays + 1)});
   if (target.topic == target.source) return copy;
 
-  const core::retry_ticket ticket{.source = {target.source, *source.partition},
-                                  .offset = *source.offset,
-                                  .time = source.time.value_or(dead.time),
-                                  .stamped_by = source.stamped_by};
+  const core::retry_info info{.source = {target.source, *source.partition},
+                              .offset = *source.offset,
+                              .time = source.time.value_or(dead.time),
+                              .stamped_by = source.stamped_by};
   const auto cut = [](const std::string& text) { return std::string{shortened(text, core::longest_error_text)}; };
-  core::add_retry_headers(copy, ticket, *target.group, {cut(dead.why.type), cut(dead.why.text)});
+  core::add_retry_headers(copy, info, *target.group, {cut(dead.why.type), cut(dead.why.text)});
   return copy;
 }
 

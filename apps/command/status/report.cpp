@@ -164,7 +164,7 @@ std::vector<field> stuck_in(field partition) {
 }
 
 // Causes come first. The partitions that only wait are named once for each reason.
-std::vector<std::string> troubles(const std::vector<field>& partitions) {
+std::vector<std::string> record_errors(const std::vector<field>& partitions) {
   std::vector<std::string> sections;
   std::map<std::string, std::vector<std::string>> waiting;
   for (const field each : partitions) {
@@ -185,7 +185,7 @@ std::string as_text(field document) {
   const std::vector<field> assigned = document["partitions"].elements();
   const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });
   if (document["brokers_silent"].is_true()) sections.emplace_back("Kafka is not answering\n");
-  for (std::string& each : troubles(assigned)) sections.push_back(std::move(each));
+  for (std::string& each : record_errors(assigned)) sections.push_back(std::move(each));
   sections.push_back(fmt::format("{}, {} blocked; {}, {}\n", counted(std::ssize(assigned), "partition"), blocked,
                                  document["live"]["ok"].is_true() ? "live" : "NOT live",
                                  document["ready"]["ok"].is_true() ? "ready" : "NOT ready"));

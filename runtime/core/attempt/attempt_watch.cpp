@@ -31,11 +31,11 @@ attempt_end describe(const attempt& result) {
 
 }  // namespace
 
-attempt_watch::attempt_watch(const backdrop& scene, const record& given, int number, trace_context& trace)
-    : scene_{&scene} {
+attempt_watch::attempt_watch(const call_environment& environment, const record& given, int number, trace_context& trace)
+    : environment_{&environment} {
   trace = trace_of(given);
   try {
-    span_ = scene.route.options().observer({given, scene.plan->group, number, trace});
+    span_ = environment.route.options().observer({given, environment.plan->group, number, trace});
     if (!span_) return;
     const trace_context own = span_->trace();
     if (ids_in(own.traceparent)) trace = checked_trace(own.traceparent, own.tracestate);
@@ -53,9 +53,9 @@ void attempt_watch::end_span(const attempt& result) {
 }
 
 void attempt_watch::report_exception() const {
-  const std::string& route = scene_->route.name;
+  const std::string& route = environment_->route.name;
   const std::string text = fmt::format("{}: the observer threw {}", route, current_failure().describe());
-  scene_->plan->log({log_level::warning, text, "the observer of " + route});
+  environment_->plan->log({log_level::warning, text, "the observer of " + route});
 }
 
 }  // namespace troupe::core

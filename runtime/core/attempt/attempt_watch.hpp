@@ -4,7 +4,7 @@
 #include <memory>
 #include <troupe/observer.hpp>
 
-#include "core/attempt/backdrop.hpp"
+#include "core/attempt/call_environment.hpp"
 
 namespace troupe::core {
 
@@ -14,7 +14,7 @@ class attempt_watch {
   /// One that watches nothing.
   attempt_watch() = default;
   /// Tells the route's observer, which must exist. Sets `trace` to the span's, if that is valid, or else the record's.
-  attempt_watch(const backdrop& scene, const record& given, int number, trace_context& trace);
+  attempt_watch(const call_environment& environment, const record& given, int number, trace_context& trace);
 
   /// Ends the span, unless it has ended.
   void end(const attempt& result) {
@@ -25,7 +25,7 @@ class attempt_watch {
   void end_span(const attempt& result);
   void report_exception() const;
 
-  const backdrop* scene_ = nullptr;
+  const call_environment* environment_ = nullptr;
   std::unique_ptr<attempt_span> span_;
 };
 

@@ -66,7 +66,7 @@ bool blame::charges(const unproven& failed, proof& known, turn& t) {
       "{}: no call has succeeded for {} or more, so one more record is given up and the rest wait: {}. If this is an "
       "outage, mend it. If the records are bad, send them to dead letters from the status page",
       name_, readable(failed.patience), failed.why.describe());
-  t.send(ports::audience, log_line{log_level::error, text, "lost patience of " + name_});
+  t.send(ports::monitor, log_line{log_level::error, text, "lost patience of " + name_});
   return true;
 }
 

@@ -10,16 +10,16 @@
 #include <troupe/options.hpp>
 #include <utility>
 
+#include "core/actor/actor.hpp"
 #include "core/attempt/proof.hpp"
-#include "core/actor/role.hpp"
 
 namespace troupe::core {
 
 struct attempt;
 struct failure;
 
-/// The rule of docs/guide/outages.md, for one route or one sink. A failure is proven if the record failed before, and a call
-/// that began after that has succeeded. Without proof, only a few records are given up until the next success.
+/// The rule of docs/guide/outages.md, for one route or one sink. A failure is proven if the record failed before, and a
+/// call that began after that has succeeded. Without proof, only a few records are given up until the next success.
 class blame {
  public:
   /// So many are let go between two successes, and none while more are failing together.

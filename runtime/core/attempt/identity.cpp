@@ -7,8 +7,8 @@
 #include <span>
 #include <stdexcept>
 
+#include "core/actor/actor.hpp"
 #include "core/formats/java_numbers.hpp"
-#include "core/actor/role.hpp"
 
 namespace troupe::core {
 namespace {

@@ -28,17 +28,17 @@ attempt record_context::conclude(core::attempt result) {
 }
 
 void record_context::log(log_level level, std::string_view text) const {
-  scene_.plan->log({.level = level,
-                    .text = fmt::format("{}: {}", to_string(*data_->source, data_->offset), text),
-                    .about = record_tag{*data_->source, data_->offset, trace().traceparent}});
+  environment_.plan->log({.level = level,
+                          .text = fmt::format("{}: {}", to_string(*data_->source, data_->offset), text),
+                          .about = record_tag{*data_->source, data_->offset, trace().traceparent}});
 }
 
 trace_context record_context::trace() const {
-  return scene_.route.options().observer ? watched_trace_ : trace_of(record_);
+  return environment_.route.options().observer ? watched_trace_ : trace_of(record_);
 }
 
 state& record_context::state() {
-  if (!scene_.state) throw settings_error{{"this route has no state; set its route_options::state"}};
+  if (!environment_.state) throw settings_error{{"this route has no state; set its route_options::state"}};
   state_.enter(record_);
   return state_;
 }
@@ -56,15 +56,16 @@ bool record_context::comes_too_late() const {
 
 void record_context::add_output(output made) {
   if (comes_too_late()) return;
-  if (scene_.route.options().stamp_outputs) {
-    stamp(made, scene_.route.scope,
-          inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, scene_.topic_id)), made_.outputs.size());
+  if (environment_.route.options().stamp_outputs) {
+    stamp(made, environment_.route.scope,
+          inbox_ != nullptr ? std::string{id_} : to_id(coordinates_of(record_, environment_.topic_id)),
+          made_.outputs.size());
   }
-  check_output(made, scene_.plan->tuning.largest_output);
+  check_output(made, environment_.plan->tuning.largest_output);
   if (!made.key || made.timestamp) {
-    if (const auto why = refusal_in(scene_.plan->foresee(made), made.topic)) throw invalid_output{*why};
+    if (const auto why = refusal_in(environment_.plan->foresee(made), made.topic)) throw invalid_output{*why};
   }
-  carry_trace(trace(), made, scene_.plan->tuning.largest_output);
+  carry_trace(trace(), made, environment_.plan->tuning.largest_output);
   cost_ += cost_of(made);
   made_.outputs.push_back(std::move(made));
 }
@@ -76,7 +77,7 @@ void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<con
         "a route with an inbox cannot send to a sink, since a crash after its commit would lose the item; write in the "
         "inbox's transaction, or emit"};
   }
-  if (scene_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
+  if (environment_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
   constexpr std::size_t bookkeeping = 128;
   size += bookkeeping;
   cost_ += static_cast<std::int64_t>(size);

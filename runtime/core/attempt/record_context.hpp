@@ -7,7 +7,7 @@
 #include <troupe/context.hpp>
 
 #include "core/attempt/attempt_watch.hpp"
-#include "core/attempt/backdrop.hpp"
+#include "core/attempt/call_environment.hpp"
 #include "core/state/lane_state.hpp"
 
 namespace troupe::core {
@@ -15,7 +15,8 @@ namespace troupe::core {
 /// Collects what one attempt wants written. It can serve one record after another.
 class record_context final : public context {
  public:
-  record_context(const backdrop& scene, std::stop_token stop) : scene_{scene}, stop_{std::move(stop)}, state_{scene} {}
+  record_context(const call_environment& environment, std::stop_token stop)
+      : environment_{environment}, stop_{std::move(stop)}, state_{environment} {}
 
   /// `data` must last as long as the attempt.
   void begin(const record_data& data, int number) {
@@ -26,7 +27,8 @@ class record_context final : public context {
   }
   /// Tells the route's observer, if there is one, that the attempt starts. The caller must end the watch.
   [[nodiscard]] attempt_watch watch() {
-    return scene_.route.options().observer ? attempt_watch{scene_, record_, number_, watched_trace_} : attempt_watch{};
+    return environment_.route.options().observer ? attempt_watch{environment_, record_, number_, watched_trace_}
+                                                 : attempt_watch{};
   }
   /// The attempt is in this store's transaction, under this id. Both must last as long.
   void use_inbox(inbox_store& store, std::string_view id) {
@@ -56,7 +58,7 @@ class record_context final : public context {
   void add_output(output made) override;
   void add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) override;
 
-  const backdrop& scene_;
+  const call_environment& environment_;
   std::stop_token stop_;
   const record_data* data_ = &no_record;
   troupe::record record_{no_record};

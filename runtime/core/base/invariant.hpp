@@ -9,7 +9,7 @@
 
 namespace troupe::core {
 
-/// Ends the process unless `holds`. Going on with a broken ledger could commit a record that never ran.
+/// Ends the process unless `holds`. Going on with a broken offset tracker could commit a record that never ran.
 inline void invariant(bool holds, std::string_view rule) {
   if (holds) [[likely]] {
     return;

@@ -7,7 +7,7 @@
 namespace troupe::core {
 namespace {
 
-void add_facts(std::vector<header>& headers, const obituary& facts) {
+void add_facts(std::vector<header>& headers, const dead_letter_facts& facts) {
   headers.insert(headers.end(), {{"kafka_dlt-original-consumer-group", std::string{facts.group}},
                                  {"troupe_dlt-version", "1"},
                                  {"troupe_dlt-attempts", std::to_string(facts.attempts)}});
@@ -38,7 +38,7 @@ output copy_of(const detail::record_data& original, std::string topic) {
   return copy;
 }
 
-output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts) {
+output make_dead_letter(const detail::record_data& original, std::string topic, const dead_letter_facts& facts) {
   const record source{original};
   output letter = copy_of(original, std::move(topic));
   letter.headers.insert(letter.headers.end(), {{"kafka_dlt-original-topic", std::string{source.topic()}},
@@ -50,7 +50,7 @@ output make_dead_letter(const detail::record_data& original, std::string topic, 
   return letter;
 }
 
-output make_dead_letter(output refused, std::string topic, const obituary& facts) {
+output make_dead_letter(output refused, std::string topic, const dead_letter_facts& facts) {
   output letter{std::move(topic), std::move(refused.key), std::move(refused.value), std::move(refused.headers)};
   letter.headers.push_back({"kafka_dlt-original-topic", std::move(refused.topic)});
   add_facts(letter.headers, facts);

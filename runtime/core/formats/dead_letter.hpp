@@ -23,7 +23,7 @@ const char* java_name(detail::timestamp_type type);
 output copy_of(const detail::record_data& original, std::string topic);
 
 /// What a dead letter says about its record.
-struct obituary {
+struct dead_letter_facts {
   std::string_view group;
   failure why;
   int attempts;
@@ -32,11 +32,11 @@ struct obituary {
 };
 
 /// The record's key, value and headers, then Spring Kafka's headers.
-output make_dead_letter(const detail::record_data& original, std::string topic, const obituary& facts);
+output make_dead_letter(const detail::record_data& original, std::string topic, const dead_letter_facts& facts);
 
 /// For an output that its topic refuses, when the record that made it is no longer known. That topic counts as its
 /// source, and it has no partition or offset there.
-output make_dead_letter(output refused, std::string topic, const obituary& facts);
+output make_dead_letter(output refused, std::string topic, const dead_letter_facts& facts);
 
 /// Empties the error text of a dead letter or a retry copy that a broker found too large.
 void drop_error_text(output& dead_letter);

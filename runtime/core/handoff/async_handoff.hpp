@@ -1,7 +1,7 @@
 // About a millisecond of launches for an async handler.
 #pragma once
 
-#include "core/handoff/flight.hpp"
+#include "core/handoff/async_attempt.hpp"
 #include "core/handoff/handoff.hpp"
 
 namespace troupe::core {
@@ -10,17 +10,18 @@ namespace troupe::core {
 class async_handoff final : public handoff {
  public:
   explicit async_handoff(const parts& given) : handoff{given} {
-    for (std::size_t left = size(); left > 0; --left) flights_.push_back(std::make_shared<flight>(scene_));
+    for (std::size_t left = size(); left > 0; --left)
+      attempts_.push_back(std::make_shared<async_attempt>(environment_));
   }
 
-  [[nodiscard]] const std::shared_ptr<flight>& flight_at(std::size_t index) const { return flights_[index]; }
+  [[nodiscard]] const std::shared_ptr<async_attempt>& attempt_at(std::size_t index) const { return attempts_[index]; }
   [[nodiscard]] const record_result& record_at(std::size_t index) const { return results_[index]; }
 
   /// Ends with the first launch that throws, and returns what that means for the actor.
   attempt run(detail::instance& actor, const std::stop_token& stop) override {
     auto& handler = dynamic_cast<detail::async_instance&>(actor);
     for (std::size_t index = 0; !stop.stop_requested() && (index = advance_cursor(1)) < size();) {
-      attempt launch = flights_[index]->launch(handler, *data_[index], results_[index].number);
+      attempt launch = attempts_[index]->launch(handler, *data_[index], results_[index].number);
       if (launch.what != verdict::done) return launch;
     }
     return {};
@@ -29,7 +30,7 @@ class async_handoff final : public handoff {
  private:
   std::vector<record_result> results_at_end(attempt /*last*/) override { return {}; }
 
-  std::vector<std::shared_ptr<flight>> flights_;
+  std::vector<std::shared_ptr<async_attempt>> attempts_;
 };
 
 }  // namespace troupe::core

@@ -31,7 +31,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
       note(next_, {verdict::not_run});
     }
     if (next_ == work_.size()) return std::nullopt;
-    member& added = members_.emplace_back(next_, *work_.scene_, stop_);
+    member& added = members_.emplace_back(next_, *work_.environment_, stop_);
     added.context.begin(*work_.data_[next_], work_.results_[next_].number);
     added.watch = added.context.watch();
     return next_++;
@@ -69,7 +69,8 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
 
  private:
   struct member {
-    member(std::size_t at, const backdrop& scene, const std::stop_token& stop) : index{at}, context{scene, stop} {}
+    member(std::size_t at, const call_environment& environment, const std::stop_token& stop)
+        : index{at}, context{environment, stop} {}
 
     [[nodiscard]] bool answered() const { return answer.has_value(); }
 

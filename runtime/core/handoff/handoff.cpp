@@ -12,7 +12,7 @@
 namespace troupe::core {
 
 std::shared_ptr<handoff> handoff::make(const parts& given) {
-  const route_plan& route = given.scene->route;
+  const route_plan& route = given.environment->route;
   if (route.has_inbox()) return std::make_shared<inbox_handoff>(given);
   if (route.kind() == detail::call_kind::async) return std::make_shared<async_handoff>(given);
   if (route.kind() == detail::call_kind::batch) return std::make_shared<batch_handoff>(given);
@@ -20,7 +20,7 @@ std::shared_ptr<handoff> handoff::make(const parts& given) {
 }
 
 handoff::handoff(const parts& given)
-    : scene_{given.scene}, route_{scene_->route}, output_allowance_{given.output_allowance} {
+    : environment_{given.environment}, route_{environment_->route}, output_allowance_{given.output_allowance} {
   data_.reserve(given.taken.size());
   records_.reserve(given.taken.size());
   results_.reserve(given.taken.size());
@@ -30,19 +30,19 @@ handoff::handoff(const parts& given)
     const mailbox::history& past = given.from.history_of(each);
     results_.push_back({each, past.failures + 1, past.failures, past.waits > 0, past.proof});
     data_.push_back(&given.from.records()[each]);
-    if (!scene_->topic_id) unwrap(data_.size() - 1);
+    if (!environment_->topic_id) unwrap(data_.size() - 1);
     records_.emplace_back(*data_.back());
   }
 }
 
 void handoff::unwrap(std::size_t index) {
-  std::optional<retry_ticket> ticket = read_ticket(*data_[index]);
-  if (!ticket) return;
-  if (ticket->attempt > 1) {  // Not a replay.
+  std::optional<retry_info> info = read_retry_info(*data_[index]);
+  if (!info) return;
+  if (info->attempt > 1) {  // Not a replay.
     results_[index].proof.bad_for = class_of(failure_type_in(*data_[index]));
     results_[index].proof.is_copy = true;
   }
-  auto& [kept, original] = originals_.emplace_back(std::move(*ticket), record_data{});
+  auto& [kept, original] = originals_.emplace_back(std::move(*info), record_data{});
   original = original_of(*data_[index], kept);
   data_[index] = &original;
   results_[index].number += kept.attempt - 1;

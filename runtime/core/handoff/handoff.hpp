@@ -9,9 +9,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/attempt/backdrop.hpp"
-#include "core/mailbox/mailbox.hpp"
+#include "core/attempt/call_environment.hpp"
 #include "core/formats/retry_copy.hpp"
+#include "core/mailbox/mailbox.hpp"
 
 namespace troupe::core {
 
@@ -22,7 +22,7 @@ class handoff : public call {
  public:
   /// What a hand-off is made of.
   struct parts {
-    backdrop_ptr scene;
+    environment_ptr environment;
     mailbox& from;
     std::vector<slot> taken;
     std::int64_t output_allowance;  ///< A call that can end early does so once its outputs cost this.
@@ -58,7 +58,7 @@ class handoff : public call {
   /// hand-off can spend its attempts.
   [[nodiscard]] bool ends_with(const attempt& result) const;
 
-  backdrop_ptr scene_;
+  environment_ptr environment_;
   const route_plan& route_;
   std::int64_t output_allowance_;
   std::vector<const record_data*> data_;
@@ -73,7 +73,7 @@ class handoff : public call {
   void unwrap(std::size_t index);
 
   std::vector<std::shared_ptr<const chunk>> chunks_;
-  std::list<std::pair<retry_ticket, record_data>> originals_;
+  std::list<std::pair<retry_info, record_data>> originals_;
   std::atomic<std::size_t> cursor_{0};
   std::size_t started_ = 0;
   std::optional<std::size_t> ended_at_close_;

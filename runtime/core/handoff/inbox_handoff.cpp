@@ -47,7 +47,7 @@ detail::instance_factory with_inbox(detail::instance_factory handlers) {
 class inbox_handoff::session final : public detail::claims {
  public:
   session(inbox_handoff& work, connected_instance& actor, const std::stop_token& stop)
-      : work_{work}, actor_{actor}, stop_{stop}, context_{*work.scene_, stop} {}
+      : work_{work}, actor_{actor}, stop_{stop}, context_{*work.environment_, stop} {}
 
   // A success is only as good as the commit, so that is when its watch ends.
   attempt run() {
@@ -64,7 +64,7 @@ class inbox_handoff::session final : public detail::claims {
       begin();
       while (!call_handler()) {
       }
-      // After a deadline the host no longer takes these results, and might dead-letter what was committed.
+      // After a deadline the handler actor no longer takes these results, and might dead-letter what was committed.
       if (stop_.stop_requested()) return give_up({verdict::not_run}, false);
       blame_.reset();
       committing_ = true;
@@ -112,7 +112,9 @@ class inbox_handoff::session final : public detail::claims {
 
  private:
   [[nodiscard]] const errors& rules() const { return work_.route_.options().on_error; }
-  [[nodiscard]] coordinates place() const { return coordinates_of(work_.records_[current_], work_.scene_->topic_id); }
+  [[nodiscard]] coordinates place() const {
+    return coordinates_of(work_.records_[current_], work_.environment_->topic_id);
+  }
 
   void begin() {
     const troupe::inbox& inbox = work_.route_.options().inbox;
@@ -120,7 +122,7 @@ class inbox_handoff::session final : public detail::claims {
     for (const record& each : work_.records_) {
       std::string& id = ids_.emplace_back();
       try {
-        id = id_of(each, work_.scene_->topic_id, inbox.options);
+        id = id_of(each, work_.environment_->topic_id, inbox.options);
         if (claims_.try_emplace(id).second) distinct.push_back(id);
       } catch (...) {
         without_id_[ids_.size() - 1] = current_failure();

@@ -10,7 +10,8 @@ namespace troupe::core {
 // done costs one atomic addition.
 class single_handoff::runner : public detail::claims {
  public:
-  runner(single_handoff& work, const std::stop_token& stop) : work_{work}, stop_{stop}, context_{*work.scene_, stop} {}
+  runner(single_handoff& work, const std::stop_token& stop)
+      : work_{work}, stop_{stop}, context_{*work.environment_, stop} {}
 
   std::optional<std::size_t> claim() override {
     while (!ends_early_ && !stop_.stop_requested()) {
@@ -104,7 +105,7 @@ std::vector<record_result> single_handoff::results_at_close() {
 
 // The thread may be abandoned and still running, so the entry that it would write is only read from.
 std::vector<record_result> single_handoff::results_at_end(attempt last) {
-  if (skips_last_) last = {verdict::not_run};  // Even if its host blames it for a missed deadline.
+  if (skips_last_) last = {verdict::not_run};  // Even if its handler actor blames it for a missed deadline.
   std::vector<record_result> only;
   only.push_back(results_[started() - 1].with(std::move(last)));
   return only;

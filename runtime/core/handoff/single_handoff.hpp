@@ -10,7 +10,7 @@ class single_handoff final : public handoff {
  public:
   explicit single_handoff(const parts& given) : handoff{given} {}
 
-  /// Returns the attempt of the last record that it claimed, whose end only the host can tell.
+  /// Returns the attempt of the last record that it claimed, whose end only the handler actor can tell.
   attempt run(detail::instance& actor, const std::stop_token& stop) override;
 
  private:

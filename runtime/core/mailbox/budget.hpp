@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
+#include "core/actor/actor.hpp"
 #include "core/mailbox/load.hpp"
-#include "core/actor/role.hpp"
 #include "core/plan/tuning.hpp"
 
 namespace troupe::core {

@@ -10,9 +10,9 @@ namespace troupe::core {
 void mailbox::receive(const std::shared_ptr<const chunk>& records) {
   store_.begin_chunk(records);
   for (const record_data& each : records->records) {
-    if (!ledger_.arrives(each.offset)) continue;
+    if (!offsets_.arrives(each.offset)) continue;
     const slot which = store_.hold(each);
-    ledger_.add(which, each.offset);
+    offsets_.add(which, each.offset);
     states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
     unreached_.push_back(which);
     unreached_bytes_ += each.size();
@@ -78,8 +78,8 @@ std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_s
 }
 
 bool mailbox::tried_before(std::int64_t end) const {
-  if (!ledger_.position() || dispatch_position() < end) return false;
-  const offset_list& unfinished = ledger_.unfinished();
+  if (!offsets_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
     if (states_[each].now == stage::barred) continue;
@@ -90,8 +90,8 @@ bool mailbox::tried_before(std::int64_t end) const {
 }
 
 bool mailbox::settled_before(std::int64_t end) const {
-  if (!ledger_.position() || dispatch_position() < end) return false;
-  const offset_list& unfinished = ledger_.unfinished();
+  if (!offsets_.position() || dispatch_position() < end) return false;
+  const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
     if (states_[each].now == stage::handled) return false;
@@ -107,7 +107,7 @@ void mailbox::reach_barred() {
 }
 
 std::int64_t mailbox::dispatch_position() const {
-  return unreached_.empty() ? ledger_.position().value_or(0) : store_[unreached_.front()].offset;
+  return unreached_.empty() ? offsets_.position().value_or(0) : store_[unreached_.front()].offset;
 }
 
 bool mailbox::can_reach(offset_range within) const {
@@ -208,7 +208,7 @@ void mailbox::give_up(slot which) {
 }
 
 void mailbox::blame_all() {
-  for (slot each = oldest(); each != slot::none; each = ledger_.unfinished()[each].newer) {
+  for (slot each = oldest(); each != slot::none; each = offsets_.unfinished()[each].newer) {
     states_[each].past.proof.blamed = true;
   }
 }
@@ -228,7 +228,7 @@ void mailbox::finish_from_oldest(lane_map::iterator found) {
     states_[oldest].now = stage::finished;
     if (exact_) room_.leave(oldest);
     if (on_finish_) on_finish_(oldest);
-    ledger_.finish(oldest);
+    offsets_.finish(oldest);
     store_.release(oldest);
     ++finished_count_;
     oldest = states_[oldest].next_in_lane;

@@ -14,17 +14,17 @@
 #include <utility>
 #include <vector>
 
-#include "core/offsets/ledger.hpp"
-#include "core/offsets/metadata_room.hpp"
+#include "core/base/time.hpp"
 #include "core/mailbox/past_attempts.hpp"
 #include "core/mailbox/record_store.hpp"
-#include "core/base/time.hpp"
+#include "core/offsets/metadata_room.hpp"
+#include "core/offsets/offset_tracker.hpp"
 
 namespace troupe::core {
 
 /// Decides which records may run, and when they are finished. A record goes queued, running, handled, finished.
 /// Handled frees its lane; finished, which also takes its outputs and the earlier records of its lane, moves the
-/// ledger.
+/// offset tracker.
 class mailbox {
  public:
   /// How far a record has come.
@@ -32,7 +32,7 @@ class mailbox {
 
   /// With `heads_only`, no two records of a lane are taken together.
   explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
-      : ledger_{inherited}, heads_only_{heads_only} {}
+      : offsets_{inherited}, heads_only_{heads_only} {}
 
   /// Calls `observer` as each record is finished, in the order of its lane.
   void on_finish(std::function<void(slot)> observer) { on_finish_ = std::move(observer); }
@@ -46,8 +46,8 @@ class mailbox {
   void receive(const std::shared_ptr<const chunk>& records);
   /// The fetch has reached `next`.
   void reach(std::int64_t next, std::optional<std::int32_t> leader_epoch = {}) {
-    ledger_.reach(next);
-    ledger_.set_leader_epoch(leader_epoch);
+    offsets_.reach(next);
+    offsets_.set_leader_epoch(leader_epoch);
   }
 
   /// False if `take` would find nothing.
@@ -60,7 +60,7 @@ class mailbox {
   [[nodiscard]] std::vector<slot> take_probe(offset_range within = all_offsets);
 
   /// The oldest unfinished record, or none.
-  [[nodiscard]] slot oldest() const { return ledger_.unfinished().oldest(); }
+  [[nodiscard]] slot oldest() const { return offsets_.unfinished().oldest(); }
   [[nodiscard]] stage stage_of(slot which) const { return states_[which].now; }
   /// Makes a record count as running, out of its turn. It must be the oldest or lead its lane, and be neither running
   /// nor handled.
@@ -139,7 +139,7 @@ class mailbox {
   [[nodiscard]] load backlog() const { return {std::ssize(unreached_), static_cast<std::int64_t>(unreached_bytes_)}; }
   [[nodiscard]] std::uint64_t finished_count() const { return finished_count_; }
   [[nodiscard]] const record_store& records() const { return store_; }
-  [[nodiscard]] const ledger& offsets() const { return ledger_; }
+  [[nodiscard]] const offset_tracker& offsets() const { return offsets_; }
   void compact(const load& limit) { store_.compact(limit); }
 
  private:
@@ -167,7 +167,7 @@ class mailbox {
   void finish_from_oldest(lane_map::iterator found);
 
   record_store store_;
-  ledger ledger_;
+  offset_tracker offsets_;
   bool heads_only_;
   bool exact_ = false;
   std::function<void(slot)> on_finish_;

@@ -40,7 +40,7 @@ struct commit_now {
 };
 /// The answer to `commit_order`.
 struct commit_answered {
-  actor_id ticket;
+  actor_id commit_id;
   bool proves_membership;  ///< The broker took at least one offset.
   std::string error{};     ///< Empty if it took all.
   bool metadata_too_large = false;
@@ -58,7 +58,7 @@ struct committer_message : std::variant<track_partition, progress_report, commit
   using variant::variant;
 };
 
-// warden
+// isolation arbiter
 
 struct partition_arrived {
   partition_address partition;
@@ -69,21 +69,21 @@ struct partition_arrived {
 struct partition_left {
   partition_address partition;
 };
-struct fell_quiet {
+struct calls_ended {
   partition_address partition;
 };
 /// The partition has suspects that must run while nothing else does.
-struct solitude_wanted {
+struct isolation_wanted {
   partition_address partition;
 };
-struct solitude_ended {};
+struct isolation_ended {};
 /// A record of the partition is finished, and is no dead letter or retry copy.
 struct record_succeeded {
   partition_address partition;
 };
 
-struct warden_message
-    : std::variant<partition_arrived, partition_left, fell_quiet, solitude_wanted, solitude_ended, record_succeeded> {
+struct arbiter_message : std::variant<partition_arrived, partition_left, calls_ended, isolation_wanted, isolation_ended,
+                                      record_succeeded> {
   using variant::variant;
 };
 
@@ -100,7 +100,7 @@ struct assignment {
   std::size_t route;
   std::optional<std::int64_t> committed;
   std::string metadata;
-  std::uint64_t ticket;  ///< Tells this announcement from later ones of the same partition.
+  std::uint64_t epoch;  ///< Tells this announcement from later ones of the same partition.
   std::optional<log_id> log{};
   std::optional<std::int32_t> leader_epoch{};  ///< Of the commit.
   std::optional<truncation> truncated{};
@@ -125,7 +125,7 @@ struct loaded_state {
   bool progress_is_stale = false;  ///< The changelog says that records are counted which are to run.
 };
 /// All that a partition's actor starts with.
-struct inheritance {
+struct partition_start {
   std::optional<progress> committed;
   std::optional<log_id> log{};
   carryover carried{};
@@ -146,7 +146,7 @@ struct partitions_assigned {
 /// The group waits for `release_partitions`.
 struct partitions_revoked {
   std::vector<topic_partition> partitions;
-  std::uint64_t ticket;
+  std::uint64_t revoke_id;
 };
 /// They are gone already.
 struct partitions_lost {
@@ -195,14 +195,14 @@ struct director_message : std::variant<shut_down, thread_abandoned, steer_route,
 };
 
 /// The actors of which there is one. They keep these addresses through restarts.
-namespace cast {
+namespace registered {
 inline constexpr address<director_message> director{actor_id{10}};
 inline constexpr address<committer_message> committer{actor_id{11}};
 inline constexpr address<kafka_sink_message> kafka_sink{actor_id{12}};
 inline constexpr address<coordinator_message> coordinator{actor_id{13}};
-inline constexpr address<warden_message> warden{actor_id{14}};
-/// The blueprint numbers each route's and each sink's actors from here.
+inline constexpr address<arbiter_message> isolation_arbiter{actor_id{14}};
+/// The plan numbers each route's and each sink's actors from here.
 inline constexpr std::uint64_t first_planned_id = 100;
-}  // namespace cast
+}  // namespace registered
 
 }  // namespace troupe::core

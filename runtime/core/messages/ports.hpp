@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/messages/group_protocol.hpp"
-#include "core/messages/news.hpp"
+#include "core/messages/status_updates.hpp"
 
 namespace troupe::core {
 
@@ -22,7 +22,7 @@ struct join_group {};
 /// Send an announced partition's records to this actor.
 struct fetch_for {
   topic_partition source;
-  std::uint64_t ticket;
+  std::uint64_t epoch;
   partition_address partition;
   bool head_only = false;          ///< It is a retry partition, whose records mostly wait.
   std::optional<progress> from{};  ///< What the actor takes as finished. Nothing if the group has no offset.
@@ -39,7 +39,7 @@ struct load_changed {
 };
 /// The answer to `partitions_revoked`.
 struct release_partitions {
-  std::uint64_t ticket;
+  std::uint64_t revoke_id;
 };
 /// One partition's part of a commit. It is left out if `partition` is no longer the owner.
 struct commit_entry {
@@ -56,7 +56,7 @@ struct commit_entry {
 };
 /// Is always answered with `commit_answered`.
 struct commit_order {
-  actor_id ticket;
+  actor_id commit_id;
   std::vector<commit_entry> entries;
 };
 /// Nothing more will be committed.
@@ -69,9 +69,9 @@ struct poller_message : std::variant<join_group, fetch_for, rewind_partition, lo
 
 // producer
 
-/// A record to produce, and to report under its ticket.
+/// A record to produce, and to report under its id.
 struct outgoing {
-  std::uint64_t ticket;
+  std::uint64_t delivery_id;
   std::shared_ptr<const output> record;
   packing how = packing::batched;
 };
@@ -98,11 +98,11 @@ struct producer_message : std::variant<produce_order, prepare_topic, drop_unsent
 /// Runs `work` at once on a thread that does nothing else, destroys it there, and then answers `job_done`.
 struct job {
   std::function<attempt()> work;
-  host_address reply_to{};   ///< Nobody, if no answer is wanted.
-  bool stops_calls = false;  ///< So it must not wait for their threads, if threads are scarce.
+  handler_address reply_to{};  ///< Nobody, if no answer is wanted.
+  bool stops_calls = false;    ///< So it must not wait for their threads, if threads are scarce.
 };
 
-// audience: whoever watches the consumer
+// monitor: whoever watches the consumer
 
 /// The record that a log line is about.
 struct record_tag {
@@ -129,7 +129,7 @@ struct consumer_ended {
   std::optional<std::string> failure;
 };
 
-struct audience_message : std::variant<log_line, ownership_changed, news, consumer_ended> {
+struct monitor_message : std::variant<log_line, ownership_changed, status_update, consumer_ended> {
   using variant::variant;
 };
 
@@ -138,21 +138,21 @@ namespace ports {
 inline constexpr address<poller_message> poller{actor_id{1}};
 inline constexpr address<producer_message> producer{actor_id{2}};
 inline constexpr address<job> threads{actor_id{3}};
-inline constexpr address<audience_message> audience{actor_id{4}};
+inline constexpr address<monitor_message> monitor{actor_id{4}};
 }  // namespace ports
 
 /// How the world outside reaches the actors. Any thread may use it, even after they have ended.
-class post_office {
+class message_sender {
  public:
   using deliverer = std::function<void(actor_id, event)>;
 
   /// One that drops everything.
-  post_office() = default;
-  explicit post_office(deliverer deliver) : deliver_{std::move(deliver)} {}
+  message_sender() = default;
+  explicit message_sender(deliverer deliver) : deliver_{std::move(deliver)} {}
 
   template <class Message>
   void send(address<Message> to, std::type_identity_t<Message> message) const {
-    deliver_(to.id, letter::of(std::move(message)));
+    deliver_(to.id, message::of(std::move(message)));
   }
 
  private:

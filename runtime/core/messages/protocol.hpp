@@ -10,26 +10,26 @@
 #include <variant>
 #include <vector>
 
+#include "core/actor/actor.hpp"
 #include "core/attempt/attempt.hpp"
+#include "core/attempt/proof.hpp"
+#include "core/formats/stored_formats.hpp"
 #include "core/mailbox/chunk.hpp"
+#include "core/mailbox/slot.hpp"
 #include "core/messages/controls.hpp"
 #include "core/offsets/progress.hpp"
-#include "core/attempt/proof.hpp"
-#include "core/actor/role.hpp"
-#include "core/mailbox/slot.hpp"
-#include "core/formats/stored_formats.hpp"
 
 namespace troupe::core {
 
-class flight;
+class async_attempt;
 class handoff;
 struct partition_message;
-struct host_message;
+struct handler_message;
 struct route_plan;
 
 /// A partition actor. It serves one assignment, so its address is that assignment's epoch.
 using partition_address = address<partition_message>;
-using host_address = address<host_message>;
+using handler_address = address<handler_message>;
 
 // partition
 
@@ -77,7 +77,7 @@ struct dead_letter_ruled {
 };
 /// Ties an output or an item to its record.
 struct receipt {
-  slot record = slot::none;  ///< None for an output that has been through an escrow.
+  slot record = slot::none;  ///< None for an output that has been through pending effects.
   std::int64_t offset = 0;
   std::uint64_t lane = 0;
   std::int64_t cost = 0;
@@ -127,13 +127,14 @@ struct transaction_ended {
 struct state_written {
   std::optional<failure> error;
 };
-/// From the warden. A partition begins hushed.
-enum class warden_order : std::uint8_t {
-  hush,  ///< Start nothing, and answer `fell_quiet` once nothing runs.
-  carry_on,
-  run_alone,  ///< The answer to `solitude_wanted`. It holds until `solitude_ended`.
+/// From the isolation arbiter. A partition begins hushed.
+enum class isolation_order : std::uint8_t {
+  hold_calls,  ///< Start nothing, and answer `calls_ended` once nothing runs.
+  resume_calls,
+  run_alone,  ///< The answer to `isolation_wanted`. It holds until `isolation_ended`.
 };
-/// From the warden: those of all the route's partitions here. While there are any, answer `record_succeeded`.
+/// From the isolation arbiter: those of all the route's partitions here. While there are any, answer
+/// `record_succeeded`.
 struct route_doubts {
   doubts total;
   bool after_success = false;
@@ -161,15 +162,15 @@ struct lock_returned {};
 
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
-                   output_delayed, item_refused, progress_wanted, progress_committed, warden_order, drain_order,
+                   output_delayed, item_refused, progress_wanted, progress_committed, isolation_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
                    lock_granted, lock_returned, suspects_blamed, output_refused> {
   using variant::variant;
 };
 
-// host: a handler actor or a sink actor
+// handler actor: a handler actor or a sink actor
 
-/// Only for a host that has said it is free.
+/// Only for a handler actor that has said it is free.
 struct call_order {
   std::shared_ptr<call> work;
 };
@@ -179,34 +180,34 @@ struct interrupt_call {};
 struct escalate_order {
   failure why;
 };
-/// From the host's thread.
+/// From the handler actor's thread.
 struct job_done {
   attempt result;
   duration took;
 };
 
-struct host_message : std::variant<call_order, interrupt_call, escalate_order, job_done> {
+struct handler_message : std::variant<call_order, interrupt_call, escalate_order, job_done> {
   using variant::variant;
 };
 
-/// A host can take its first call.
-struct host_ready {
-  host_address host;
+/// A handler actor can take its first call.
+struct handler_ready {
+  handler_address handler;
   partition_address serves;  ///< Nobody, unless it belongs to one partition.
 };
-/// A host's call has ended, or was given up.
+/// A handler actor's call has ended, or was given up.
 struct call_ended {
-  host_address host;
+  handler_address handler;
   attempt result;
   duration took;
   bool takes_more;
 };
-/// A host is about to destroy its instance.
-struct host_leaving {
-  host_address host;
+/// A handler actor is about to destroy its instance.
+struct handler_leaving {
+  handler_address handler;
 };
-/// What a host tells the actor that gives it work.
-using host_news = std::variant<host_ready, call_ended, host_leaving>;
+/// What a handler actor tells the actor that gives it work.
+using handler_event = std::variant<handler_ready, call_ended, handler_leaving>;
 
 // dispatcher
 
@@ -262,13 +263,13 @@ struct child_removed {
   actor_id key;
 };
 /// From any thread: an async attempt has ended.
-struct flight_landed {
-  std::shared_ptr<flight> which;
+struct attempt_completed {
+  std::shared_ptr<async_attempt> which;
   attempt result;
   bool call_threw;
 };
-/// From any thread: the `landing_strip` has one more run.
-struct strip_occupied {};
+/// From any thread: the `completed_queue` has one more run.
+struct completions_queued {};
 /// Under a dead-letter cap, a partition asks before each.
 struct dead_letter_wanted {
   partition_address partition;
@@ -279,10 +280,10 @@ struct suspect_discarded {
   slot which;
 };
 
-struct dispatcher_message
-    : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
-                   pool_started, child_removed, host_news, flight_landed, strip_occupied, dead_letter_wanted,
-                   route_controls, interrupt_record, suspects_blamed, suspect_discarded, overdraft_changed> {
+struct dispatcher_message : std::variant<partition_opened, work_offered, work_granted, interrupt_partition,
+                                         retire_handler, lease_changed, pool_started, child_removed, handler_event,
+                                         attempt_completed, completions_queued, dead_letter_wanted, route_controls,
+                                         interrupt_record, suspects_blamed, suspect_discarded, overdraft_changed> {
   using variant::variant;
 };
 
@@ -308,7 +309,7 @@ struct keeper_message : std::variant<outboxes_delivered, inbox_tidied> {
 /// How to start a child, again and again.
 struct child_plan {
   std::string name;
-  std::function<std::unique_ptr<role>()> make;
+  std::function<std::unique_ptr<actor>()> make;
   actor_id fixed_id = actor_id::nobody;  ///< Where others expect it, if they do.
   bool vital = false;                    ///< If it fails, so does its supervisor.
 };
@@ -344,7 +345,7 @@ struct items_blamed {
   const route_plan* route;
 };
 
-struct sink_queue_message : std::variant<items_sent, flush_items, out_of_credit, host_news, items_blamed> {
+struct sink_queue_message : std::variant<items_sent, flush_items, out_of_credit, handler_event, items_blamed> {
   using variant::variant;
 };
 
@@ -378,7 +379,7 @@ enum class write_fault : std::uint8_t {
 };
 /// From the producer: how one `produce_order` entry ended.
 struct delivery_report {
-  std::uint64_t ticket;
+  std::uint64_t delivery_id;
   std::string error{};  ///< Empty once the brokers have the record.
   write_fault fault = write_fault::cluster;
   packing travelled = packing::batched;

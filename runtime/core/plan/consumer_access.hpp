@@ -3,14 +3,14 @@
 
 #include <troupe/consumer.hpp>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 
 namespace troupe::detail {
 
 /// A friend of `consumer`.
 struct consumer_access {
   /// Null before the start.
-  static core::blueprint_ptr plan(const consumer& running);
+  static core::plan_ptr plan(const consumer& running);
 };
 
 }  // namespace troupe::detail

@@ -6,8 +6,8 @@
 #include <charconv>
 #include <regex>
 
-#include "core/base/checksum.hpp"
 #include "core/attempt/outputs.hpp"
+#include "core/base/checksum.hpp"
 
 namespace troupe::core {
 namespace {
@@ -28,9 +28,9 @@ std::string cut(std::string_view source, std::string_view suffix) {
   return fmt::format("{}-{:08x}{}", source.substr(0, kept_of_a_long_name), checksum(source), suffix);
 }
 
-std::string name_of(std::string_view source, std::string_view role, std::string_view group) {
-  std::string whole = fmt::format("{}{}{}", source, role, group_suffix(group));
-  return whole.size() <= longest_topic_name ? whole : cut(source, fmt::format("{}-for-{:08x}", role, checksum(group)));
+std::string name_of(std::string_view source, std::string_view actor, std::string_view group) {
+  std::string whole = fmt::format("{}{}{}", source, actor, group_suffix(group));
+  return whole.size() <= longest_topic_name ? whole : cut(source, fmt::format("{}-for-{:08x}", actor, checksum(group)));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ std::string prefix_of(const record& given, const route_options& route) {
 }  // namespace
 
 void lane_state::enter(const record& given) {
-  if (prefix_.empty()) prefix_ = prefix_of(given, scene_.route.options());
+  if (prefix_.empty()) prefix_ = prefix_of(given, environment_.route.options());
 }
 
 state_writes lane_state::take(bool succeeded) {
@@ -40,7 +40,7 @@ std::optional<std::string> lane_state::get(std::string_view name) {
     if (const auto found = layer->find(key); found != layer->end()) return found->second;
   }
   try {
-    return scene_.state->get(key);
+    return environment_.state->get(key);
   } catch (const state_unavailable&) {
     unread_ = true;
     throw;
@@ -50,9 +50,9 @@ std::optional<std::string> lane_state::get(std::string_view name) {
 void lane_state::write(std::string_view name, std::optional<std::string> value) {
   std::string key = std::string{prefix_}.append(name);
   const std::size_t size = wire_size({}) + key.size() + (value ? value->size() : 0);
-  if (size > scene_.plan->tuning.largest_output) {
+  if (size > environment_.plan->tuning.largest_output) {
     throw invalid_output{fmt::format("cannot keep {} bytes of state under one name: message.max.bytes is {}; keep less",
-                                     size, scene_.plan->tuning.largest_output)};
+                                     size, environment_.plan->tuning.largest_output)};
   }
   writes_[std::move(key)] = std::move(value);
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <troupe/state.hpp>
 
-#include "core/attempt/backdrop.hpp"
+#include "core/attempt/call_environment.hpp"
 
 namespace troupe::core {
 
@@ -13,7 +13,7 @@ namespace troupe::core {
 /// succeeded, since their partition has yet to hear of them.
 class lane_state final : public state {
  public:
-  explicit lane_state(const backdrop& scene) : scene_{scene} {}
+  explicit lane_state(const call_environment& environment) : environment_{environment} {}
 
   /// Scopes it to this record's lane, unless the attempt has done so already.
   void enter(const record& given);
@@ -33,7 +33,7 @@ class lane_state final : public state {
  private:
   void write(std::string_view name, std::optional<std::string> value);
 
-  const backdrop& scene_;
+  const call_environment& environment_;
   std::string prefix_;
   state_writes writes_;
   state_writes earlier_;

@@ -79,7 +79,7 @@ std::vector<list_ptr> lists_to_commit(std::span<const core::commit_entry> entrie
 
 std::optional<core::commit_answered> commit_sender::send(const core::commit_order& order, rd_kafka_t& client,
                                                          rd_kafka_queue_t& replies) {
-  const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
+  const auto at_once = [&](const char* error) { return core::commit_answered{order.commit_id, false, error}; };
   if (order.entries.empty()) return at_once("");
   if (events_due_ > 0) return at_once("an earlier commit has no answer yet");  // That of a committer that crashed.
   if (rd_kafka_assignment_lost(&client) != 0) return at_once("the partitions are lost");
@@ -112,7 +112,7 @@ std::optional<core::commit_answered> commit_sender::take(rd_kafka_event_t& event
 
 std::optional<core::commit_answered> commit_sender::give_up() {
   if (std::exchange(events_due_, 0) == 0) return std::nullopt;
-  return core::commit_answered{answer_.ticket, false, "the client was replaced"};
+  return core::commit_answered{answer_.commit_id, false, "the client was replaced"};
 }
 
 void commit_sender::note(rd_kafka_resp_err_t error) {

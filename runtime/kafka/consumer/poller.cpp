@@ -7,11 +7,11 @@
 #include <stdexcept>
 #include <thread>
 
-#include "kafka/consumer/intake.hpp"
+#include "kafka/consumer/fetch_control.hpp"
+#include "kafka/consumer/membership.hpp"
 #include "kafka/consumer/offsets.hpp"
 #include "kafka/consumer/rebalance.hpp"
-#include "kafka/consumer/retry_scout.hpp"
-#include "kafka/consumer/standing.hpp"
+#include "kafka/consumer/retry_topic_watcher.hpp"
 #include "kafka/consumer/subscription.hpp"
 #include "kafka/producer/transactor.hpp"
 #include "workers/inbox.hpp"
@@ -35,7 +35,7 @@ constexpr auto rejoin_pause = 1s;
 
 class poller::loop {
  public:
-  loop(properties settings, const properties& producer_settings, core::blueprint_ptr plan, core::post_office actors,
+  loop(properties settings, const properties& producer_settings, core::plan_ptr plan, core::message_sender actors,
        reporter reports, pulse_listener listener)
       : settings_{std::move(settings)},
         plan_{std::move(plan)},
@@ -43,7 +43,7 @@ class poller::loop {
         reports_{std::move(reports)},
         listener_{std::move(listener)},
         subscription_{plan_, settings_},
-        scout_{plan_, producer_settings, reports_, closing_} {
+        retry_topics_{plan_, producer_settings, reports_, closing_} {
     if (plan_->tuning.transactions)
       transactor_.emplace(with_transactional_id(producer_settings, settings_), plan_, actors_, reports_);
     connect();
@@ -69,7 +69,7 @@ class poller::loop {
   // Replaces the client, if there is one. Throws `std::runtime_error`.
   void connect() {
     client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
-    intake_ = std::make_unique<intake>(settings_, plan_, actors_, reports_, [this] { inbox_.ring(); });
+    fetching_ = std::make_unique<fetch_control>(settings_, plan_, actors_, reports_, [this] { inbox_.ring(); });
     rd_kafka_poll_set_consumer(fresh.get());
     events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
     client_ = std::move(fresh);
@@ -80,11 +80,11 @@ class poller::loop {
     workers::name_this_thread("troupe-poller");
     bool busy = false;
     while (phase_ != phase::ended) {
-      for (auto& mail : inbox_.take(busy ? 0ms : intake_->under_pressure() ? 20ms : 100ms)) {
+      for (auto& mail : inbox_.take(busy ? 0ms : fetching_->under_pressure() ? 20ms : 100ms)) {
         std::visit([this](auto& message) { on(message); }, mail);
       }
       while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
-      while (const event_ptr error = intake_->next_error()) on_error(*error);
+      while (const event_ptr error = fetching_->next_error()) on_error(*error);
       if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
@@ -94,15 +94,15 @@ class poller::loop {
       if (phase_ == phase::member) read_offsets();
       if (phase_ == phase::member) look_for_retry_topics();
       const core::time_point now = clock::now();
-      busy = phase_ == phase::member && intake_->serve(now);
-      if (standing_.is_due(now)) pulse(now);
+      busy = phase_ == phase::member && fetching_->serve(now);
+      if (membership_.is_due(now)) pulse(now);
     }
   }
 
   void pulse(core::time_point now) {
     const bool may_join_silently = phase_ == phase::member && speaks_kip_848(settings_);
-    if (may_join_silently && !standing_.joined()) standing_.note_epoch(has_member_epoch(*client_));
-    listener_(standing_.pulse(intake_->opening(), now));
+    if (may_join_silently && !membership_.joined()) membership_.note_epoch(has_member_epoch(*client_));
+    listener_(membership_.pulse(fetching_->opening(), now));
   }
 
   void on(core::poller_message& mail) {
@@ -111,7 +111,7 @@ class poller::loop {
 
   void on(core::join_group /*unused*/) {
     release();
-    intake_->restart();
+    fetching_->restart();
     if (transactor_) transactor_->warm_up();
     if (phase_ == phase::outside) join();
   }
@@ -129,48 +129,48 @@ class poller::loop {
   void look_for_retry_topics() {
     if (searching_ || clock::now() < next_search_) return;
     next_search_ = clock::now() + search_interval;
-    std::set<std::string> sources = intake_->topics();
+    std::set<std::string> sources = fetching_->topics();
     std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
     if (sources.empty()) return;
     searching_ = true;
-    control_.post([this, sources = std::move(sources)] { inbox_.post(scout_.look(*client_, sources)); });
+    control_.post([this, sources = std::move(sources)] { inbox_.post(retry_topics_.look(*client_, sources)); });
   }
 
   void on(const partition_counts& retry_topics) {
     searching_ = false;
-    if (phase_ == phase::member && !revoking_) intake_->follow(retry_topics);
+    if (phase_ == phase::member && !revoking_) fetching_->follow(retry_topics);
   }
 
-  void on(const core::fetch_for& request) { intake_->open(request); }
-  void on(const core::rewind_partition& request) { intake_->rewind(request); }
-  void on(const core::load_changed& report) { intake_->charge(report); }
+  void on(const core::fetch_for& request) { fetching_->open(request); }
+  void on(const core::rewind_partition& request) { fetching_->rewind(request); }
+  void on(const core::load_changed& report) { fetching_->charge(report); }
 
   void on(core::release_partitions answer) {
-    if (answer.ticket == revokes_) release();
+    if (answer.revoke_id == revokes_) release();
   }
 
   void renew_if_evicted() {
     if (!transactor_ || phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return;
-    if (intake_->partitions().empty() || !transactor_->was_evicted(*client_)) return;
+    if (fetching_->partitions().empty() || !transactor_->was_evicted(*client_)) return;
     reports_.log({log_level::warning, "the group dropped this member during a rebalance, so it joins again"});
-    disown(intake_->partitions());
+    disown(fetching_->partitions());
     close(phase::renewing);
   }
 
   void disown(std::vector<topic_partition> partitions) {
-    intake_->disown(partitions);
+    fetching_->disown(partitions);
     tell_lost(std::move(partitions));
   }
 
   void on(core::commit_order& order) {
     renew_if_evicted();
-    std::erase_if(order.entries, [this](const auto& each) { return !intake_->owns(each.partition, each.source); });
+    std::erase_if(order.entries, [this](const auto& each) { return !fetching_->owns(each.partition, each.source); });
     tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
                                : commits_.send(order, *client_, *events_));
   }
 
   void tell_committer(std::optional<core::commit_answered> answer) {
-    if (answer) actors_.send(core::cast::committer, std::move(*answer));
+    if (answer) actors_.send(core::registered::committer, std::move(*answer));
   }
 
   void on(core::leave_group /*unused*/) {
@@ -194,7 +194,7 @@ class poller::loop {
     renew_at_ = std::min(renew_at_, clock::now() + rejoin_pause + (outdated_ ? time_to_be_forgotten(settings_) : 0ms));
     if (clock::now() < renew_at_) return;
     renew_at_ = core::never;
-    tell_lost(intake_->partitions());
+    tell_lost(fetching_->partitions());
     tell_committer(commits_.give_up());
     revoking_.reset();
     outdated_ = false;
@@ -227,7 +227,7 @@ class poller::loop {
     }
     if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
       return reports_.report(read.error, "while reading the group's offsets");
-    if (!read.partitions.empty()) intake_->announce(std::move(read.partitions), logs_);
+    if (!read.partitions.empty()) fetching_->announce(std::move(read.partitions), logs_);
   }
 
   // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
@@ -236,7 +236,7 @@ class poller::loop {
     const char* when = time_to_be_forgotten(settings_) > 0s ? " once its session has ended" : "";
     reports_.log({log_level::warning,
                   fmt::format("the topic {} was deleted and made anew, so this member joins again{}", topic, when)});
-    std::vector<topic_partition> gone = intake_->partitions();
+    std::vector<topic_partition> gone = fetching_->partitions();
     std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
     disown(std::move(gone));
     outdated_ = true;
@@ -245,7 +245,7 @@ class poller::loop {
   void serve(event_ptr event) {
     if (phase_ < phase::renewing || !is_rebalance(*event)) return on_event(*event);
     const auto pass = [this](rd_kafka_event_t& other) {
-      is_rebalance(other) ? disown(intake_->partitions()) : on_event(other);
+      is_rebalance(other) ? disown(fetching_->partitions()) : on_event(other);
     };
     on_event(*last_rebalance(*client_, *events_, std::move(event), pass));
   }
@@ -272,35 +272,35 @@ class poller::loop {
     // "All brokers are down" follows the error that says why.
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) return;
     reports_.report(code, rd_kafka_event_error_string(&event));
-    standing_.note_error(rd_kafka_event_error_string(&event), clock::now());
+    membership_.note_error(rd_kafka_event_error_string(&event), clock::now());
   }
 
   void on_fatal_error() {
     const std::optional<std::string> why{reason_to_join_later(*client_)};
     if (!why) return fail(fatal_error_of(*client_));
     reports_.log({log_level::warning, *why, "refusals of the group"});
-    standing_.note_error(*why, clock::now());
-    disown(intake_->partitions());
+    membership_.note_error(*why, clock::now());
+    disown(fetching_->partitions());
     if (phase_ == phase::member) phase_ = phase::renewing;
   }
 
   // The new partitions are fetched once their offsets are read, and their retry partitions once those are found.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
-    if (transactor_ && intake_->partitions().empty()) transactor_->note_member(*client_);
-    intake_->add(partitions_in(list));
+    if (transactor_ && fetching_->partitions().empty()) transactor_->note_member(*client_);
+    fetching_->add(partitions_in(list));
     next_search_ = {};
     check_answer(answer_assignment(*client_));
-    standing_.assigned(elements(list).size(), clock::now());
-    actors_.send(core::cast::committer, core::membership_proven{clock::now()});
+    membership_.assigned(elements(list).size(), clock::now());
+    actors_.send(core::registered::committer, core::membership_proven{clock::now()});
   }
 
   void on_revoke(const rd_kafka_topic_partition_list_t& list) {
-    std::vector<topic_partition> partitions = intake_->with_followers(partitions_in(list));
-    intake_->hold(partitions);
+    std::vector<topic_partition> partitions = fetching_->with_followers(partitions_in(list));
+    fetching_->hold(partitions);
     revoking_ = partitions;
     if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
-    standing_.revoked(elements(list).size(), clock::now());
-    actors_.send(core::cast::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
+    membership_.revoked(elements(list).size(), clock::now());
+    actors_.send(core::registered::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
   }
 
   void lose(std::vector<topic_partition> partitions) {
@@ -309,15 +309,15 @@ class poller::loop {
   }
 
   void tell_lost(std::vector<topic_partition> partitions) {
-    if (phase_ < phase::leaving) standing_.lost(partitions.size(), clock::now());
-    actors_.send(core::cast::coordinator, core::partitions_lost{std::move(partitions)});
+    if (phase_ < phase::leaving) membership_.lost(partitions.size(), clock::now());
+    actors_.send(core::registered::coordinator, core::partitions_lost{std::move(partitions)});
   }
 
   // Answers the revoke that the group is waiting on, if there is one.
   void release() {
     const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
     if (!partitions) return;
-    intake_->remove(*partitions);
+    fetching_->remove(*partitions);
     check_answer(answer_revoke(*client_));
   }
 
@@ -329,10 +329,10 @@ class poller::loop {
 
   void read_offsets() {
     if (clock::now() < next_read_) return;
-    intake::offset_query query =
-        intake_->unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
+    fetch_control::offset_query query =
+        fetching_->unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
     if (query.wanted.empty() && clock::now() < next_survey_) return;
-    std::set<std::string> topics = intake_->topics();
+    std::set<std::string> topics = fetching_->topics();
     if (topics.empty()) return;
     next_read_ = core::never;
     control_.post([this, query = std::move(query), topics = std::move(topics)]() mutable {
@@ -348,26 +348,26 @@ class poller::loop {
   // This member can do no more. librdkafka sends no revoke for that.
   void fail(std::string why) {
     failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
-    tell_lost(intake_->partitions());
-    actors_.send(core::cast::director, core::shut_down{std::move(why)});
-    intake_->hold(intake_->partitions());
+    tell_lost(fetching_->partitions());
+    actors_.send(core::registered::director, core::shut_down{std::move(why)});
+    fetching_->hold(fetching_->partitions());
   }
 
   properties settings_;
-  core::blueprint_ptr plan_;
-  core::post_office actors_;
+  core::plan_ptr plan_;
+  core::message_sender actors_;
   reporter reports_;
   pulse_listener listener_;
   std::atomic<bool> closing_{false};
   subscription subscription_;
-  retry_scout scout_;
+  retry_topic_watcher retry_topics_;
   std::optional<transactor> transactor_;
   workers::inbox<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> inbox_;
   client_ptr client_;
   queue_ptr events_;
-  std::unique_ptr<intake> intake_;
+  std::unique_ptr<fetch_control> fetching_;
   log_register logs_;
-  standing standing_;
+  membership membership_;
   workers::serial_queue control_{"troupe-control"};
 
   phase phase_ = phase::outside;
@@ -384,8 +384,8 @@ class poller::loop {
   std::thread thread_;
 };
 
-poller::poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
-               core::post_office actors, std::function<void(const core::log_line&)> log, pulse_listener listener)
+poller::poller(const properties& settings, const properties& producer_settings, core::plan_ptr plan,
+               core::message_sender actors, std::function<void(const core::log_line&)> log, pulse_listener listener)
     : loop_{std::make_unique<loop>(settings, producer_settings, std::move(plan), std::move(actors),
                                    reporter{std::move(log)}, std::move(listener))} {}
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "core/plan/blueprint.hpp"
 #include "core/messages/ports.hpp"
+#include "core/plan/plan.hpp"
 #include "kafka/client/properties.hpp"
 
 namespace troupe::kafka {
@@ -18,8 +18,8 @@ class poller {
 
   /// Joins no group until it is told to. Throws `std::runtime_error` if librdkafka refuses the settings. Retry
   /// topics are created, and transactions written, with `producer_settings`.
-  poller(const properties& settings, const properties& producer_settings, core::blueprint_ptr plan,
-         core::post_office actors, std::function<void(const core::log_line&)> log, pulse_listener listener);
+  poller(const properties& settings, const properties& producer_settings, core::plan_ptr plan,
+         core::message_sender actors, std::function<void(const core::log_line&)> log, pulse_listener listener);
   poller(const poller&) = delete;
   poller& operator=(const poller&) = delete;
   poller(poller&&) = delete;

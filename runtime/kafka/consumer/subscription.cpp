@@ -16,7 +16,7 @@ constexpr std::chrono::seconds pause_after_no_listing{1};
 
 }  // namespace
 
-subscription::subscription(core::blueprint_ptr plan, const properties& settings) : plan_{std::move(plan)} {
+subscription::subscription(core::plan_ptr plan, const properties& settings) : plan_{std::move(plan)} {
   if (std::ranges::none_of(plan_->routes, [](const auto& route) { return route.matches != nullptr; })) return;
   const std::chrono::milliseconds refresh{std::stol(settings.at("topic.metadata.refresh.interval.ms"))};
   interval_ = refresh.count() > 0 ? refresh : std::chrono::milliseconds::max();

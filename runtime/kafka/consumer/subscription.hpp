@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 #include "kafka/client/reporter.hpp"
 
 namespace troupe::kafka {
@@ -23,7 +23,7 @@ struct topics_listed {
 /// partitions follow those of their sources.
 class subscription {
  public:
-  subscription(core::blueprint_ptr plan, const properties& settings);
+  subscription(core::plan_ptr plan, const properties& settings);
 
   /// There is a new client, which has subscribed to nothing.
   void restart();
@@ -35,7 +35,7 @@ class subscription {
   [[nodiscard]] std::optional<std::string> update(rd_kafka_t& client, topics_listed listed, const reporter& reports);
 
  private:
-  core::blueprint_ptr plan_;
+  core::plan_ptr plan_;
   std::optional<std::chrono::milliseconds> interval_;  // Nothing if no route has a pattern.
   std::optional<std::set<std::string>> topics_;
   core::time_point next_look_{};

@@ -18,7 +18,7 @@ bool pacer::queue::holds_back() const { return unanswered > most_without_spinnin
 
 time_point pacer::queue::due() const {
   if (waiting.records.empty()) return never;
-  return holds_back() ? last_wave + patience : time_point{};
+  return holds_back() ? last_wave + longest_wait : time_point{};
 }
 
 void pacer::add(produce_order order) {
@@ -35,7 +35,7 @@ produce_order pacer::release_due_by(time_point limit, time_point now) {
     if (each.waiting.records.empty() || each.due() > limit) continue;
     if (each.holds_back()) {
       each.overdue = each.unanswered;
-      each.first_timely = each.waiting.records.front().ticket;
+      each.first_timely = each.waiting.records.front().delivery_id;
     }
     std::vector<outgoing>& waiting = each.waiting.records;
     auto end = waiting.begin();
@@ -50,11 +50,11 @@ produce_order pacer::release_due_by(time_point limit, time_point now) {
   return wave;
 }
 
-void pacer::answered(std::string_view topic, std::uint64_t ticket) {
+void pacer::answered(std::string_view topic, std::uint64_t delivery_id) {
   const auto found = topics_.find(topic);
   if (found == topics_.end()) return;
   queue& own = found->second;
-  if (ticket < own.first_timely) --own.overdue;
+  if (delivery_id < own.first_timely) --own.overdue;
   if (--own.unanswered == 0 && own.waiting.records.empty()) topics_.erase(found);
 }
 

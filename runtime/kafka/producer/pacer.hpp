@@ -20,16 +20,16 @@ class pacer {
  public:
   /// A partition that does not answer holds the rest of its topic up once, for this long at most. The topic is then not
   /// paced until the overdue records are answered.
-  static constexpr std::chrono::seconds patience{1};
+  static constexpr std::chrono::seconds longest_wait{1};
 
-  /// Tickets must rise.
+  /// Ids must rise.
   void add(produce_order order);
   /// What may be sent now, in order within each topic.
   [[nodiscard]] produce_order release(time_point now);
   /// All that waits, in the same order.
   [[nodiscard]] produce_order release_all(time_point now);
   /// A record that was released has its result.
-  void answered(std::string_view topic, std::uint64_t ticket);
+  void answered(std::string_view topic, std::uint64_t delivery_id);
   /// When `release` has something, if no answer comes before.
   [[nodiscard]] time_point next_release() const;
 
@@ -38,7 +38,7 @@ class pacer {
     produce_order waiting;
     std::size_t unanswered = 0;
     time_point last_wave{};
-    std::size_t overdue = 0;  // Unanswered records with tickets below `first_timely`.
+    std::size_t overdue = 0;  // Unanswered records with ids below `first_timely`.
     std::uint64_t first_timely = 0;
 
     [[nodiscard]] bool holds_back() const;

@@ -10,10 +10,10 @@
 #include <stdexcept>
 #include <thread>
 
-#include "kafka/producer/batch_sizes.hpp"
-#include "kafka/producer/pacer.hpp"
-#include "kafka/producer/compression.hpp"
 #include "kafka/admin/topic_maker.hpp"
+#include "kafka/producer/batch_sizes.hpp"
+#include "kafka/producer/compression.hpp"
+#include "kafka/producer/pacer.hpp"
 #include "kafka/producer/write_errors.hpp"
 #include "workers/inbox.hpp"
 #include "workers/serial_queue.hpp"
@@ -40,7 +40,7 @@ struct limit_found {
 
 class producer::loop {
  public:
-  loop(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter reports)
+  loop(properties settings, core::plan_ptr plan, core::message_sender actors, reporter reports)
       : settings_{std::move(settings)},
         plan_{std::move(plan)},
         actors_{std::move(actors)},
@@ -68,7 +68,7 @@ class producer::loop {
 
   void post(core::prepare_topic request) {
     admin_.post([this, request = std::move(request)] {
-      if (!closing_) actors_.send(core::cast::kafka_sink, topics_.prepare(request));
+      if (!closing_) actors_.send(core::registered::kafka_sink, topics_.prepare(request));
     });
   }
 
@@ -91,7 +91,7 @@ class producer::loop {
       sizes_.add(pacer_.release(clock::now()), clock::now());
       for (std::string& topic : sizes_.take_questions()) ask_for_limit(std::move(topic));
       for (const auto& [size, wave] : sizes_.release()) send(size, wave);
-      if (!reports_due_.reports.empty()) actors_.send(core::cast::kafka_sink, std::exchange(reports_due_, {}));
+      if (!reports_due_.reports.empty()) actors_.send(core::registered::kafka_sink, std::exchange(reports_due_, {}));
     }
     for (const auto& [size, each] : std::exchange(links_, {})) purge(each);
   }
@@ -131,9 +131,9 @@ class producer::loop {
   void drop_unsent() {
     take_mail(0ms);  // An order may have come just before the flag.
     sizes_.add(pacer_.release_all(clock::now()), clock::now());
-    for (const auto& [ticket, record, how] : sizes_.drop().records) {
-      pacer_.answered(record->topic, ticket);
-      reports_due_.reports.push_back(report_of(ticket, RD_KAFKA_RESP_ERR__PURGE_QUEUE));
+    for (const auto& [delivery_id, record, how] : sizes_.drop().records) {
+      pacer_.answered(record->topic, delivery_id);
+      reports_due_.reports.push_back(report_of(delivery_id, RD_KAFKA_RESP_ERR__PURGE_QUEUE));
     }
     for (const auto& [size, each] : std::exchange(links_, {})) purge(each);
   }
@@ -141,14 +141,14 @@ class producer::loop {
   void send(std::size_t batch_size, const core::produce_order& wave) {
     for (const core::outgoing& each : wave.records) {
       const core::packing how = packing_of(each);
-      if (how != core::packing::batched) unbatched_[each.ticket] = {each.ticket, each.record, how};
+      if (how != core::packing::batched) unbatched_[each.delivery_id] = {each.delivery_id, each.record, how};
       rd_kafka_t* client = client_for(how == core::packing::batched ? batch_size
                                       : how == core::packing::alone ? alone
                                                                     : alone_and_compressed);
       if (client == nullptr) {
-        report(each.record->topic, {each.ticket, trouble_});
-      } else if (const auto error = produce(*client, *each.record, std::bit_cast<void*>(each.ticket))) {
-        report(each.record->topic, report_of(each.ticket, error));
+        report(each.record->topic, {each.delivery_id, trouble_});
+      } else if (const auto error = produce(*client, *each.record, std::bit_cast<void*>(each.delivery_id))) {
+        report(each.record->topic, report_of(each.delivery_id, error));
       }
     }
   }
@@ -160,12 +160,12 @@ class producer::loop {
   }
 
   void report(std::string_view topic, core::delivery_report result) {
-    if (const auto sent = unbatched_.extract(result.ticket)) {
+    if (const auto sent = unbatched_.extract(result.delivery_id)) {
       result.travelled = sent.mapped().how;
       if (result.error.empty() && result.travelled == core::packing::alone)
         plan_->rules->note_taken(*sent.mapped().record);
     }
-    pacer_.answered(topic, result.ticket);
+    pacer_.answered(topic, result.delivery_id);
     sizes_.answered(topic, !result.error.empty());
     reports_due_.reports.push_back(std::move(result));
   }
@@ -229,8 +229,8 @@ class producer::loop {
   }
 
   properties settings_;
-  core::blueprint_ptr plan_;
-  core::post_office actors_;
+  core::plan_ptr plan_;
+  core::message_sender actors_;
   reporter reports_;
   workers::inbox<std::variant<core::produce_order, limit_found>> inbox_;
   std::atomic<bool> closing_{false};
@@ -238,7 +238,7 @@ class producer::loop {
   topic_maker topics_;
   workers::serial_queue admin_{"troupe-admin"};
   std::map<std::size_t, link> links_;
-  std::map<std::uint64_t, core::outgoing> unbatched_;  // In flight, by ticket.
+  std::map<std::uint64_t, core::outgoing> unbatched_;  // In flight, by id.
   core::pacer pacer_;
   core::batch_sizes sizes_;
   std::set<std::string> unreadable_;  // Topics whose limit this user may not read.
@@ -248,7 +248,7 @@ class producer::loop {
   std::thread thread_;
 };
 
-producer::producer(properties settings, core::blueprint_ptr plan, core::post_office actors,
+producer::producer(properties settings, core::plan_ptr plan, core::message_sender actors,
                    std::function<void(const core::log_line&)> log)
     : loop_{std::make_unique<loop>(std::move(settings), std::move(plan), std::move(actors), reporter{std::move(log)})} {
 }

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 #include "kafka/client/properties.hpp"
 
 namespace troupe::kafka {
@@ -12,7 +12,7 @@ namespace troupe::kafka {
 /// Serves `ports::producer`. It connects when there is first something to write, and again after a fatal error.
 class producer {
  public:
-  producer(properties settings, core::blueprint_ptr plan, core::post_office actors,
+  producer(properties settings, core::plan_ptr plan, core::message_sender actors,
            std::function<void(const core::log_line&)> log);
   producer(const producer&) = delete;
   producer& operator=(const producer&) = delete;

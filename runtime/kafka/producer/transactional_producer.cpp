@@ -7,10 +7,10 @@
 #include <stdexcept>
 #include <thread>
 
-#include "core/formats/dead_letter.hpp"
 #include "core/attempt/outputs.hpp"
-#include "kafka/producer/compression.hpp"
+#include "core/formats/dead_letter.hpp"
 #include "kafka/consumer/offsets.hpp"
+#include "kafka/producer/compression.hpp"
 #include "kafka/producer/write_errors.hpp"
 #include "workers/within.hpp"
 
@@ -56,7 +56,7 @@ std::optional<std::string> fix_for(rd_kafka_resp_err_t error, const std::string&
 
 }  // namespace
 
-transactional_producer::transactional_producer(properties settings, core::blueprint_ptr plan, reporter& reports,
+transactional_producer::transactional_producer(properties settings, core::plan_ptr plan, reporter& reports,
                                                const std::atomic<bool>& closing)
     : settings_{std::move(settings)},
       plan_{std::move(plan)},
@@ -117,22 +117,22 @@ void transactional_producer::initialise() {
   throw failed{*hopeless_};
 }
 
-rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_entry> entries, const membership& group,
-                                                   core::commit_answered& answer) {
-  std::deque<parcel> parcels;
+rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_entry> entries,
+                                                   const group_generation& group, core::commit_answered& answer) {
+  std::deque<sent_output> sent;
   bool began = false;
   try {
     if (hopeless_) throw failed{*hopeless_};
     for (const core::commit_entry& entry : entries) {
       core::transaction_ended& end = answer.transactions[entry.source];
       prepare_topics(entry, end);
-      for (const core::pending_output& each : entry.outputs) parcels.push_back({&each, &entry, &end});
+      for (const core::pending_output& each : entry.outputs) sent.push_back({&each, &entry, &end});
     }
-    compress_if_needed(parcels);
+    compress_if_needed(sent);
     initialise();
     began = true;
     insist(rd_kafka_begin_transaction);
-    for (auto next = parcels.begin(); next != parcels.end() && !undelivered_; ++next) send(*next);
+    for (auto next = sent.begin(); next != sent.end() && !undelivered_; ++next) send(*next);
     // Early, since the next rebalance makes the brokers refuse this generation.
     for (list_ptr& offsets : lists_to_commit(entries, plan_->group)) {
       if (!undelivered_) send_offsets(std::move(offsets), group);
@@ -187,8 +187,8 @@ void transactional_producer::prepare_topics(const core::commit_entry& entry, cor
 }
 
 // That is slow, so other transactions go back to the user's setting.
-void transactional_producer::compress_if_needed(const std::deque<parcel>& parcels) {
-  const bool needed = !too_large_.empty() && std::ranges::any_of(parcels, [this](const parcel& each) {
+void transactional_producer::compress_if_needed(const std::deque<sent_output>& sent) {
+  const bool needed = !too_large_.empty() && std::ranges::any_of(sent, [this](const sent_output& each) {
     const auto limit = too_large_.find(each.output->record.topic);
     return limit != too_large_.end() && core::wire_size(each.output->record) >= limit->second;
   });
@@ -208,7 +208,7 @@ void transactional_producer::heed_limits_of(const std::string& topic) {
   disconnect();
 }
 
-void transactional_producer::send(parcel& next) {
+void transactional_producer::send(sent_output& next) {
   const output& record = next.output->record;
   const bool is_emitted = next.output->kind == core::output_kind::emitted;
   const auto own = is_emitted ? own_topics_.end() : own_topics_.find(record.topic);
@@ -226,7 +226,7 @@ void transactional_producer::send(parcel& next) {
 
 // librdkafka applies no timeout while it looks for the group's coordinator, and can stop looking when that broker dies.
 void transactional_producer::send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets,
-                                          const membership& group) {
+                                          const group_generation& group) {
   const std::chrono::milliseconds limit{std::stol(settings_.at("transaction.timeout.ms")) + call_timeout_ms};
   insist([&](rd_kafka_t* /*client*/) {
     std::optional<error_ptr> answer = workers::within(limit, [client = client_, offsets, group] {
@@ -265,7 +265,7 @@ void transactional_producer::take_reports(rd_kafka_event_t& event) {
   unreported_ -= batch.size();
   const bool singly = is_judged_singly(batch);
   for (const rd_kafka_message_t* message : batch) {
-    const parcel& reported = *static_cast<const parcel*>(message->_private);
+    const sent_output& reported = *static_cast<const sent_output*>(message->_private);
     if (const rd_kafka_resp_err_t error = delivery_error(*message); error != RD_KAFKA_RESP_ERR_NO_ERROR) {
       refuse(reported, error, singly);
     } else if (reported.output->kind == core::output_kind::changelog) {
@@ -274,7 +274,7 @@ void transactional_producer::take_reports(rd_kafka_event_t& event) {
   }
 }
 
-void transactional_producer::refuse(const parcel& refused, rd_kafka_resp_err_t error, bool is_judged_singly) {
+void transactional_producer::refuse(const sent_output& refused, rd_kafka_resp_err_t error, bool is_judged_singly) {
   const output& record = refused.output->record;
   const core::delivery_report report = report_of(0, error);
   const std::size_t size = core::wire_size(record);

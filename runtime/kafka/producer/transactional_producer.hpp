@@ -11,21 +11,20 @@
 #include <string>
 #include <vector>
 
-#include "core/plan/blueprint.hpp"
+#include "core/plan/plan.hpp"
 #include "kafka/admin/topic_maker.hpp"
 
 namespace troupe::kafka {
 
 /// A member's id and generation at one moment.
-using membership = std::shared_ptr<const rd_kafka_consumer_group_metadata_t>;
+using group_generation = std::shared_ptr<const rd_kafka_consumer_group_metadata_t>;
 
 /// Repeats a call after a retriable error, aborts after an abortable one, and makes a new client after a fatal one:
 /// brokers also fence a producer whose transaction merely timed out. One thread uses it.
 class transactional_producer {
  public:
   /// Calls give up soon after `closing` is set.
-  transactional_producer(properties settings, core::blueprint_ptr plan, reporter& reports,
-                         const std::atomic<bool>& closing);
+  transactional_producer(properties settings, core::plan_ptr plan, reporter& reports, const std::atomic<bool>& closing);
 
   /// Does nothing if it is connected.
   void connect();
@@ -33,14 +32,14 @@ class transactional_producer {
   [[nodiscard]] bool foresees_refusal(const core::commit_entry& entry, core::commit_answered& answer);
   /// Writes the entries' outputs and offsets in one transaction, and adds how that ended to `answer`.
   /// Returns librdkafka's code for a failure, if it gave one.
-  rd_kafka_resp_err_t commit(std::span<const core::commit_entry> entries, const membership& group,
+  rd_kafka_resp_err_t commit(std::span<const core::commit_entry> entries, const group_generation& group,
                              core::commit_answered& answer);
   /// Why no transaction can ever succeed, with the fix.
   [[nodiscard]] const std::optional<std::string>& hopeless() const { return hopeless_; }
 
  private:
   // One output on its way. Its delivery report points at it.
-  struct parcel {
+  struct sent_output {
     const core::pending_output* output;
     const core::commit_entry* entry;
     core::transaction_ended* end;
@@ -57,21 +56,21 @@ class transactional_producer {
 
   void initialise();
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
-  void compress_if_needed(const std::deque<parcel>& parcels);
+  void compress_if_needed(const std::deque<sent_output>& sent);
   void heed_limits_of(const std::string& topic);
-  void send(parcel& next);
-  void send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets, const membership& group);
+  void send(sent_output& next);
+  void send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets, const group_generation& group);
   void await_deliveries();
   void serve_events(int timeout_ms);
   void take_reports(rd_kafka_event_t& event);
-  void refuse(const parcel& refused, rd_kafka_resp_err_t error, bool is_judged_singly);
+  void refuse(const sent_output& refused, rd_kafka_resp_err_t error, bool is_judged_singly);
   void recover();
   void disconnect();
   template <class Call>
   void insist(Call call);
 
   properties settings_;
-  core::blueprint_ptr plan_;
+  core::plan_ptr plan_;
   reporter& reports_;
   const std::atomic<bool>& closing_;
   topic_maker topics_;

@@ -34,7 +34,7 @@ properties with_transactional_id(properties producer_settings, const properties&
   return producer_settings;
 }
 
-transactor::transactor(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports)
+transactor::transactor(properties settings, core::plan_ptr plan, core::message_sender actors, reporter& reports)
     : actors_{std::move(actors)}, producer_{std::move(settings), std::move(plan), reports, closing_} {}
 
 transactor::~transactor() {
@@ -54,7 +54,7 @@ void transactor::note_member(rd_kafka_t& member) { member_id_ = id_of(member); }
 bool transactor::was_evicted(rd_kafka_t& member) const { return member_id_.empty() || id_of(member) != member_id_; }
 
 std::optional<core::commit_answered> transactor::send(core::commit_order order, rd_kafka_t& member) {
-  const auto at_once = [&](const char* error) { return core::commit_answered{order.ticket, false, error}; };
+  const auto at_once = [&](const char* error) { return core::commit_answered{order.commit_id, false, error}; };
   if (order.entries.empty()) return at_once("");
   const std::shared_ptr<rd_kafka_consumer_group_metadata_t> group{
       group_metadata_ptr{rd_kafka_consumer_group_metadata(&member)}};
@@ -75,8 +75,8 @@ bool transactor::holds(const topic_partition& source) const {
   return held_.contains(source);
 }
 
-void transactor::run(core::commit_order& order, const membership& group) {
-  core::commit_answered answer{order.ticket, false};
+void transactor::run(core::commit_order& order, const group_generation& group) {
+  core::commit_answered answer{order.commit_id, false};
   std::erase_if(order.entries, [&](const auto& each) { return producer_.foresees_refusal(each, answer); });
   const auto suspects = std::ranges::stable_partition(order.entries, std::not_fn(&core::commit_entry::may_fail_others));
   const bool forbidden = commit_shared({order.entries.begin(), suspects.begin()}, group, answer);
@@ -96,10 +96,10 @@ void transactor::run(core::commit_order& order, const membership& group) {
 
   const std::lock_guard lock{mutex_};
   held_.clear();
-  actors_.send(core::cast::committer, std::move(answer));
+  actors_.send(core::registered::committer, std::move(answer));
 }
 
-bool transactor::commit_shared(std::span<core::commit_entry> entries, const membership& group,
+bool transactor::commit_shared(std::span<core::commit_entry> entries, const group_generation& group,
                                core::commit_answered& answer) {
   if (by_topic_) std::ranges::sort(entries, {}, &core::commit_entry::source);
   bool forbidden = false;
@@ -115,7 +115,7 @@ bool transactor::commit_shared(std::span<core::commit_entry> entries, const memb
 }
 
 void transactor::stop_if_hopeless() {
-  if (producer_.hopeless()) actors_.send(core::cast::director, core::shut_down{producer_.hopeless()});
+  if (producer_.hopeless()) actors_.send(core::registered::director, core::shut_down{producer_.hopeless()});
 }
 
 }  // namespace troupe::kafka

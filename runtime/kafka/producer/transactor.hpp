@@ -22,7 +22,7 @@ properties with_transactional_id(properties producer_settings, const properties&
 class transactor {
  public:
   /// `settings` are a producer's, with a `transactional.id`.
-  transactor(properties settings, core::blueprint_ptr plan, core::post_office actors, reporter& reports);
+  transactor(properties settings, core::plan_ptr plan, core::message_sender actors, reporter& reports);
   transactor(const transactor&) = delete;
   transactor& operator=(const transactor&) = delete;
   transactor(transactor&&) = delete;
@@ -42,12 +42,13 @@ class transactor {
   [[nodiscard]] bool holds(const topic_partition& source) const;
 
  private:
-  void run(core::commit_order& order, const membership& group);
+  void run(core::commit_order& order, const group_generation& group);
   // Returns whether a topic was forbidden.
-  bool commit_shared(std::span<core::commit_entry> entries, const membership& group, core::commit_answered& answer);
+  bool commit_shared(std::span<core::commit_entry> entries, const group_generation& group,
+                     core::commit_answered& answer);
   void stop_if_hopeless();
 
-  core::post_office actors_;
+  core::message_sender actors_;
   std::string member_id_;
   std::atomic<bool> closing_{false};
   transactional_producer producer_;

@@ -33,9 +33,9 @@ core::write_fault fault_of(rd_kafka_resp_err_t error) {
   }
 }
 
-core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error) {
-  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {ticket};
-  core::delivery_report report{ticket, delivery_problem(error), fault_of(error)};
+core::delivery_report report_of(std::uint64_t delivery_id, rd_kafka_resp_err_t error) {
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return {delivery_id};
+  core::delivery_report report{delivery_id, delivery_problem(error), fault_of(error)};
   if (report.fault == core::write_fault::too_large) {
     report.error = "it is too large; raise the topic's max.message.bytes";
   } else if (error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC) {

@@ -12,6 +12,6 @@ namespace troupe::kafka {
 core::write_fault fault_of(rd_kafka_resp_err_t error);
 
 /// How a delivery ended, with the fix if one is known.
-core::delivery_report report_of(std::uint64_t ticket, rd_kafka_resp_err_t error);
+core::delivery_report report_of(std::uint64_t delivery_id, rd_kafka_resp_err_t error);
 
 }  // namespace troupe::kafka

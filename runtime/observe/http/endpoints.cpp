@@ -54,12 +54,12 @@ http_response endpoints::get(const std::string& path) {
   const auto answer_probe = [this](const health& found) {
     return http_response::line(found.ok ? 200 : 503, log_->clean(found.reason));
   };
-  if (path == "/livez") return answer_probe(board_->liveness(clock::now()));
-  if (path == "/readyz") return answer_probe(board_->readiness());
+  if (path == "/livez") return answer_probe(statuses_->liveness(clock::now()));
+  if (path == "/readyz") return answer_probe(statuses_->readiness());
   if (path == "/metrics") return {200, render(metrics_, metrics_as_text), "text/plain; version=0.0.4; charset=utf-8"};
   if (path != "/status") return page_file_at(path);
   const auto write = [this](const snapshot& all) {
-    return status_as_json(all, board_->history(), moment::now().wall, controls_.is_open());
+    return status_as_json(all, statuses_->history(), moment::now().wall, controls_.is_open());
   };
   return {200, render(status_, write), "application/json"};
 }
@@ -69,7 +69,7 @@ std::shared_ptr<const std::string> endpoints::render(cached& last,
   const core::time_point began = clock::now();
   if (began < last.fresh_until) return last.text;
   const auto clean = [this](std::string text) { return log_->clean(std::move(text)); };
-  last.text = std::make_shared<const std::string>(write(cleaned(board_->read(began), clean)));
+  last.text = std::make_shared<const std::string>(write(cleaned(statuses_->read(began), clean)));
   last.fresh_until = began + 10 * (clock::now() - began);
   return last.text;
 }

@@ -4,18 +4,18 @@
 #include <memory>
 #include <string>
 
-#include "observe/status/board.hpp"
-#include "observe/http/control_desk.hpp"
+#include "observe/http/control_endpoints.hpp"
 #include "observe/http/http_server.hpp"
-#include "observe/log/journal.hpp"
+#include "observe/log/log_writer.hpp"
+#include "observe/status/status_store.hpp"
 
 namespace troupe::observe {
 
-/// A handler for an `http_server`. It reads only the board, so it answers even when the actors do not.
+/// A handler for an `http_server`. It reads only the status store, so it answers even when the actors do not.
 class endpoints {
  public:
-  endpoints(std::shared_ptr<const board> news, std::shared_ptr<journal> log, control_desk controls)
-      : board_{std::move(news)}, log_{std::move(log)}, controls_{std::move(controls)} {}
+  endpoints(std::shared_ptr<const status_store> news, std::shared_ptr<log_writer> log, control_endpoints controls)
+      : statuses_{std::move(news)}, log_{std::move(log)}, controls_{std::move(controls)} {}
 
   http_response operator()(const http_request& request);
 
@@ -30,9 +30,9 @@ class endpoints {
   [[nodiscard]] http_response get(const std::string& path);
   std::shared_ptr<const std::string> render(cached& last, const std::function<std::string(const snapshot&)>& write);
 
-  std::shared_ptr<const board> board_;
-  std::shared_ptr<journal> log_;
-  control_desk controls_;
+  std::shared_ptr<const status_store> statuses_;
+  std::shared_ptr<log_writer> log_;
+  control_endpoints controls_;
   cached metrics_;
   cached status_;
 };

@@ -5,7 +5,7 @@
 #include <string>
 #include <troupe/snapshot.hpp>
 
-#include "observe/status/board.hpp"
+#include "observe/status/status_store.hpp"
 
 namespace troupe::observe {
 

@@ -52,18 +52,18 @@ session::session(const std::string& connection_string, std::chrono::milliseconds
     : connection_{connection_string},
       usual_lock_wait_{fmt::format("SET LOCAL lock_timeout = {};", std::clamp<long>(deadline.count() / 4, 1, 60'000))},
       socket_{connection_.sock()},
-      watchdog_{sql::patience_for(deadline), [this] { cut(); }} {
+      watchdog_{sql::time_limit_for(deadline), [this] { cut(); }} {
   forbid_reconnecting(connection_);
   renew_statements();
-  const std::chrono::milliseconds patience = sql::patience_for(deadline);
-  limits_ = fmt::format("{}SET LOCAL idle_in_transaction_session_timeout = {};", usual_lock_wait_, patience.count());
+  const std::chrono::milliseconds time_limit = sql::time_limit_for(deadline);
+  limits_ = fmt::format("{}SET LOCAL idle_in_transaction_session_timeout = {};", usual_lock_wait_, time_limit.count());
   const pqxx::result usual = run_alone(
       "SELECT current_setting('synchronous_commit') = 'off', setting FROM pg_settings WHERE name = "
       "'statement_timeout'");
   // Kafka's offsets move on after a commit, so it must be on disk.
   if (usual[0][0].as<bool>()) limits_ += "SET LOCAL synchronous_commit = on;";
-  if (const auto timeout = usual[0][1].as<long>(); timeout == 0 || timeout > patience.count()) {
-    limits_ += fmt::format("SET LOCAL statement_timeout = {};", patience.count());
+  if (const auto timeout = usual[0][1].as<long>(); timeout == 0 || timeout > time_limit.count()) {
+    limits_ += fmt::format("SET LOCAL statement_timeout = {};", time_limit.count());
   }
 }
 

@@ -17,7 +17,7 @@ namespace {
 using std::chrono::steady_clock;
 
 // How long an opening waits for the tenant before it. Its caller tries again.
-constexpr std::chrono::seconds patience{1};
+constexpr std::chrono::seconds time_limit{1};
 
 rocks::Options settings_for(const options& tuning) {
   rocks::BlockBasedTableOptions table;
@@ -83,7 +83,7 @@ void database::close_all() noexcept {
 database::tenancy database::enter(std::string prefix, const options& tuning) {
   std::unique_lock lock{mutex_};
   // Taking over would let a loader that was revoked, and is slow, put the rightful tenant out.
-  if (!left_.wait_for(lock, patience, [&] { return !tenants_.contains(prefix); })) {
+  if (!left_.wait_for(lock, time_limit, [&] { return !tenants_.contains(prefix); })) {
     fail(fmt::format("{} is still in use by its last owner in this process", prefix));
   }
   if (!db_) open(tuning);

@@ -16,7 +16,7 @@ namespace troupe::sql {
 
 /// How long a transaction may go without progress. It is a second more than the route's deadline, so that a slow
 /// handler is charged for missing that, and not excused by a lost connection. PostgreSQL's timeouts end at 24 days.
-inline std::chrono::milliseconds patience_for(std::chrono::milliseconds deadline) {
+inline std::chrono::milliseconds time_limit_for(std::chrono::milliseconds deadline) {
   return std::min<std::chrono::milliseconds>(deadline, std::chrono::days{24}) + std::chrono::seconds{1};
 }
 
@@ -24,15 +24,15 @@ inline std::chrono::milliseconds patience_for(std::chrono::milliseconds deadline
 class watchdog {
  public:
   /// `give_up` must not throw.
-  watchdog(std::chrono::milliseconds patience, std::function<void()> give_up)
-      : patience_{patience}, give_up_{std::move(give_up)}, thread_{[this](const std::stop_token& stop) {
+  watchdog(std::chrono::milliseconds time_limit, std::function<void()> give_up)
+      : time_limit_{time_limit}, give_up_{std::move(give_up)}, thread_{[this](const std::stop_token& stop) {
           watch(stop);
         }} {}
 
   /// Starts the time anew. Like `disarm`, it waits for a `give_up` that is under way.
   void arm() {
     const std::scoped_lock lock{mutex_};
-    due_ = clock::now() + patience_;
+    due_ = clock::now() + time_limit_;
   }
 
   /// Stops the time.
@@ -51,14 +51,14 @@ class watchdog {
   void watch(const std::stop_token& stop) {
     std::unique_lock lock{mutex_};
     while (!due_ || clock::now() < *due_) {
-      sleep_.wait_until(lock, stop, due_.value_or(clock::now() + patience_), [] { return false; });
+      sleep_.wait_until(lock, stop, due_.value_or(clock::now() + time_limit_), [] { return false; });
       if (stop.stop_requested()) return;
     }
     fired_ = true;
     give_up_();
   }
 
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds time_limit_;
   std::function<void()> give_up_;
   std::mutex mutex_;
   std::condition_variable_any sleep_;

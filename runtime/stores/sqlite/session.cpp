@@ -54,7 +54,7 @@ bool is_schemas_fault(const SQLite::Exception& error) {
 session::session(const std::filesystem::path& path, std::chrono::milliseconds deadline)
     : database_{open(path)},
       longest_wait_{std::min<std::chrono::milliseconds>(deadline / 4, 2s)},
-      watchdog_{sql::patience_for(deadline), [this] { database_.tryExec("ROLLBACK"); }} {
+      watchdog_{sql::time_limit_for(deadline), [this] { database_.tryExec("ROLLBACK"); }} {
   use_write_ahead_log();
   database_.exec("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
   install_hooks();

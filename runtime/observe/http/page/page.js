@@ -9,7 +9,7 @@ import { showPartitions } from "./partitions.js";
 import { worstFirst } from "./triage.js";
 
 const intervalMs = 1000;
-const patienceMs = 4000;
+const timeoutMs = 4000;
 const silence = document.getElementById("silence");
 let latest = null;
 
@@ -47,7 +47,7 @@ function showSilence(error) {
 }
 
 async function fetchStatus() {
-  const answer = await fetch("status", { cache: "no-store", signal: AbortSignal.timeout(patienceMs) });
+  const answer = await fetch("status", { cache: "no-store", signal: AbortSignal.timeout(timeoutMs) });
   if (!answer.ok) throw new Error(`the status was ${answer.status}`);
   return answer.json();
 }

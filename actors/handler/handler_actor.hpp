@@ -1,0 +1,78 @@
+// A handler actor or a sink actor: one instance of the user's class.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "core/plan/plan.hpp"
+
+namespace troupe::core {
+
+/// A hand-off's last record starts at most this long after its first.
+inline constexpr std::chrono::milliseconds handoff_time_limit{10};
+/// How long a call that has passed its deadline may take to notice, before it is abandoned.
+inline constexpr std::chrono::seconds overdue_grace{1};
+
+/// Builds the instance, gives it one call at a time and destroys it, all on borrowed threads. Enforces the deadline,
+/// and exits when the instance crashes.
+class handler_actor final : public actor {
+ public:
+  /// A handler actor of this route. `serves` and `source` are given only for `scope::per_partition`.
+  static child_plan for_route(const plan_ptr& plan, const route_plan& route, partition_address serves = {},
+                              const std::shared_ptr<const topic_partition>& source = nullptr);
+  /// The handler actor of this sink.
+  static child_plan for_sink(const plan_ptr& plan, const sink_plan& sink);
+
+  /// What a handler actor needs to know.
+  struct terms {
+    plan_ptr plan;  ///< Keeps the references alive.
+    const std::string& name;
+    detail::instance_factory build;
+    const errors& on_error;
+    std::chrono::milliseconds deadline;
+    std::function<void(handler_event, turn&)> tell_owner;
+    partition_address serves{};
+    std::shared_ptr<const topic_partition> source{};
+  };
+
+  explicit handler_actor(terms given) : terms_{std::make_shared<const terms>(std::move(given))} {}
+
+  [[nodiscard]] time_point next_wake() const override;
+
+ private:
+  enum class phase : std::uint8_t { starting, idle, calling, disposing };
+  using instance_cell = std::unique_ptr<detail::instance>;
+
+  void on_start(turn& t) override;
+  void on_stop(const stop_order& order, turn& t) override;
+  void on_message(const message& mail, turn& t) override;
+  void on_end(turn& t) override { request_stop(t); }
+  void advance(turn& t) override;
+
+  void on(call_order order, turn& t);
+  void on(interrupt_call /*unused*/, turn& t);
+  void on(const escalate_order& order, turn& t);
+  void on(job_done done, turn& t);
+
+  void begin(phase next, std::function<attempt(instance_cell&)> work, turn& t);
+  void request_stop(turn& t);
+  void end_start(const attempt& result, turn& t);
+  void end_call(attempt result, duration took, turn& t);
+  void dispose(exit_reason reason, turn& t);
+  void abandon(turn& t);
+
+  std::shared_ptr<const terms> terms_;
+  std::shared_ptr<instance_cell> instance_ = std::make_shared<instance_cell>();  // Only jobs look inside.
+  phase phase_ = phase::starting;
+  std::optional<std::stop_source> stop_;  // The running call's, until a stop is requested.
+  time_point job_deadline_ = never;
+  bool overdue_ = false;
+  time_point stop_deadline_ = never;
+  exit_reason exit_reason_;
+};
+
+}  // namespace troupe::core

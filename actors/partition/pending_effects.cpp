@@ -1,0 +1,109 @@
+#include "actors/partition/pending_effects.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "actors/partition/store_effects.hpp"
+#include "actors/partition/transaction_effects.hpp"
+
+namespace troupe::core {
+namespace {
+
+// The overlay, the step, the changelog record and librdkafka each hold a copy.
+std::int64_t cost_of(const std::string& key, const std::optional<std::string>& value) {
+  return static_cast<std::int64_t>(4 * (key.size() + (value ? value->size() : 0))) + 512;
+}
+
+}  // namespace
+
+std::unique_ptr<pending_effects> pending_effects::make(const environment_ptr& environment,
+                                                       const topic_partition& source, partition_start& given) {
+  if (environment->state && environment->route.options().state.home == state_home::store) {
+    return std::make_unique<store_effects>(environment, source, given);
+  }
+  if (!environment->plan->tuning.transactions) return nullptr;
+  return std::make_unique<transaction_effects>(environment, source, given);
+}
+
+void pending_effects::step::add(step&& later) {
+  std::ranges::move(later.outputs, std::back_inserter(outputs));
+  std::ranges::move(later.outbox_ids, std::back_inserter(outbox_ids));
+  for (auto& [key, last] : later.writes) {
+    merged_write& entry = writes[key];
+    entry = {std::move(last.value), entry.count + last.count};
+  }
+  output_bytes += later.output_bytes;
+  write_bytes += later.write_bytes;
+}
+
+void pending_effects::hold(slot which, pending_output made) {
+  step& own = unfinished_[which];
+  own.output_bytes += made.origin.cost;
+  output_bytes_held_ += made.origin.cost;
+  made.origin.record = slot::none;  // By the time that it is written, the slot may be another record's.
+  own.outputs.push_back(std::move(made));
+}
+
+void pending_effects::hold(slot which, state_writes made) {
+  environment_->state->overlay(made);
+  step& own = unfinished_[which];
+  for (auto& [key, value] : made) {
+    const std::int64_t cost = cost_of(key, value);
+    own.write_bytes += cost;
+    write_bytes_ += cost;
+    own.writes[key] = {std::move(value), 1};
+  }
+}
+
+void pending_effects::hold(slot which, std::string outbox_id) {
+  unfinished_[which].outbox_ids.push_back(std::move(outbox_id));
+}
+
+void pending_effects::finish(slot which) {
+  open_.has_records = true;
+  if (auto own = unfinished_.extract(which)) open_.add(std::move(own.mapped()));
+}
+
+std::optional<pending_effects::setback> pending_effects::spoiled() const {
+  const std::optional<failure> unread = environment_->state && !setback_ ? environment_->state->fault() : std::nullopt;
+  return unread ? setback{"its state could not be read: " + unread->describe(), true} : setback_;
+}
+
+void pending_effects::begin_write(step writes, std::string checkpoint, turn& t) {
+  writing_ = std::make_shared<const step>(std::move(writes));
+  step_began_ = t.now;
+  t.send(ports::threads, job{[environment = environment_, own = writing_, checkpoint = std::move(checkpoint),
+                              self = partition_address{t.self}] {
+           state_written result;
+           try {
+             environment->state->write(own->writes, checkpoint);
+           } catch (...) {
+             result.error = current_failure();
+           }
+           environment->plan->actors.send(self, std::move(result));
+           return attempt{};
+         }});
+}
+
+bool pending_effects::end_write(const state_written& written) {
+  const std::shared_ptr<const step> own = std::exchange(writing_, nullptr);
+  if (written.error) {
+    setback_ = {"its state could not be written: " + written.error->describe(), true};
+    return false;
+  }
+  environment_->state->forget(own->writes);
+  write_bytes_ -= own->write_bytes;
+  return true;
+}
+
+bool pending_effects::end_transaction(const transaction_ended& ended) {
+  if (ended.error.empty()) return true;
+  setback_ = {"its transaction was aborted: " + ended.error, ended.own_fault};
+  return false;
+}
+
+void pending_effects::ask_for_commit(turn& t) {
+  if (!std::exchange(asked_, true)) t.send(registered::committer, commit_wanted{});
+}
+
+}  // namespace troupe::core

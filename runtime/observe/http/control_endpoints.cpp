@@ -1,0 +1,162 @@
+#include "observe/http/control_endpoints.hpp"
+
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/strip.h>
+#include <fmt/format.h>
+#include <openssl/crypto.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "observe/status/words.hpp"
+
+namespace troupe::observe {
+namespace {
+
+using detail::route_command;
+using kind = route_command::kind;
+
+// Gives each parameter once, so that what is left over is a mistake. A misspelt `partition` must not pause a route.
+class parameters {
+ public:
+  explicit parameters(const http_request& request) : left_{request.query} {}
+
+  [[nodiscard]] bool has(const char* name) const { return left_.contains(name); }
+
+  std::string text(const char* name) {
+    if (left_.count(name) != 1) throw std::invalid_argument{fmt::format("give the parameter {} exactly once", name)};
+    return std::move(left_.extract(name).mapped());
+  }
+
+  template <class Number>
+  Number number(const char* name) {
+    const std::string given = text(name);
+    Number value{};
+    bool valid = false;
+    if constexpr (std::is_integral_v<Number>) {
+      valid = absl::SimpleAtoi(given, &value);
+    } else {
+      valid = absl::SimpleAtod(given, &value) && std::isfinite(value);
+    }
+    if (valid && value >= 0) return value;
+    const char* wanted = std::is_integral_v<Number> ? "a whole number" : "a number";
+    throw std::invalid_argument{fmt::format("{} is {:?}; give {} from 0", name, given, wanted)};
+  }
+
+  void expect_no_more() const {
+    if (left_.empty()) return;
+    throw std::invalid_argument{fmt::format("this control has no parameter {:?}; remove it", left_.begin()->first)};
+  }
+
+ private:
+  std::multimap<std::string, std::string> left_;
+};
+
+std::optional<kind> kind_of(std::string_view verb) {
+  if (verb == "pause") return kind::pause;
+  if (verb == "resume") return kind::resume;
+  if (verb == "blame") return kind::blame;
+  if (verb == "rate-limit") return kind::limit;
+  return verb == "dead-letter" ? std::optional{kind::dead_letter} : std::nullopt;
+}
+
+route_command read_command(kind what, parameters given) {
+  route_command order{what, given.text("topic")};
+  if (what == kind::limit) {
+    order.rate = {given.number<double>("per_second"), given.has("burst") ? given.number<int>("burst") : 0};
+  } else if (what == kind::dead_letter || (what != kind::blame && given.has("partition"))) {
+    order.partition = given.number<std::int32_t>("partition");
+  }
+  if (what == kind::dead_letter) order.offset = given.number<std::int64_t>("offset");
+  given.expect_no_more();
+  return order;
+}
+
+std::string describe(const route_command& order) {
+  const topic_partition source{order.topic, order.partition.value_or(0)};
+  const std::string target = order.partition ? core::to_string(source) : "the route of " + order.topic;
+  if (order.what == kind::dead_letter)
+    return fmt::format("send {} to dead letters", core::to_string(source, order.offset));
+  if (order.what == kind::blame) return fmt::format("take the suspects of {} for bad records", target);
+  if (order.what != kind::limit) return (order.what == kind::pause ? "pause " : "resume ") + target;
+  if (order.rate.per_second == 0) return "lift the rate limit of " + target;
+  return fmt::format("limit {} to {} record{} a second", target, order.rate.per_second,
+                     order.rate.per_second == 1 ? "" : "s");
+}
+
+// Why the record cannot go to dead letters, as far as is known. Its partition has the last word.
+std::optional<std::string> objection_to(const route_command& order, const snapshot& all) {
+  const topic_partition source{order.topic, order.partition.value_or(0)};
+  const auto found = std::ranges::find(all.partitions, source, &partition_snapshot::source);
+  if (found == all.partitions.end()) return "this member does not have that partition; `troupe lag` names its owner";
+  if (!found->oldest) return "the partition holds no unfinished record";
+  const auto stuck = std::ranges::find(found->stuck, order.offset, &unfinished_record::offset);
+  const unfinished_record& meant =
+      stuck == found->stuck.end() || found->oldest->offset == order.offset ? *found->oldest : *stuck;
+  if (meant.offset != order.offset) {
+    return fmt::format("only a stuck record or the oldest unfinished one can go, which is at offset {}", meant.offset);
+  }
+  if (meant.can_dead_letter) return std::nullopt;
+  if (meant.waits_on == wait_cause::outputs || meant.waits_on == wait_cause::draining) {
+    return std::string{explanation_of(meant.waits_on)};
+  }
+  return "until a call of it has failed, it may be innocent of its batch's hang, or its route's inbox may hold its "
+         "effects";
+}
+
+// What an operator might not expect of a command that is accepted.
+std::string caveat_to(const route_command& order, const snapshot& all) {
+  const auto is_meant = [&](const partition_snapshot& each) {
+    return each.source.topic == order.topic && each.source.partition == order.partition;
+  };
+  if (order.what == kind::blame) {
+    const auto has_suspects = [](const route_snapshot& each) { return each.suspects > 0; };
+    return std::ranges::any_of(all.routes, has_suspects) ? "" : "; there are none now, so nothing changes";
+  }
+  if (order.partition && std::ranges::none_of(all.partitions, is_meant)) return "; this member does not have it now";
+  const auto stays_paused = [&](const route_snapshot& each) {
+    return std::ranges::count(each.paused_partitions, order.topic, &topic_partition::topic) > 0;
+  };
+  const bool leaves_some =
+      order.what == kind::resume && !order.partition && std::ranges::any_of(all.routes, stays_paused);
+  return leaves_some ? "; partitions that were paused by number stay paused" : "";
+}
+
+}  // namespace
+
+http_response control_endpoints::answer(std::string_view verb, const http_request& request) const {
+  if (!is_open()) return http_response::line(403, "the controls are off; set troupe.http.token to turn them on");
+  if (!has_token(request)) {
+    const std::string text = fmt::format("a control from {} was refused for its token", request.client);
+    log_->write({log_level::warning, text, "refused controls", 10});
+    http_response refusal = http_response::line(
+        401, "the token is wrong or missing; send troupe.http.token as 'Authorization: Bearer TOKEN'");
+    refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
+    return refusal;
+  }
+  const std::optional<kind> what = kind_of(verb);
+  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter and blame");
+  try {
+    const route_command order = read_command(*what, parameters{request});
+    const snapshot all = statuses_->read(moment::now().steady);
+    const auto objection = *what == kind::dead_letter ? objection_to(order, all) : std::nullopt;
+    if (objection)
+      return http_response::line(409, log_->clean(fmt::format("cannot {}: {}", describe(order), *objection)));
+    steer_(order);
+    log_->write({log_level::warning, fmt::format("a control from {}: {}", request.client, describe(order))});
+    return http_response::line(202, log_->clean("accepted: " + describe(order) + caveat_to(order, all)));
+  } catch (const std::invalid_argument& mistake) {
+    return http_response::line(400, log_->clean(std::string{absl::StripPrefix(mistake.what(), "troupe: ")}));
+  }
+}
+
+bool control_endpoints::has_token(const http_request& request) const {
+  const std::string scheme = "Bearer ";
+  if (!absl::StartsWithIgnoreCase(request.authorization, scheme)) return false;
+  const std::string_view given = std::string_view{request.authorization}.substr(scheme.size());
+  return given.size() == token_.size() && CRYPTO_memcmp(given.data(), token_.data(), given.size()) == 0;
+}
+
+}  // namespace troupe::observe
