@@ -1,4 +1,4 @@
-// The sink of handlers.md. apps/tests/archiver_test.cpp tests it.
+// A sink that appends to a file durably, which handlers.md links to. apps/tests/archiver_test.cpp tests it.
 #pragma once
 
 #include <dirent.h>

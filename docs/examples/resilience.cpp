@@ -6,11 +6,15 @@
 
 using namespace std::chrono_literals;
 
-// Stand-ins for an HTTP client and a database.
+// Stand-ins for an HTTP client, a mail client and a database.
 struct http_client {
   static void post(std::string_view body, const std::function<void(int)>& on_reply) {
     on_reply(body.empty() ? 400 : 200);
   }
+};
+
+struct smtp_client {
+  static bool send(std::string_view mail) { return static_cast<bool>(std::cout << mail << '\n'); }
 };
 
 struct database {
@@ -38,6 +42,7 @@ void send_mail(const troupe::record& mail) { std::cout << mail.value() << '\n'; 
 int main(int argc, char** argv) {
   troupe::consumer app{troupe::settings::from_args(argc, argv)};
   http_client http;
+  smtp_client smtp;
   database db;
 
   // clang-format off
@@ -61,8 +66,11 @@ int main(int argc, char** argv) {
 
   app.route("mails", send_mail, {.retry_topics = {5s, 1min, 10min}});
 
+  app.route("newsletters", [&](const troupe::record& mail) {
+    return smtp.send(mail.value()) ? troupe::done : troupe::unavailable("the mail server is down");
+  });
+
   app.route("receipts", send_mail, {
-      .breaker = {.patience = 2h},
       .dead_letter_cap = {.records = 100, .within = 1min},
       .rate_limit = {.per_second = 500},
   });
