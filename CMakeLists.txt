@@ -35,11 +35,18 @@ troupe_layer(kafka runtime/kafka USES troupe_actors troupe_workers PRIVATELY tro
 troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
 troupe_layer(testing runtime/testing USES troupe_actors troupe_observe)
 troupe_layer(caf runtime/caf USES troupe_core PRIVATELY troupe_libcaf)
-troupe_layer(consumer runtime/consumer USES troupe_caf troupe_observe troupe_config PRIVATELY spdlog::spdlog)
+troupe_layer(consumer runtime/consumer USES troupe_actors troupe_caf troupe_observe troupe_config PRIVATELY spdlog::spdlog)
+
+file(GLOB_RECURSE library_files CONFIGURE_DEPENDS actors/*.?pp runtime/*.?pp)
+add_custom_command(OUTPUT includes.checked DEPENDS ${library_files} cmake/check-includes.cmake
+                   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${PROJECT_SOURCE_DIR}/cmake/check-includes.cmake
+                   COMMAND ${CMAKE_COMMAND} -E touch includes.checked)
+add_custom_target(troupe_includes DEPENDS includes.checked)
 
 # One shared library holds every layer and hides what it links, so a user's project needs no other package.
 add_library(troupe SHARED)
 add_library(troupe::troupe ALIAS troupe)
+add_dependencies(troupe troupe_includes)
 target_link_libraries(troupe PRIVATE troupe_core troupe_observe troupe_workers troupe_kafka troupe_config
                                      troupe_testing troupe_actors troupe_caf troupe_consumer)
 target_include_directories(troupe PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>

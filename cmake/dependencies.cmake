@@ -13,9 +13,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(troupe_monitoring REQUIRED IMPORTED_TARGET prometheus-cpp-core libmicrohttpd>=0.9.74)
 
-# CAF 0.17 ships no CMake package, so every version is found by its files.
+# CAF 0.17 ships no CMake package, so it is found by its files.
 find_path(TROUPE_CAF_INCLUDE_DIR caf/actor_system.hpp REQUIRED)
 find_library(TROUPE_CAF_LIBRARY caf_core REQUIRED)
+file(STRINGS ${TROUPE_CAF_INCLUDE_DIR}/caf/config.hpp caf_version REGEX "^#define CAF_VERSION 17[0-9][0-9]$")
+if(NOT caf_version)
+  message(FATAL_ERROR "${TROUPE_CAF_INCLUDE_DIR} has no CAF 0.17; install libcaf-dev, or put its prefix in CMAKE_PREFIX_PATH")
+endif()
 add_library(troupe_libcaf INTERFACE)
 target_include_directories(troupe_libcaf SYSTEM INTERFACE ${TROUPE_CAF_INCLUDE_DIR})
 target_link_libraries(troupe_libcaf INTERFACE ${TROUPE_CAF_LIBRARY})

@@ -1,6 +1,6 @@
 # Every test, benchmark and documentation example. Files are found by directory, so a new one needs no change here.
 
-find_package(Catch2 REQUIRED)
+find_package(Catch2 2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(CURL REQUIRED)
 include(Catch)
@@ -35,15 +35,10 @@ target_link_libraries(test_basics INTERFACE test_paths fmt::fmt spdlog::spdlog n
                                             Threads::Threads)
 
 # Catch2 with its main(). Test cases are not optimised: they take far longer to compile than to run.
-if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-  add_library(test_catch INTERFACE)
-  target_link_libraries(test_catch INTERFACE Catch2::Catch2WithMain)
-else()
-  add_library(test_catch STATIC EXCLUDE_FROM_ALL support/catch_main.cpp)
-  target_link_libraries(test_catch PUBLIC Catch2::Catch2 PRIVATE test_basics troupe_api)
-  target_compile_options(test_catch PRIVATE -O0)
-  set(catch_arguments --warn NoTests) # Otherwise a name that matches no case passes.
-endif()
+add_library(test_catch STATIC EXCLUDE_FROM_ALL support/catch_main.cpp)
+target_link_libraries(test_catch PUBLIC Catch2::Catch2 PRIVATE test_basics troupe_api)
+target_compile_options(test_catch PRIVATE -O0)
+set(catch_arguments --warn NoTests) # Otherwise a name that matches no case passes.
 target_compile_options(test_catch INTERFACE -O0)
 
 set(all_layers core actors observe workers kafka config testing)

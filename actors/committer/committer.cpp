@@ -4,6 +4,10 @@
 
 #include <algorithm>
 
+#include "actors/coordinator/messages.hpp"
+#include "actors/director/messages.hpp"
+#include "actors/dispatcher/messages.hpp"
+#include "actors/group_member/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {
@@ -200,5 +204,7 @@ void committer::review_lease(turn& t) {
                                      "handlers wait until the group answers",
                                      readable(plan_->tuning.lease))});
 }
+
+std::unique_ptr<actor> make_committer(plan_ptr plan) { return std::make_unique<committer>(std::move(plan)); }
 
 }  // namespace troupe::core

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "actors/committer/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

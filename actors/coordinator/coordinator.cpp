@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "actors/committer/messages.hpp"
 #include "actors/coordinator/state_loader.hpp"
-#include "actors/partition/partition.hpp"
+#include "actors/group_member/messages.hpp"
 
 namespace troupe::core {
 
@@ -163,8 +164,7 @@ void coordinator::start_partition(member& next, std::optional<progress> committe
   const member* source = source_of(next);
   partition_start start{std::move(committed), log, std::exchange(next.carried, {}), std::move(loaded),
                         source == nullptr ? partition_address{} : source->actor};
-  spawn(next.actor.id, std::make_unique<partition>(plan_, plan_->routes[given.route], given.source, std::move(start)),
-        t);
+  spawn(next.actor.id, make_partition(plan_, given.source, std::move(start)), t);
   t.send(registered::committer, track_partition{next.actor, given.source, log});
   t.send(ports::poller, std::move(fetch));
   for (member* each : sharers_of(next)) {
@@ -248,5 +248,7 @@ void coordinator::announce(ownership_changed::kind how, std::vector<topic_partit
          log_line{level, fmt::format("{} {}", verbs.at(static_cast<std::size_t>(how)), to_string(partitions))});
   t.send(ports::monitor, ownership_changed{how, std::move(partitions)});
 }
+
+std::unique_ptr<actor> make_coordinator(plan_ptr plan) { return std::make_unique<coordinator>(std::move(plan)); }
 
 }  // namespace troupe::core

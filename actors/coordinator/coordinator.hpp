@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "actors/coordinator/messages.hpp"
 #include "core/messages/ports.hpp"
 #include "core/plan/plan.hpp"
 

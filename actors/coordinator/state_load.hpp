@@ -4,6 +4,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "actors/coordinator/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "actors/committer/messages.hpp"
+#include "actors/coordinator/messages.hpp"
 #include "actors/director/root_plan.hpp"
-#include "actors/supervisor/supervisor.hpp"
+#include "actors/dispatcher/messages.hpp"
+#include "actors/sink/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {
@@ -14,7 +17,7 @@ director::director(plan_ptr plan) : plan_{std::move(plan)} {
 
 void director::on_start(turn& t) {
   root_ = t.fresh_id();
-  spawn(root_, std::make_unique<supervisor>(plan_root(plan_)), t);
+  spawn(root_, make_supervisor(plan_root(plan_)), t);
 }
 
 void director::on_message(const message& mail, turn& t) {
@@ -72,5 +75,7 @@ void director::on(const steer_route& command, turn& t) {
 void director::on(controls_wanted request, turn& t) {
   t.send(plan_->routes.at(request.route).dispatcher, controls_.at(request.route));
 }
+
+std::unique_ptr<actor> make_director(plan_ptr plan) { return std::make_unique<director>(std::move(plan)); }
 
 }  // namespace troupe::core

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/director/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

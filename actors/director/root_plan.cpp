@@ -2,21 +2,19 @@
 
 #include <algorithm>
 
-#include "actors/committer/committer.hpp"
-#include "actors/coordinator/coordinator.hpp"
-#include "actors/dispatcher/dispatcher.hpp"
-#include "actors/handler/handler_actor.hpp"
-#include "actors/inbox/inbox_keeper.hpp"
-#include "actors/quarantine/isolation_arbiter.hpp"
-#include "actors/sink/kafka_sink.hpp"
-#include "actors/sink/sink_queue.hpp"
+#include "actors/committer/messages.hpp"
+#include "actors/coordinator/messages.hpp"
+#include "actors/dispatcher/messages.hpp"
+#include "actors/inbox/messages.hpp"
+#include "actors/quarantine/messages.hpp"
+#include "actors/sink/messages.hpp"
 
 namespace troupe::core {
 namespace {
 
-template <class Role, class... Args>
-child_plan child(std::string name, actor_id fixed_id, Args... args) {
-  return {std::move(name), [=] { return std::make_unique<Role>(args...); }, fixed_id};
+template <class Make, class... Args>
+child_plan child(std::string name, actor_id fixed_id, Make make, Args... args) {
+  return {std::move(name), [=] { return make(args...); }, fixed_id};
 }
 
 child_plan plan_pool(const plan_ptr& plan, const route_plan& route) {
@@ -25,9 +23,9 @@ child_plan plan_pool(const plan_ptr& plan, const route_plan& route) {
   if (route.options().scope == scope::per_partition) {
     pool.owner = route.dispatcher;
   } else {
-    pool.children.assign(static_cast<std::size_t>(route.concurrency), handler_actor::for_route(plan, route));
+    pool.children.assign(static_cast<std::size_t>(route.concurrency), handler_for_route(plan, route));
   }
-  return child<supervisor>(route.name, route.pool.id, std::move(pool));
+  return child(route.name, route.pool.id, make_supervisor, std::move(pool));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the plan limits the depth.
@@ -37,10 +35,10 @@ child_plan plan_branch(const plan_ptr& plan, const branch_plan& branch) {
   own.starts_in_order = branch.policy.strategy != strategy::one_for_one;
   for (const auto [what, index] : branch.children) {
     own.children.push_back(what == kind::route  ? plan_pool(plan, plan->routes[index])
-                           : what == kind::sink ? handler_actor::for_sink(plan, plan->sinks[index])
+                           : what == kind::sink ? handler_for_sink(plan, plan->sinks[index])
                                                 : plan_branch(plan, plan->branches[index]));
   }
-  return child<supervisor>(branch.name, actor_id::nobody, std::move(own));
+  return child(branch.name, actor_id::nobody, make_supervisor, std::move(own));
 }
 
 }  // namespace
@@ -51,23 +49,23 @@ supervisor_plan plan_root(const plan_ptr& plan) {
                                                    plan->tuning.time_for_actors_to_stop());
   supervisor_plan root{"root", one_for_all({.restarts = 3}), {}, time_to_stop};
   std::vector<child_plan>& children = root.children;
-  children.push_back(child<committer>("the committer", registered::committer.id, plan));
-  children.push_back(child<kafka_sink>("the Kafka sink", registered::kafka_sink.id, plan));
-  children.push_back(child<isolation_arbiter>("the isolation arbiter", registered::isolation_arbiter.id));
+  children.push_back(child("the committer", registered::committer.id, make_committer, plan));
+  children.push_back(child("the Kafka sink", registered::kafka_sink.id, make_kafka_sink, plan));
+  children.push_back(child("the isolation arbiter", registered::isolation_arbiter.id, make_isolation_arbiter));
   for (const sink_plan& sink : plan->sinks) {
-    children.push_back(child<sink_queue>("the queue of " + sink.name, sink.queue.id, plan, std::cref(sink)));
+    children.push_back(child("the queue of " + sink.name, sink.queue.id, make_sink_queue, plan, std::cref(sink)));
   }
   for (const route_plan& route : plan->routes) {
     children.push_back(
-        child<dispatcher>("the dispatcher of " + route.name, route.dispatcher.id, plan, std::cref(route)));
+        child("the dispatcher of " + route.name, route.dispatcher.id, make_dispatcher, plan, std::cref(route)));
     if (!route.has_inbox()) continue;
     children.push_back(
-        child<inbox_keeper>("the inbox keeper of " + route.name, route.keeper.id, plan, std::cref(route)));
+        child("the inbox keeper of " + route.name, route.keeper.id, make_inbox_keeper, plan, std::cref(route)));
   }
   children.push_back(plan_branch(plan, plan->branches.front()));
   children.back().vital = true;
   // Last, so that it stops first, and drains while all the others still work.
-  children.push_back(child<coordinator>("the coordinator", registered::coordinator.id, plan));
+  children.push_back(child("the coordinator", registered::coordinator.id, make_coordinator, plan));
   return root;
 }
 

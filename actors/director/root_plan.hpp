@@ -1,7 +1,7 @@
 // The shape of the supervision tree. docs/internals/architecture.md draws it.
 #pragma once
 
-#include "actors/supervisor/supervisor.hpp"
+#include "actors/supervisor/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

@@ -2,9 +2,16 @@
 
 #include <algorithm>
 
-#include "actors/handler/handler_actor.hpp"
+#include "actors/dispatcher/messages.hpp"
 
 namespace troupe::core {
+
+async_attempts::async_attempts(plan_ptr plan, const route_plan& route)
+    : deadline_{route.options().deadline},
+      completed_{std::make_shared<completed_queue>(
+          [plan = std::move(plan), to = route.dispatcher](std::optional<attempt_completed> failure) {
+            plan->actors.send(to, failure ? dispatcher_message{std::move(*failure)} : completions_queued{});
+          })} {}
 
 void async_attempts::add(std::shared_ptr<async_attempt> own, const origin& from, const record_result& record,
                          time_point now) {

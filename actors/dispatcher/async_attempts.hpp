@@ -34,7 +34,7 @@ class async_attempts {
     time_point began;
   };
 
-  explicit async_attempts(std::chrono::milliseconds deadline) : deadline_{deadline} {}
+  async_attempts(plan_ptr plan, const route_plan& route);
 
   void add(std::shared_ptr<async_attempt> own, const origin& from, const record_result& record, time_point now);
   /// For one that was never launched.
@@ -74,7 +74,7 @@ class async_attempts {
   result_for_record remove(place gone, attempt result);
 
   std::chrono::milliseconds deadline_;
-  std::shared_ptr<completed_queue> completed_ = std::make_shared<completed_queue>();
+  std::shared_ptr<completed_queue> completed_;
   std::list<entry> on_time_;  // Both are in the order of `due`.
   std::list<entry> overdue_;
   absl::flat_hash_map<const async_attempt*, place> places_;

@@ -8,7 +8,8 @@
 #include <troupe/options.hpp>
 #include <troupe/snapshot.hpp>
 
-#include "core/messages/protocol.hpp"
+#include "core/actor/actor.hpp"
+#include "core/attempt/record_result.hpp"
 
 namespace troupe::core {
 

@@ -1,6 +1,6 @@
 #include "actors/dispatcher/call_meter.hpp"
 
-#include "actors/handler/handler_actor.hpp"
+#include "actors/handler/messages.hpp"
 
 namespace troupe::core {
 

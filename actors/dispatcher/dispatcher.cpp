@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "actors/handler/handler_actor.hpp"
-#include "core/attempt/retry_decision.hpp"
+#include "actors/director/messages.hpp"
+#include "actors/quarantine/messages.hpp"
 #include "core/handoff/async_handoff.hpp"
 #include "core/mailbox/budget.hpp"
 
@@ -17,10 +17,6 @@ handoff_sizer sizer_for(const route_plan& route, const tuning& limits) {
                        std::chrono::milliseconds{25}};
 }
 
-blame::record_id suspect_id(partition_address partition, slot which) {
-  return {partition.id, static_cast<std::uint64_t>(which)};
-}
-
 }  // namespace
 
 dispatcher::dispatcher(plan_ptr plan, const route_plan& route)
@@ -30,7 +26,7 @@ dispatcher::dispatcher(plan_ptr plan, const route_plan& route)
       blame_{route.name},
       sizer_{sizer_for(route, plan_->tuning)},
       lender_{share_of_a_route(plan_->tuning, plan_->routes.size()).bytes / 2},
-      attempts_{route.options().deadline} {}
+      attempts_{plan_, route} {}
 
 time_point dispatcher::next_wake() const {
   return std::min({closings_.empty() ? never : closings_.front().first, has_a_match() ? gate_.opens_at() : never,
@@ -167,16 +163,6 @@ void dispatcher::on(route_controls controls, turn& t) {
   for (const auto& [partition, state] : partitions_) line_up(partition);
 }
 
-// An order that comes when nothing waits any more must not apply to other records.
-void dispatcher::on(suspects_blamed order, turn& t) {
-  if (blame_.suspects() == 0) return;
-  blame_.forget_all();
-  gate_.circuit().reset();
-  for (const auto& [partition, state] : partitions_) t.send(partition, order);
-}
-
-void dispatcher::on(suspect_discarded gone, turn& /*t*/) { blame_.forget(suspect_id(gone.partition, gone.which)); }
-
 void dispatcher::on(const overdraft_changed& news, turn& /*t*/) {
   if (partitions_.contains(news.partition)) lender_.note(news);
 }
@@ -248,7 +234,7 @@ std::vector<handler_address>& dispatcher::idle_for(source& partition) {
 void dispatcher::add_handler(partition_address partition, turn& t) {
   if (partitions_.at(partition).shares_with) return;
   t.send(route_.pool,
-         add_child{partition.id, handler_actor::for_route(plan_, route_, partition, partitions_.at(partition).name)});
+         add_child{partition.id, handler_for_route(plan_, route_, partition, partitions_.at(partition).name)});
 }
 
 void dispatcher::free_handler(handler_address handler) {
@@ -329,57 +315,6 @@ void dispatcher::close(running_call& call, turn& t) {
   report(call.from, std::move(known), t);
 }
 
-void dispatcher::weigh(const async_attempts::origin& from, record_result& record, turn& t) {
-  if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
-  gate_.circuit().hear_success(from.began);
-  if (record.result) lender_.hear(record.result->made);
-  if (record.result && record.result->made.duplicate) return blame_.forget(suspect_id(from.partition, record.which));
-  blame_.hear_success(from.knew);
-}
-
-// Turns a failure that the record must not pay for into a wait, which uses no attempt.
-void dispatcher::weigh_failure(const async_attempts::origin& from, record_result& record, turn& t) {
-  attempt& result = *record.result;
-  breaker& circuit = gate_.circuit();
-  const auto owner = partitions_.find(from.partition);
-  const blame::record_id id = suspect_id(from.partition, record.which);
-  const std::chrono::milliseconds patience = route_.options().breaker.patience;
-  if (!blame::needs_proof(result, record.proof, route_.options().breaker) || owner == partitions_.end() ||
-      (circuit.stayed_closed(from.began) && blame_.proves(from.knew, result.why, record.proof))) {
-    if (result.what != verdict::not_run && result.what != verdict::split) blame_.forget(id);
-    return circuit.hear_answer(from.began, record, t);
-  }
-  const bool in_outage = circuit.hear_unproven(from.began, record, t);
-  if (result.what != verdict::retry) return;
-  const int tier = plan_->tier_of(owner->second.name->topic).value_or(retry_tier{}).number;
-  const bool is_last =
-      decide_retry(result, record.failures + 1, route_.options(), 0, tier).what != retry_decision::kind::retry;
-  if (!blame_.charges({id, result.why, is_last, in_outage, patience}, record.proof, t)) {
-    result.what = verdict::unavailable;
-  }
-}
-
-void dispatcher::report(const async_attempts::origin& from, handoff_report results, turn& t) {
-  for (record_result& each : results.ended) weigh(from, each, t);
-  if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
-}
-
-void dispatcher::receive(async_attempts::result_for_record completed, turn& t) {
-  gate_.complete();
-  meter_.time_async_attempt(t.now - completed.began);
-  const attempt& result = *completed.record.result;
-  if (result.actor == aftermath::escalates) t.send(completed.from.handler, escalate_order{result.why});
-  weigh(completed.from, completed.record, t);
-  completed_[completed.from.partition].ended.push_back(std::move(completed.record));
-}
-
-void dispatcher::report_completed(turn& t) {
-  for (auto& [partition, results] : std::exchange(completed_, {})) {
-    t.send(partition, std::move(results));
-    report_if_left(partition, t);
-  }
-}
-
 void dispatcher::drop_partition(partition_address partition, turn& t) {
   on(interrupt_partition{partition}, t);
   attempts_.orphan(partition, t.now);
@@ -401,6 +336,10 @@ void dispatcher::report_if_left(partition_address partition, turn& t) const {
   const auto serves_it = [&](const auto& entry) { return entry.second.from.partition == partition; };
   if (partitions_.contains(partition) || attempts_.serves(partition) || std::ranges::any_of(calls_, serves_it)) return;
   t.send(registered::isolation_arbiter, partition_left{partition});
+}
+
+std::unique_ptr<actor> make_dispatcher(plan_ptr plan, const route_plan& route) {
+  return std::make_unique<dispatcher>(std::move(plan), route);
 }
 
 }  // namespace troupe::core

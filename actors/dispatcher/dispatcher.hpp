@@ -12,8 +12,8 @@
 #include "actors/dispatcher/admission.hpp"
 #include "actors/dispatcher/async_attempts.hpp"
 #include "actors/dispatcher/call_meter.hpp"
+#include "actors/dispatcher/effect_lender.hpp"
 #include "actors/dispatcher/handoff_sizer.hpp"
-#include "actors/partition/effect_budget.hpp"
 #include "core/handoff/handoff.hpp"
 #include "core/plan/plan.hpp"
 

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "actors/director/messages.hpp"
+#include "actors/dispatcher/messages.hpp"
+#include "actors/sink/messages.hpp"
 #include "core/handoff/inbox_handoff.hpp"
 #include "core/messages/ports.hpp"
 
@@ -28,8 +31,8 @@ child_plan plan_for(std::string name, handler_actor::terms given) {
 
 }  // namespace
 
-child_plan handler_actor::for_route(const plan_ptr& plan, const route_plan& route, partition_address serves,
-                                    const std::shared_ptr<const topic_partition>& source) {
+child_plan handler_for_route(const plan_ptr& plan, const route_plan& route, partition_address serves,
+                             const std::shared_ptr<const topic_partition>& source) {
   const auto tell = [to = route.dispatcher](handler_event news, turn& t) { t.send(to, std::move(news)); };
   const detail::instance_factory own = by_reference(route.spec->build);
   const detail::instance_factory build = route.has_inbox() ? with_inbox(own) : own;
@@ -37,7 +40,7 @@ child_plan handler_actor::for_route(const plan_ptr& plan, const route_plan& rout
                   {plan, route.name, build, route.options().on_error, route.options().deadline, tell, serves, source});
 }
 
-child_plan handler_actor::for_sink(const plan_ptr& plan, const sink_plan& sink) {
+child_plan handler_for_sink(const plan_ptr& plan, const sink_plan& sink) {
   const auto tell = [to = sink.queue](handler_event news, turn& t) { t.send(to, std::move(news)); };
   const sink_options& options = sink.spec->options;
   return plan_for(fmt::format("the sink {}", sink.spec->name),

@@ -8,25 +8,15 @@
 #include <stop_token>
 #include <string>
 
+#include "actors/handler/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {
-
-/// A hand-off's last record starts at most this long after its first.
-inline constexpr std::chrono::milliseconds handoff_time_limit{10};
-/// How long a call that has passed its deadline may take to notice, before it is abandoned.
-inline constexpr std::chrono::seconds overdue_grace{1};
 
 /// Builds the instance, gives it one call at a time and destroys it, all on borrowed threads. Enforces the deadline,
 /// and exits when the instance crashes.
 class handler_actor final : public actor {
  public:
-  /// A handler actor of this route. `serves` and `source` are given only for `scope::per_partition`.
-  static child_plan for_route(const plan_ptr& plan, const route_plan& route, partition_address serves = {},
-                              const std::shared_ptr<const topic_partition>& source = nullptr);
-  /// The handler actor of this sink.
-  static child_plan for_sink(const plan_ptr& plan, const sink_plan& sink);
-
   /// What a handler actor needs to know.
   struct terms {
     plan_ptr plan;  ///< Keeps the references alive.

@@ -75,4 +75,8 @@ void inbox_keeper::advance(turn& t) {
          }});
 }
 
+std::unique_ptr<actor> make_inbox_keeper(plan_ptr plan, const route_plan& route) {
+  return std::make_unique<inbox_keeper>(std::move(plan), route);
+}
+
 }  // namespace troupe::core

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/inbox/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "actors/quarantine/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {

@@ -8,8 +8,8 @@
 #include <set>
 #include <string>
 
+#include "actors/partition/messages.hpp"
 #include "core/mailbox/mailbox.hpp"
-#include "core/messages/group_protocol.hpp"
 #include "core/offsets/evidence.hpp"
 #include "core/plan/tuning.hpp"
 

@@ -1,9 +1,9 @@
 #include "actors/partition/batcher.hpp"
 
-#include <absl/container/flat_hash_set.h>
-
 #include <algorithm>
 #include <utility>
+
+#include "core/handoff/blocked_lanes.hpp"
 
 namespace troupe::core {
 
@@ -32,15 +32,12 @@ void batcher::trim(std::vector<slot>& taken, mailbox& records) const {
 void batcher::review(std::vector<record_result>& ended, mailbox& records) {
   const auto is_split = [](const record_result& each) { return each.result && each.result->what == verdict::split; };
   const auto half = static_cast<std::uint32_t>((std::ranges::count_if(ended, is_split) + 1) / 2);
-  absl::flat_hash_set<std::uint64_t> failed_lanes;
+  blocked_lanes blocked;
   for (record_result& each : ended) {
     if (is_split(each)) records.history_of(each.which).largest_batch = half;
-    const std::uint64_t lane = records.records()[each.which].lane;
-    if (failed_lanes.contains(lane)) {
-      each = each.with({verdict::not_run});
-    } else if (each.result && each.result->what != verdict::done) {
-      failed_lanes.insert(lane);
-    }
+    const record_data& record = records.records()[each.which];
+    if (blocked.blocks(record)) each = each.with({verdict::not_run});
+    blocked.note(record, each.result.get());
   }
 }
 

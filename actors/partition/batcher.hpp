@@ -4,8 +4,8 @@
 #include <troupe/options.hpp>
 #include <vector>
 
+#include "core/attempt/record_result.hpp"
 #include "core/mailbox/mailbox.hpp"
-#include "core/messages/protocol.hpp"
 
 namespace troupe::core {
 

@@ -5,7 +5,7 @@
 #include <deque>
 #include <optional>
 
-#include "core/messages/protocol.hpp"
+#include "actors/partition/messages.hpp"
 
 namespace troupe::core {
 

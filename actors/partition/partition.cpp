@@ -3,25 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "actors/coordinator/messages.hpp"
 #include "core/handoff/handoff.hpp"
-#include "core/messages/ports.hpp"
 
 namespace troupe::core {
 namespace {
 
-constexpr std::int64_t largest_output_allowance = 1 << 20;
-
 // How many of a route's records can be running at once.
 int width_of(const route_plan& route) {
-  const route_options& options = route.options();
   if (route.kind() == detail::call_kind::single) return route.concurrency;
-  return route.kind() == detail::call_kind::async ? options.in_flight : route.batch.records;
-}
-
-// Several records of a lane can run in one call only if each can see the state that the one before left.
-bool takes_heads_only(const route_plan& route) {
-  return route.kind() == detail::call_kind::async || (route.kind() == detail::call_kind::batch && route.has_state());
+  return route.kind() == detail::call_kind::async ? route.options().in_flight : route.batch.records;
 }
 
 evidence evidence_in(const partition_start& given) {
@@ -30,291 +23,256 @@ evidence evidence_in(const partition_start& given) {
 
 }  // namespace
 
-partition::partition(plan_ptr plan, const route_plan& route, const topic_partition& source, partition_start given)
-    : plan_{std::move(plan)},
-      route_{route},
-      source_{std::make_shared<const topic_partition>(source)},
-      tier_{plan_->tier_of(source.topic)},
-      state_id_{given.loaded.state_id},
-      environment_{std::make_shared<const call_environment>(
-          call_environment{plan_, route, tier_ ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic},
-                           given.loaded.values})},
-      pending_{pending_effects::make(environment_, source, given)},
-      carried_{given.carried},
-      mailbox_{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)},
-      quarantine_{evidence_in(given), plan_->tuning, width_of(route), mailbox_} {
+partition::partition(const plan_ptr& plan, const topic_partition& source, partition_start given)
+    : own_{plan, source, given},
+      effects_{own_, given},
+      quarantine_{evidence_in(given), plan->tuning, width_of(own_.route), own_.records},
+      copies_{own_, effects_, errors_, given.carried.unwritable.size()},
+      rewind_{own_, given.carried},
+      drain_{own_.route.dispatcher, plan->tuning.interrupt_grace(),
+             own_.route.options().scope == scope::per_partition && !given.shares_with} {
   if (given.shares_with) borrowed_lock_.emplace(given.shares_with);
-  if (route.runs_in_batches()) {
-    batcher_.emplace(route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : route.batch);
+  if (own_.route.runs_in_batches()) {
+    batcher_.emplace(own_.route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : own_.route.batch);
   }
-  if (pending_ || route.has_inbox()) mailbox_.on_finish([this](slot which) { on_finished(which); });
-  if (pending_) mailbox_.keep_exact();
-  mailbox_.recall(carried_.attempts);
-  for (const auto& [offset, past] : carried_.attempts) {
-    if (past.refusal) mailbox_.bar(offset);
-  }
-  dead_letters_ = std::exchange(carried_.unwritable, {}).size();
 }
 
 time_point partition::next_wake() const {
-  return std::min({mailbox_.next_due(), drain_deadline_, next_publication_, quarantine_.next_wake(), items_deadline_,
-                   delayed_.next_wake(), batcher_ ? batcher_->next_wake() : never,
-                   pending_ && !rewinding_ ? pending_->next_wake() : never,
-                   not_before_ == time_point{} ? never : not_before_});
+  const pending_effects* pending = rewind_.is_under_way() ? nullptr : effects_.pending();
+  return std::min({own_.records.next_due(), drain_.next_wake(), status_.next_wake(), quarantine_.next_wake(),
+                   effects_.next_wake(), delayed_.next_wake(), rewind_.next_wake(),
+                   batcher_ ? batcher_->next_wake() : never, pending != nullptr ? pending->next_wake() : never});
 }
 
 void partition::on_start(turn& t) {
-  t.send(route_.dispatcher,
-         partition_opened{{t.self}, source_, borrowed_lock_ ? borrowed_lock_->owner() : partition_address{}});
-  quarantine_.start(*source_, route_.index, t);
-  begin_after_setback(t);
+  t.send(own_.route.dispatcher,
+         partition_opened{{t.self}, own_.source, borrowed_lock_ ? borrowed_lock_->owner() : partition_address{}});
+  quarantine_.start(*own_.source, own_.route.index, t);
+  rewind_.start(t);
 }
 
 void partition::on_message(const message& mail, turn& t) {
-  open<partition_message>(mail, [&](auto message) { on(std::move(message), t); });
+  open<partition_message>(
+      mail, overloaded{[&](records_fetched fetched) {
+                         credit_.on(fetched);
+                         own_.tier ? delayed_.enter(std::move(fetched)) : receive(fetched);
+                       },
+                       [&](work_wanted request) { hand_off(request, t); },
+                       [&](handoff_report report) { take_results(std::move(report), t); },
+                       [&](const outputs_written& written) { effects_.on(written, t); },
+                       [&](const output_delayed& delayed) { note_delay(delayed, t); },
+                       [&](const output_refused& refused) { copies_.on(refused, t); },
+                       [&](const item_refused& refused) {
+                         copies_.write_dead_letter_within_cap(
+                             {refused.which.record, refused.why, refused.attempts, refused.which}, t);
+                       },
+                       [&](dead_letter_ruled ruled) { copies_.on(ruled, t); },
+                       [&](progress_wanted /*unused*/) { report_progress(t); },
+                       [&](progress_committed news) { quarantine_.committed(news.revision); },
+                       [&](const transaction_ended& ended) {
+                         effects_.pending()->on(ended, t);
+                         rewind_.on(ended, t);
+                       },
+                       [&](const state_written& written) { effects_.pending()->on(written, t); },
+                       [&](drain_order order) { drain_.on(order); },
+                       [&](handler_retired news) { drain_.on(news, t.now); },
+                       [&](offset_was_reset reset) { status_.on(reset); },
+                       [&](discard_order order) { failures_.discard(status_.shown_at(order.offset), order.offset, t); },
+                       [&](suspects_blamed /*unused*/) { own_.records.blame_all(); },
+                       [&](isolation_order order) { quarantine_.obey(order); },
+                       [&](route_doubts news) { quarantine_.hear(news); },
+                       [&](lock_wanted request) { lock_.on(request, t); },
+                       [&](lock_granted grant) { borrowed_lock_->on(grant, t); },
+                       [&](lock_returned news) { lock_.on(news, t); }});
 }
 
-void partition::on(records_fetched fetched, turn& /*t*/) {
-  share_ = fetched.share;
-  if (fetched.records) charged_ += fetched.records->cost;
-  tier_ ? delayed_.enter(std::move(fetched)) : receive(fetched);
-}
-
-void partition::on(offset_was_reset reset, turn& /*t*/) {
-  ++offset_resets_;
-  offsets_skipped_ += static_cast<std::uint64_t>(reset.skipped);
-}
-
-void partition::on(work_wanted request, turn& t) {
-  std::shared_ptr<handoff> work;
-  std::vector<slot> taken;
-  const std::int64_t allowance = std::clamp<std::int64_t>(share_.bytes / 2, 1, largest_output_allowance);
-  request.most = effects_.affordable(request, position());
-  // What a hand-off has beyond its allowance would only come back unrun.
-  if (effects_.cost() > 0 && !batcher_) {
-    request.most = std::min(request.most, static_cast<std::size_t>(allowance / effects_.cost() + 1));
-  }
-  if (borrowed_lock_ && has_work(t.now)) borrowed_lock_->ask(t);
-  if (request.most > 0 && has_work(t.now) && holds_lock(t.now)) taken = quarantine_.take(request, t);
-  if (batcher_) batcher_->trim(taken, mailbox_);
-  if (!taken.empty()) {
-    if (borrowed_lock_) borrowed_lock_->note_start(t.now);
-    running_ += taken.size();
-    work = handoff::make({environment_, mailbox_, std::move(taken), allowance});
-  }
-  offered_ = can_offer(t.now);
-  report_overdraft(t);
-  t.send(route_.dispatcher, work_granted{{t.self}, std::move(work), offered_});
-}
-
-void partition::on(handoff_report report, turn& t) {
-  running_ -= report.ended.size() + report.unrun.size();
-  if (batcher_) batcher::review(report.ended, mailbox_);
-  const std::int64_t bytes_before = effect_bytes();
-  std::int64_t successes = 0;
-  for (std::size_t index = 0; record_result & each : report.ended) {
-    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < report.ended.size()) {
-      mailbox_.warm_up(report.ended[soon].which);
-    }
-    successes += !each.result || each.result->what == verdict::done ? 1 : 0;
-    each.result ? settle(each, t) : mailbox_.handled(each.which);
-  }
-  effects_.observe(successes, effect_bytes() - bytes_before);
-  for (const slot each : report.unrun) mailbox_.put_back(each);
-}
-
-void partition::on(const outputs_written& written, turn& t) {
-  for (std::size_t index = 0; const receipt& each : written.receipts) {
-    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < written.receipts.size() && !pending_) {
-      mailbox_.warm_up(written.receipts[soon].record);
-    }
-    each.record == slot::none ? pending_->acknowledge(t) : acknowledge(each);
+// Only the changelog or the store can tell whether that partition's last step has committed.
+void partition::on_exit(const actor_exited& gone, turn& /*t*/) {
+  if (lock_.forget({gone.who}) && own_.environment->state && !drain_.has_begun()) {
+    effects_.pending()->invalidate("a replay that shares its state has gone back");
   }
 }
 
-void partition::on(const output_delayed& delayed, turn& t) {
-  if (delayed.which.record == slot::none) {
-    carried_.why = fmt::format("{}: {}", to_string(*source_), delayed.why);
-    return t.send(ports::monitor, log_line{log_level::error, carried_.why, "saved outputs", lines_of_one_kind});
-  }
-  report_trouble(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
-}
-
-void partition::on(const item_refused& refused, turn& t) {
-  condemn({refused.which.record, refused.why, refused.attempts, refused.which}, t);
-}
-
-void partition::on(progress_wanted /*unused*/, turn& t) {
-  progress_report report{{t.self}, pending_ ? std::nullopt : mailbox_.offsets().snapshot()};
-  if (pending_ && !rewinding_) pending_->report(mailbox_.offsets(), report);
-  report.alone = carried_.suspected;
-  if (report.state) report.awaited = quarantine_.add_evidence(*report.state, phase_ == phase::drained, t);
-  t.send(registered::committer, std::move(report));
-  next_publication_ = t.now;
-}
-
-void partition::on(progress_committed news, turn& /*t*/) { quarantine_.committed(news.revision); }
-
-void partition::on(isolation_order order, turn& /*t*/) { quarantine_.obey(order); }
-
-void partition::on(route_doubts news, turn& /*t*/) { quarantine_.hear(news); }
-
-void partition::on(drain_order order, turn& /*t*/) {
-  if (phase_ == phase::running) phase_ = phase::draining;
-  if (phase_ != phase::drained) drain_deadline_ = std::min(drain_deadline_, order.deadline);
-}
-
-void partition::on(handler_retired /*unused*/, turn& t) {
-  if (phase_ == phase::retiring) drain_deadline_ = t.now;
+// Closing a store may block.
+void partition::on_end(turn& t) {
+  publish(t);
+  t.send(ports::monitor, partition_published{{t.self}, std::nullopt});
+  if (!own_.environment->state) return;
+  t.send(ports::threads, job{[state = own_.environment->state] {
+           state->close();
+           return attempt{};
+         }});
 }
 
 void partition::receive(const records_fetched& fetched) {
   if (fetched.records && borrowed_lock_) {
-    for (const record_data& each : fetched.records->records) {
-      if (refusal_of(each)) mailbox_.bar(each.offset);
-    }
+    for (const record_data& each : fetched.records->records) failures_.check_copy(each);
   }
-  if (fetched.records) mailbox_.receive(fetched.records);
-  mailbox_.reach(fetched.next, fetched.leader_epoch);
+  if (fetched.records) own_.records.receive(fetched.records);
+  own_.records.reach(fetched.next, fetched.leader_epoch);
   if (fetched.at_end) quarantine_.caught_up();
 }
 
-void partition::settle(record_result& record, turn& t) {
-  const slot which = record.which;
-  const verdict what = record.result->what;
-  if (what == verdict::split && record.result->after) {
-    if (route_.has_inbox())
-      report_trouble(which, {log_level::info, "waiting: " + record.result->why.describe(), "inbox"}, t);
-    return mailbox_.put_back(which, later(t.now, *record.result->after));
+void partition::hand_off(work_wanted request, turn& t) {
+  request.most = credit_.affordable(request, {effects_.bytes(), own_.running});
+  // What a hand-off has beyond its allowance would only come back unrun.
+  if (!batcher_) request.most = std::min(request.most, credit_.records_in_allowance());
+  if (borrowed_lock_ && has_work(t.now)) borrowed_lock_->ask(t);
+  const bool holds_lock = borrowed_lock_ ? borrowed_lock_->lets_start(t.now) : lock_.lets_start(t.now);
+  std::vector<slot> taken;
+  if (request.most > 0 && has_work(t.now) && holds_lock) taken = quarantine_.take(request, t);
+  if (batcher_) batcher_->trim(taken, own_.records);
+
+  std::shared_ptr<handoff> work;
+  if (!taken.empty()) {
+    if (borrowed_lock_) borrowed_lock_->note_start(t.now);
+    own_.running += taken.size();
+    work = handoff::make({own_.environment, own_.records, std::move(taken), credit_.handoff_allowance()});
   }
-  if (what == verdict::not_run || what == verdict::split) return mailbox_.put_back(which);
-  if (what != verdict::done) return fail(record, t);
-  release(which, std::move(record.result->made));
-  mailbox_.handled(which);
+  offered_ = can_offer(t.now);
+  report_overdraft(t);
+  t.send(own_.route.dispatcher, work_granted{{t.self}, std::move(work), offered_});
 }
 
-receipt partition::expect_output(slot which, std::int64_t cost, std::uint32_t item_round) {
-  mailbox_.expect_output(which);
-  unwritten_items_ += item_round == item_round_ ? 1 : 0;
-  output_bytes_ += cost;
-  const record_data& origin = mailbox_.records()[which];
-  return {which, origin.offset, origin.lane, cost, item_round};
+void partition::take_results(handoff_report report, turn& t) {
+  mailbox& records = own_.records;
+  own_.running -= report.ended.size() + report.unrun.size();
+  if (batcher_) batcher::review(report.ended, records);
+  const std::int64_t bytes_before = effects_.bytes();
+  std::int64_t successes = 0;
+  for (std::size_t index = 0; record_result & each : report.ended) {
+    if (const std::size_t soon = index++ + mailbox::look_ahead; soon < report.ended.size()) {
+      records.warm_up(report.ended[soon].which);
+    }
+    if (each.result && each.result->what != verdict::done) {
+      failures_.handle(each, t);
+      continue;
+    }
+    ++successes;
+    if (each.result) effects_.add(each.which, std::move(each.result->made));
+    records.handled(each.which);
+  }
+  credit_.observe(successes, effects_.bytes() - bytes_before);
+  for (const slot each : report.unrun) records.put_back(each);
 }
 
-void partition::acknowledge(const receipt& written) {
-  output_bytes_ -= written.cost;
-  unwritten_items_ -= written.item_round == item_round_ ? 1 : 0;
-  mailbox_.acknowledge(written.record);
+void partition::note_delay(const output_delayed& delayed, turn& t) {
+  if (delayed.which.record != slot::none) {
+    return errors_.report(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
+  }
+  rewind_.note_delay(fmt::format("{}: {}", to_string(*own_.source), delayed.why));
+  t.send(ports::monitor, log_line{log_level::error, rewind_.problem(), "saved outputs", lines_of_one_kind});
+}
+
+void partition::report_progress(turn& t) {
+  pending_effects* pending = effects_.pending();
+  progress_report report{{t.self}, pending != nullptr ? std::nullopt : own_.records.offsets().snapshot()};
+  if (pending != nullptr && !rewind_.is_under_way()) pending->report(own_.records.offsets(), report);
+  report.alone = rewind_.is_suspected();
+  if (report.state) report.awaited = quarantine_.add_evidence(*report.state, drain_.has_ended(), t);
+  t.send(registered::committer, std::move(report));
+  status_.publish_by(t.now);
 }
 
 void partition::advance(turn& t) {
   while (const std::optional<records_fetched> due = delayed_.release(t)) receive(*due);
-  mailbox_.wake(t.now);
-  for (std::vector<slot> due; !(due = mailbox_.take_barred()).empty();) {
-    for (const slot each : due) give_up_barred(each, t);
-  }
-  std::erase_if(discarding_, [&](const auto& entry) { return ends_discard(entry.first, entry.second, t); });
-  mailbox_.compact(share_);
-  if (pending_) advance_pending(t);
-  const auto copies = static_cast<std::int64_t>(dead_letters_ + retry_copies_);
-  const std::int64_t successes = static_cast<std::int64_t>(mailbox_.finished_count()) - copies;
-  quarantine_.advance(is_quiet(t.now), phase_ != phase::running, successes, t);
+  own_.records.wake(t.now);
+  failures_.advance(t);
+  own_.records.compact(credit_.share());
+  if (pending_effects* pending = effects_.pending()) advance_pending(*pending, t);
+  advance_quarantine(t);
   advance_lock(t);
   report_overdraft(t);
-  if (can_offer(t.now) && !offered_) {
-    offered_ = true;
-    t.send(route_.dispatcher, work_offered{{t.self}});
-  }
+  if (can_offer(t.now) && !std::exchange(offered_, true)) t.send(own_.route.dispatcher, work_offered{{t.self}});
   if (quarantine_.asks_for_commit()) t.send(registered::committer, commit_wanted{});
-  release_outputs(t);
-  return_credit(t);
-  advance_drain(t);
-  if (t.now < next_publication_) return;
+  effects_.send(urgency(t.now), t);
+  credit_.report_load(held(), own_.records.has_backlog(), t);
+  if (drain_.has_begun()) advance_drain(t);
+  if (t.now < status_.next_wake()) return;
   publish(t);
-  for (condemned& each : std::exchange(withheld_, {})) condemn(std::move(each), t);
+  copies_.ask_again(t);
+}
+
+void partition::advance_pending(pending_effects& pending, turn& t) {
+  if (rewind_.advance(pending, t.now >= status_.next_wake(), t)) {
+    // Its calls must end before the same records start again.
+    drain_.on(drain_order{t.now + own_.plan.tuning.drain_timeout});
+    t.send(own_.route.dispatcher, interrupt_partition{{t.self}});
+  }
+  if (rewind_.is_under_way() || rewind_.backs_off(t.now)) return;  // A store's outputs would be refused again too.
+  const bool hurry =
+      drain_.has_begun() || pending.waiting_bytes() >= credit_.share().bytes / 4 || must_pass_lock(t.now);
+  pending.advance(own_.records.offsets(), hurry, t);
+}
+
+// A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
+void partition::advance_quarantine(turn& t) {
+  if (effects_.gives_up_on_items(own_.running == 0 && quarantine_.wants_quiet(), t.now))
+    quarantine_.items_are_overdue();
+  const auto copies = static_cast<std::int64_t>(copies_.dead_letters() + copies_.retry_copies());
+  const std::int64_t successes = static_cast<std::int64_t>(own_.records.finished_count()) - copies;
+  quarantine_.advance(own_.running == 0 && !effects_.has_unwritten_items(), drain_.has_begun(), successes, t);
+}
+
+// One that rewinds keeps the lock until its exit, which tells the other to load the state again.
+void partition::advance_lock(turn& t) {
+  if (rewind_.is_under_way() || (!borrowed_lock_ && (!lock_.is_wanted() || drain_.has_begun()))) return;
+  const pending_effects* pending = effects_.pending();
+  const lock_activity now{has_work(t.now), own_.running > 0, pending != nullptr && pending->has_unstored_writes()};
+  borrowed_lock_ ? borrowed_lock_->advance(now, t) : lock_.advance(now, t);
+}
+
+void partition::advance_drain(turn& t) {
+  const pending_effects* pending = effects_.pending();
+  const bool is_quiet = own_.running == 0 && !lock_.is_lent() && effects_.is_idle() &&
+                        (pending == nullptr || rewind_.is_under_way() || pending->settled());
+  const std::optional<drain::result> result = drain_.advance({is_quiet, held().records > 0}, t);
+  if (result == drain::result::work_is_left) {
+    const std::string text =
+        fmt::format("{}: the drain time ended before its calls and outputs did, so the next owner repeats them",
+                    to_string(*own_.source, own_.records.offsets().next().value_or(0)));
+    t.send(ports::monitor, log_line{log_level::warning, text, "drain", lines_of_one_kind});
+  }
+  if (result) t.send(registered::coordinator, partition_drained{{t.self}, rewind_.carry_over(quarantine_.known())});
+}
+
+void partition::report_overdraft(turn& t) {
+  const int batch = own_.route.kind() == detail::call_kind::batch ? own_.route.batch.records : 1;
+  credit_.report_overdraft({effects_.bytes(), own_.running}, batch, own_.route.dispatcher, t);
+}
+
+void partition::publish(turn& t) {
+  const wait_cause cause_if_ready = has_work(t.now) && !can_offer(t.now) ? wait_cause::replay
+                                    : batcher_ && !batcher_->due()       ? wait_cause::batch
+                                                                         : wait_cause::handler;
+  status_.publish({held(), cause_if_ready}, t);
+}
+
+bool partition::has_work(time_point now) {
+  if (batcher_) batcher_->observe(own_.records, !held().below(credit_.share()) || quarantine_.runs_in_windows(), now);
+  return !drain_.has_begun() && !rewind_.backs_off(now) && !credit_.is_overdrawn(effects_.bytes()) &&
+         quarantine_.has_work() && (!batcher_ || batcher_->due());
 }
 
 bool partition::can_offer(time_point now) {
   return has_work(now) && (borrowed_lock_ ? borrowed_lock_->wants_handler(now) : lock_.lets_start(now));
 }
 
-bool partition::has_work(time_point now) {
-  if (batcher_) batcher_->observe(mailbox_, !held().below(share_) || quarantine_.runs_in_windows(), now);
-  return phase_ == phase::running && now >= not_before_ && !overdrawn() && quarantine_.has_work() &&
-         (!batcher_ || batcher_->due());
+bool partition::must_pass_lock(time_point now) {
+  return borrowed_lock_ ? !borrowed_lock_->lets_start(now) || !has_work(now) : !lock_.lets_start(now);
 }
 
-// A sink's write is the user's code too, and can kill the process. But a sink that is down must not stop everything.
-bool partition::is_quiet(time_point now) {
-  if (now >= items_deadline_ && unwritten_items_ > 0) {
-    ++item_round_;
-    unwritten_items_ = 0;
-    quarantine_.items_are_overdue();
-  }
-  const bool only_for_sinks = unwritten_items_ > 0 && running_ == 0 && quarantine_.wants_quiet();
-  items_deadline_ = only_for_sinks ? std::min(items_deadline_, now + time_for_stragglers) : never;
-  return running_ == 0 && unwritten_items_ == 0;
-}
-
-void partition::release_outputs(turn& t) {
-  if (!unsent_outputs_.empty()) {
-    t.send(registered::kafka_sink, outputs_emitted{{t.self}, source_, std::exchange(unsent_outputs_, {})});
-  }
-  if (!delivered_outboxes_.empty()) t.send(route_.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
-  for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
-    t.send(queue, items_sent{{t.self}, &route_, std::move(unsent.items)});
-    lingering_sinks_[queue] = false;
-  }
+effect_router::urgency partition::urgency(time_point now) {
+  if (drain_.has_begun() || quarantine_.wants_quiet() || must_pass_lock(now))
+    return effect_router::urgency::someone_waits;
   // A batch cannot fill up with items that this partition has no credit to make.
-  const bool starved = running_ == 0 && !mailbox_.may_have_work() && !held().below(share_);
-  if (phase_ != phase::running || quarantine_.wants_quiet() || must_pass_lock(t.now)) {
-    for (const auto& [queue, told] : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
-  } else if (overdrawn() || starved) {
-    for (auto& [queue, told] : lingering_sinks_) {
-      if (!std::exchange(told, true)) t.send(queue, out_of_credit{{t.self}});
-    }
-  }
+  const bool starves = own_.running == 0 && !own_.records.may_have_work() && !held().below(credit_.share());
+  return starves || credit_.is_overdrawn(effects_.bytes()) ? effect_router::urgency::out_of_credit
+                                                           : effect_router::urgency::none;
 }
 
-void partition::report_overdraft(turn& t) {
-  const int batch = route_.kind() == detail::call_kind::batch ? route_.batch.records : 1;
-  if (const std::optional<overdraft> news = effects_.take_news(position(), batch)) {
-    t.send(route_.dispatcher, overdraft_changed{{t.self}, *news, effects_.cost()});
-  }
-}
-
-// Each report wakes the poller, so small ones wait while there is a backlog to work on.
-void partition::return_credit(turn& t) {
-  const load change = held() - charged_;
-  const load step = share_ / 8;
-  if (change == load{} || (mailbox_.has_backlog() && change.below(step) && (load{} - change).below(step))) return;
-  charged_ += change;
-  t.send(ports::poller, load_changed{{t.self}, change});
-}
-
-void partition::advance_drain(turn& t) {
-  if (phase_ == phase::running || phase_ == phase::drained) return;
-  if (phase_ == phase::draining && t.now >= drain_deadline_) {
-    phase_ = phase::interrupting;
-    drain_deadline_ = t.now + plan_->tuning.interrupt_grace();
-    t.send(route_.dispatcher, interrupt_partition{{t.self}});
-  }
-  const bool quiet =
-      running_ == 0 && !lock_.is_lent() && output_bytes_ == 0 && (!pending_ || rewinding_ || pending_->settled());
-  if (quiet && phase_ != phase::retiring && route_.options().scope == scope::per_partition && !borrowed_lock_) {
-    phase_ = phase::retiring;
-    t.send(route_.dispatcher, retire_handler{{t.self}, drain_deadline_});
-  }
-  if (t.now < drain_deadline_ && (!quiet || phase_ == phase::retiring)) return;
-  if (!quiet || (phase_ == phase::interrupting && held().records > 0)) {
-    const std::string text =
-        fmt::format("{}: the drain time ended before its calls and outputs did, so the next owner repeats them",
-                    to_string(*source_, mailbox_.offsets().next().value_or(0)));
-    t.send(ports::monitor, log_line{log_level::warning, text, "drain", lines_of_one_kind});
-  }
-  phase_ = phase::drained;
-  drain_deadline_ = never;
-  t.send(registered::coordinator, partition_drained{{t.self}, bequest()});
+std::unique_ptr<actor> make_partition(const plan_ptr& plan, const topic_partition& source, partition_start given) {
+  return std::make_unique<partition>(plan, source, std::move(given));
 }
 
 }  // namespace troupe::core

@@ -64,7 +64,7 @@ void pending_effects::finish(slot which) {
   if (auto own = unfinished_.extract(which)) open_.add(std::move(own.mapped()));
 }
 
-std::optional<pending_effects::setback> pending_effects::spoiled() const {
+std::optional<pending_effects::setback> pending_effects::reason_to_rewind() const {
   const std::optional<failure> unread = environment_->state && !setback_ ? environment_->state->fault() : std::nullopt;
   return unread ? setback{"its state could not be read: " + unread->describe(), true} : setback_;
 }

@@ -9,18 +9,18 @@
 #include <string>
 #include <vector>
 
+#include "actors/committer/messages.hpp"
 #include "core/attempt/call_environment.hpp"
 #include "core/offsets/offset_tracker.hpp"
 #include "core/state/partition_state.hpp"
 
 namespace troupe::core {
 
-/// A record's effects join the open step at the moment when the offset tracker counts it as finished, so a step and a
-/// snapshot of the offset tracker always match. A subclass makes one step at a time durable. If that fails, the pending
-/// effects is spoiled: the partition must start again from what is durable.
+/// A record's effects join the open step at the moment when it counts as finished, so a step and a snapshot of the
+/// offsets always match. A subclass makes one step at a time durable. If that fails, the partition must rewind.
 class pending_effects : public detail::pinned {
  public:
-  /// Why it is spoiled.
+  /// Why the partition must rewind.
   struct setback {
     std::string why;
     bool own_fault;  ///< Starting again at once would fail again.
@@ -40,7 +40,7 @@ class pending_effects : public detail::pinned {
   virtual void report(const offset_tracker& offsets, progress_report& into) = 0;
   virtual void on(const transaction_ended& ended, turn& t) = 0;
   virtual void on(const state_written& written, turn& t) = 0;
-  /// The Kafka sink has written an output that the pending effects gave it.
+  /// The Kafka sink has written an output that it got from here.
   virtual void acknowledge(turn& /*t*/) {}
   /// With `hurry`, it does not wait for the next regular commit.
   virtual void advance(const offset_tracker& offsets, bool hurry, turn& t) = 0;
@@ -61,9 +61,9 @@ class pending_effects : public detail::pinned {
   [[nodiscard]] std::int64_t bytes() const { return output_bytes_held_ + write_bytes_; }
   /// The part of that which waits for its step to begin.
   [[nodiscard]] std::int64_t waiting_bytes() const { return open_.output_bytes + open_.write_bytes; }
-  [[nodiscard]] std::optional<setback> spoiled() const;
-  /// The store may have changed, or lack something, through no step of this pending effects's.
-  void spoil(std::string why) { setback_ = {std::move(why), false}; }
+  [[nodiscard]] std::optional<setback> reason_to_rewind() const;
+  /// The store may have changed, or lack something, through no step taken here.
+  void invalidate(std::string why) { setback_ = {std::move(why), false}; }
   /// The progress of the last step that is durable, if it had effects.
   [[nodiscard]] std::optional<progress> take_success() { return std::exchange(success_, std::nullopt); }
 

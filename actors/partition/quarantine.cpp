@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "actors/quarantine/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {
@@ -17,7 +18,6 @@ constexpr std::int64_t widest_window = 16'384;
 constexpr duration window_time = 100ms;
 // How long a partition keeps the whole consumer waiting while its route has no handler for it.
 constexpr duration wait_for_handler = 1s;
-constexpr int lines_of_one_kind = 10;
 
 // An owner that died got about one commit interval beyond its last commit. This is ample time to get as far.
 duration watch_time(suspicion level, const tuning& limits) {

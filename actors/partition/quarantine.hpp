@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "actors/partition/accusations.hpp"
+#include "actors/partition/messages.hpp"
 #include "core/mailbox/mailbox.hpp"
-#include "core/messages/group_protocol.hpp"
 #include "core/offsets/evidence.hpp"
 #include "core/plan/tuning.hpp"
 

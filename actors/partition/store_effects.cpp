@@ -1,5 +1,6 @@
 #include "actors/partition/store_effects.hpp"
 
+#include "actors/sink/messages.hpp"
 #include "core/attempt/outputs.hpp"
 
 namespace troupe::core {

@@ -1,4 +1,4 @@
-// The pending effects whose steps are writes to a store that all members share.
+// Pending effects whose steps are writes to a store that all members share.
 #pragma once
 
 #include "actors/partition/pending_effects.hpp"

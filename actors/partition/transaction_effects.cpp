@@ -1,5 +1,6 @@
 #include "actors/partition/transaction_effects.hpp"
 
+#include "actors/inbox/messages.hpp"
 #include "core/base/invariant.hpp"
 
 namespace troupe::core {

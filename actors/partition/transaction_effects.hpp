@@ -1,4 +1,4 @@
-// The pending effects whose steps are Kafka transactions.
+// Pending effects whose steps are Kafka transactions.
 #pragma once
 
 #include "actors/partition/pending_effects.hpp"

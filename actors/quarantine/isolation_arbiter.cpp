@@ -70,4 +70,6 @@ void isolation_arbiter::advance(turn& t) {
   }
 }
 
+std::unique_ptr<actor> make_isolation_arbiter() { return std::make_unique<isolation_arbiter>(); }
+
 }  // namespace troupe::core

@@ -6,7 +6,8 @@
 #include <map>
 #include <set>
 
-#include "core/messages/group_protocol.hpp"
+#include "actors/partition/messages.hpp"
+#include "actors/quarantine/messages.hpp"
 
 namespace troupe::core {
 

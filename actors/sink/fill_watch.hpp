@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <set>
 
-#include "core/messages/protocol.hpp"
+#include "core/messages/addresses.hpp"
 
 namespace troupe::core {
 

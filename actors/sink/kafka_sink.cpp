@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include "actors/director/messages.hpp"
 #include "core/attempt/outputs.hpp"
 #include "core/formats/dead_letter.hpp"
 
@@ -246,5 +247,7 @@ void kafka_sink::report_unanswered(turn& t) {
     t.send(source, output_delayed{late.origin, why});
   }
 }
+
+std::unique_ptr<actor> make_kafka_sink(plan_ptr plan) { return std::make_unique<kafka_sink>(std::move(plan)); }
 
 }  // namespace troupe::core

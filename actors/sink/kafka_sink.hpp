@@ -14,6 +14,8 @@
 #include <string>
 #include <tuple>
 
+#include "actors/partition/messages.hpp"
+#include "actors/sink/messages.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {

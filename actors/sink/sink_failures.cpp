@@ -6,6 +6,8 @@
 #include <iterator>
 #include <tuple>
 
+#include "actors/director/messages.hpp"
+#include "actors/partition/messages.hpp"
 #include "actors/sink/sink_queue.hpp"
 #include "core/attempt/retry_decision.hpp"
 #include "core/messages/ports.hpp"
@@ -42,7 +44,7 @@ void sink_queue::fail_alone(item failed, const attempt& result, turn& t) {
 void sink_queue::charge(item guilty, const attempt& result, turn& t) {
   const retry_decision fate =
       decide_retry(result, ++guilty.failures, sources_.at(guilty.source)->options(), t.chance());
-  if (fate.what == retry_decision::kind::divert) {
+  if (fate.what == retry_decision::kind::dead_letter) {
     pass_on_proof(guilty);
     return t.send(guilty.source, item_refused{guilty.origin, result.why, guilty.failures});
   }

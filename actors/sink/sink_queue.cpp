@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "actors/partition/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {
@@ -185,6 +186,10 @@ sink_queue::batch sink_queue::next_batch(time_point now) {
 void sink_queue::add_unless_held(item next, batch& to) {
   const auto held = held_.find({next.source, next.origin.lane});
   (held == held_.end() ? to : held->second).push_back(std::move(next));
+}
+
+std::unique_ptr<actor> make_sink_queue(plan_ptr plan, const sink_plan& sink) {
+  return std::make_unique<sink_queue>(std::move(plan), sink);
 }
 
 }  // namespace troupe::core

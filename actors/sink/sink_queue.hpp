@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "actors/sink/fill_watch.hpp"
+#include "actors/sink/messages.hpp"
 #include "core/attempt/blame.hpp"
 #include "core/plan/plan.hpp"
 

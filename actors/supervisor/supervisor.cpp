@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "actors/dispatcher/messages.hpp"
 #include "core/messages/ports.hpp"
 
 namespace troupe::core {
@@ -143,5 +144,7 @@ void supervisor::start_due(turn& t) {
     if (each.now != life::up && plan_.starts_in_order) return;
   }
 }
+
+std::unique_ptr<actor> make_supervisor(supervisor_plan plan) { return std::make_unique<supervisor>(std::move(plan)); }
 
 }  // namespace troupe::core

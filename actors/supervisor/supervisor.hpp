@@ -7,20 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/messages/protocol.hpp"
+#include "actors/supervisor/messages.hpp"
 
 namespace troupe::core {
-
-/// A supervisor's policy and children.
-struct supervisor_plan {
-  std::string name;
-  supervision policy;
-  std::vector<child_plan> children;
-  duration time_to_stop;                ///< What children get when the supervisor itself decides to stop them.
-  bool starts_in_order = false;         ///< Each child waits until the one before is ready.
-  bool stops_in_order = true;           ///< Each child waits until the one after has exited.
-  address<dispatcher_message> owner{};  ///< Who adds and removes children, if anyone does.
-};
 
 /// A crash that a record paid for restarts only that child, at once and for free. Any other failure restarts the
 /// children that the strategy names, after a backoff, and spends the budget. With that spent, the supervisor fails.

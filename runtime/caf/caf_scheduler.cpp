@@ -1,10 +1,25 @@
 #include "caf/caf_scheduler.hpp"
 
 #include <algorithm>
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/logger.hpp>
+#include <caf/send.hpp>
 #include <mutex>
 #include <unordered_map>
 
-#include "caf/caf.hpp"
+namespace troupe::runtime {
+
+// The one type of message that CAF carries. It never leaves the process.
+struct envelope {
+  core::event content;
+};
+
+}  // namespace troupe::runtime
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::runtime::envelope)
 
 namespace troupe::runtime {
 namespace {
@@ -13,6 +28,9 @@ using clock = std::chrono::steady_clock;
 
 // CAF 0.17 cannot cancel a timer, so none is set far ahead: it would outlast its actor by as long.
 constexpr core::duration longest_timer = std::chrono::seconds{5};
+
+// CAF leaves a reference to its logger on a thread that makes a system or spawns, and the system's end waits for it.
+void detach_this_thread() { CAF_SET_LOGGER_SYS(nullptr); }
 
 // The living actors, by id. Holding their handles also keeps CAF from ending them as unreachable.
 class directory : public std::enable_shared_from_this<directory> {
@@ -31,7 +49,8 @@ class directory : public std::enable_shared_from_this<directory> {
   // Holds the lock while it sends, so that the actor system cannot end meanwhile.
   void deliver(core::actor_id to, core::event what) {
     const std::lock_guard lock{mutex_};
-    if (const auto found = entries_.find(to); found != entries_.end()) send_to(found->second.handle, {std::move(what)});
+    if (const auto found = entries_.find(to); found != entries_.end())
+      caf::anon_send(found->second.handle, envelope{std::move(what)});
   }
 
   void monitor(core::actor_id target, core::actor_id watcher) {
@@ -115,7 +134,7 @@ class caf_actor final : public caf::event_based_actor {
     const core::time_point wanted = actor_->next_wake();
     if (wanted >= timer_) return;
     timer_ = std::clamp(wanted, now, now + longest_timer);
-    send_later(*this, timer_ - now, {core::alarm{}});
+    delayed_send(this, timer_ - now, envelope{core::alarm{}});
   }
 
   shared_state& shared_;
@@ -125,7 +144,11 @@ class caf_actor final : public caf::event_based_actor {
 };
 
 struct one_thread_config : caf::actor_system_config {
-  one_thread_config() { configure(*this, 1, 64); }
+  one_thread_config() {
+    set("scheduler.policy", caf::atom("sharing"));
+    set("scheduler.max-threads", 1);
+    set("scheduler.max-throughput", 64);  // An actor yields after so many messages.
+  }
 };
 
 }  // namespace

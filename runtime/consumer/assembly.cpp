@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "actors/director/director.hpp"
+#include "actors/director/messages.hpp"
 #include "kafka/consumer/changelogs.hpp"
 
 namespace troupe::runtime {
@@ -31,7 +31,8 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
       poller_{config.consumer, config.producer, plan,
               actors_,         writer_to(log),  [this](const core::poller_pulse& pulse) { monitor_->take(pulse); }},
       running_scheduler_{std::move(scheduler_)} {
-  plan->rules = std::make_shared<core::topic_rules>(std::chrono::system_clock::now);
+  plan->clock = std::chrono::system_clock::now;
+  plan->rules = std::make_shared<core::topic_rules>(plan->clock);
   plan->dispose = [jobs = std::weak_ptr{jobs_}](std::shared_ptr<void> object) {
     if (const auto running = jobs.lock()) running->run({[last = std::move(object)] { return core::attempt{}; }}, {});
   };
@@ -41,7 +42,7 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
                             port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),
                             port(core::ports::threads, [this](auto work) { jobs_->run(std::move(work), actors_); }),
                             port(core::ports::monitor, [this](auto message) { monitor_->take(std::move(message)); })},
-                           core::registered::director.id, std::make_unique<core::director>(plan));
+                           core::registered::director.id, core::make_director(plan));
 }
 
 }  // namespace troupe::runtime

@@ -6,6 +6,7 @@
 #include <thread>
 #include <troupe/consumer.hpp>
 
+#include "actors/director/messages.hpp"
 #include "consumer/assembly.hpp"
 #include "core/plan/consumer_access.hpp"
 #include "observe/http/endpoints.hpp"
@@ -42,7 +43,7 @@ struct consumer::state {
   void steer(detail::route_command order) {
     const std::lock_guard lock{mutex};
     if (!plan) return early_commands.push_back(std::move(order));
-    plan->actors.send(core::registered::director, plan->address_command(std::move(order)));
+    plan->actors.send(core::registered::director, core::steer_route{plan->route_for(order), order});
   }
 
   // Throws `settings_error`.
@@ -120,15 +121,14 @@ void consumer::start() {
       config.consumer["group.id"], config.tuning, [log](const core::log_line& line) { log->write_and_wait(line); }});
   if (!config.group_alias.empty()) plan->own_topics = core::group_topics{config.group_alias};
   for (std::string& each : core::make_plan(*this, *plan)) config.problems.push_back(log->clean(std::move(each)));
-  for (detail::route_command& each : state_->early_commands) {
+  for (const detail::route_command& each : state_->early_commands) {
     try {
-      const core::steer_route command = plan->address_command(std::move(each));
-      if (command.order.is_about_records()) {
+      if (each.is_about_records()) {
         log->write(
             {log_level::warning,
              "blame_suspects or send_to_dead_letters is ignored before the start, since no record is stuck yet"});
       }
-      plan->routes[command.route].first_controls.apply(command.order);
+      plan->routes[plan->route_for(each)].first_controls.apply(each);
     } catch (const std::invalid_argument& mistake) {
       config.problems.push_back(log->clean(mistake.what()));
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <troupe/settings.hpp>
 
+#include "actors/handler/messages.hpp"
 #include "workers/spare_threads.hpp"
 
 namespace troupe::runtime {

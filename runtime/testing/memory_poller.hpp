@@ -9,6 +9,9 @@
 #include <span>
 #include <vector>
 
+#include "actors/committer/messages.hpp"
+#include "actors/coordinator/messages.hpp"
+#include "actors/group_member/messages.hpp"
 #include "core/mailbox/budget.hpp"
 #include "core/messages/ports.hpp"
 #include "core/plan/plan.hpp"

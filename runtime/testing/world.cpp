@@ -4,7 +4,8 @@
 #include <stdexcept>
 #include <troupe/settings.hpp>
 
-#include "actors/director/director.hpp"
+#include "actors/director/messages.hpp"
+#include "actors/sink/messages.hpp"
 #include "testing/memory_changelogs.hpp"
 
 namespace troupe::testing {
@@ -37,6 +38,7 @@ memory_poller& world::poller() {
     const auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{"test", tuning, log});
     if (auto mistakes = core::make_plan(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
     plan->actors = actors_;
+    plan->clock = [this] { return scheduler.wall_time(); };
     plan->changelogs = std::make_shared<memory_changelogs>(broker);
     plan_ = plan;
     start();
@@ -86,14 +88,14 @@ void world::stop() {
 
 void world::steer(detail::route_command order) {
   poller();
-  actors_.send(core::registered::director, plan_->address_command(std::move(order)));
+  actors_.send(core::registered::director, core::steer_route{plan_->route_for(order), order});
 }
 
 void world::start() {
   ended.reset();
   statuses_ = std::make_unique<observe::status_store>(plan_->group, tuning, scheduler.now());
   poller_.emplace(broker, refused_topics, plan_, scheduler);
-  scheduler.start(core::registered::director.id, std::make_unique<core::director>(plan_));
+  scheduler.start(core::registered::director.id, core::make_director(plan_));
 }
 
 void world::produce(const core::produce_order& order) {

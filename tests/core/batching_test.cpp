@@ -92,16 +92,18 @@ TEST_CASE("a partition without credit waits for a sink's batch only while others
   CHECK(filling.due() == never);
 }
 
-TEST_CASE("only the first flight of a run on a landing strip calls the dispatcher") {
-  completed_queue strip;
-  CHECK(strip.put({}));
-  CHECK_FALSE(strip.put({}));
-  strip.end_run();
-  CHECK(strip.put({}));
-  CHECK(strip.take_run().size() == 2);
-  CHECK(strip.take_run().size() == 1);
-  CHECK(strip.take_run().empty());
-  CHECK(strip.put({}));
+TEST_CASE("only a failure, and the first of a run of successes, is a message to the dispatcher") {
+  std::string told;
+  completed_queue queue{
+      [&](const std::optional<attempt_completed>& failure) { told += failure ? "failure " : "run "; }};
+  for (const verdict each : {verdict::done, verdict::done, verdict::retry, verdict::done})
+    queue.put({{}, {each}, false});
+  CHECK(told == "run failure run ");
+  CHECK(queue.take_run().size() == 2);
+  CHECK(queue.take_run().size() == 1);
+  CHECK(queue.take_run().empty());
+  queue.put({});
+  CHECK(told == "run failure run run ");
 }
 
 }  // namespace troupe::core

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <troupe/state.hpp>
 
+#include "actors/dispatcher/messages.hpp"
 #include "core/plan/consumer_access.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "actors/committer/messages.hpp"
+#include "actors/coordinator/messages.hpp"
 #include "simulation/labels.hpp"
 
 namespace troupe::seeded {

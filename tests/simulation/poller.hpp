@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "actors/group_member/messages.hpp"
 #include "core/mailbox/budget.hpp"
 #include "simulation/auditor.hpp"
 #include "simulation/group.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "actors/director/director.hpp"
+#include "actors/director/messages.hpp"
 #include "simulation/labels.hpp"
 
 namespace troupe::seeded {
@@ -36,7 +36,7 @@ process::process(const surroundings& outside, int seat, const std::string& name)
   plan->actors = machine_.scheduler.message_sender();
   history_.restarting = [this, plan] { return history_.had_broken_actor && !has_own_actors(*plan); };
   world_.trace("{}: starts", name);
-  machine_.scheduler.start(core::registered::director.id, std::make_unique<core::director>(plan));
+  machine_.scheduler.start(core::registered::director.id, core::make_director(plan));
 }
 
 process::~process() { vanish(); }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/sink/messages.hpp"
 #include "core/formats/dead_letter.hpp"
 #include "core/plan/group_topics.hpp"
 #include "simulation/labels.hpp"

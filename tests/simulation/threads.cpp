@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "actors/handler/messages.hpp"
+
 namespace troupe::seeded {
 
 using worker = machine::worker;

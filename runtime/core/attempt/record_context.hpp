@@ -46,6 +46,9 @@ class record_context final : public context {
   [[nodiscard]] const troupe::record& record() const noexcept override { return record_; }
   [[nodiscard]] int attempt() const noexcept override { return number_; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }
+  [[nodiscard]] timestamp now() const override {
+    return std::chrono::floor<std::chrono::milliseconds>(environment_.plan->clock());
+  }
   void log(log_level level, std::string_view text) const override;
   [[nodiscard]] trace_context trace() const override;
   [[nodiscard]] troupe::state& state() override;

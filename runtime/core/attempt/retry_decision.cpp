@@ -15,7 +15,7 @@ retry_decision postpone(const std::vector<milliseconds>& waits, int after_tier, 
   const auto chosen =
       std::find_if(waits.begin() + after_tier, waits.end() - 1, [&](auto wait) { return wait >= least; });
   const milliseconds wait = std::min<milliseconds>(std::max(*chosen, least), longest_retry_wait);
-  return {retry_decision::kind::postpone, wait, static_cast<int>(chosen - waits.begin()) + 1};
+  return {retry_decision::kind::retry_topic, wait, static_cast<int>(chosen - waits.begin()) + 1};
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ retry_decision decide_retry(const attempt& failed, int failures, const route_opt
     if (has_next_tier) return postpone(route.retry_topics, *tier, asked);
   }
   if (route.on_exhausted == on_exhausted::hold_lane) return {retry_decision::kind::hold, wait};
-  return {route.on_exhausted == on_exhausted::stop ? retry_decision::kind::stop : retry_decision::kind::divert};
+  return {route.on_exhausted == on_exhausted::stop ? retry_decision::kind::stop : retry_decision::kind::dead_letter};
 }
 
 }  // namespace troupe::core

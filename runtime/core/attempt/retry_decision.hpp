@@ -13,11 +13,11 @@ namespace troupe::core {
 /// The route's answer to a failure.
 struct retry_decision {
   enum class kind : std::uint8_t {
-    retry,     ///< Try again after `wait`.
-    hold,      ///< The same, though it is out of attempts.
-    postpone,  ///< Copy it to the retry topic of `tier`, to run after `wait`.
-    divert,    ///< Write a dead letter in its place.
-    stop,      ///< Leave it unfinished, and stop the consumer.
+    retry,        ///< Try again after `wait`.
+    hold,         ///< The same, though it is out of attempts.
+    retry_topic,  ///< Copy it to the retry topic of `tier`, to run after `wait`.
+    dead_letter,  ///< Write a dead letter in its place.
+    stop,         ///< Leave it unfinished, and stop the consumer.
   };
 
   kind what;

@@ -57,12 +57,7 @@ void async_attempt::report_if_complete(std::unique_lock<std::mutex> lock) {
     const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
     watch_.end(gave_up ? attempt{verdict::not_run} : news.result);
   }
-  if (news.result.what != verdict::done) {
-    queue->end_run();
-    environment_->plan->actors.send(route_.dispatcher, std::move(news));
-  } else if (queue->put(std::move(news))) {
-    environment_->plan->actors.send(route_.dispatcher, completions_queued{});
-  }
+  queue->put(std::move(news));
 }
 
 }  // namespace troupe::core

@@ -1,6 +1,7 @@
 // About a millisecond of launches for an async handler.
 #pragma once
 
+#include "core/attempt/record_result.hpp"
 #include "core/handoff/async_attempt.hpp"
 #include "core/handoff/handoff.hpp"
 

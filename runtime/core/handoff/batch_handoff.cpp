@@ -1,12 +1,12 @@
 #include "core/handoff/batch_handoff.hpp"
 
-#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 #include <deque>
 #include <stdexcept>
 
 #include "core/attempt/record_context.hpp"
+#include "core/handoff/blocked_lanes.hpp"
 
 namespace troupe::core {
 namespace {
@@ -27,7 +27,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
 
   // The records behind one that does not decode must not overtake it.
   std::optional<std::size_t> claim() override {
-    for (; next_ < work_.size() && blocked_lanes_.contains(work_.data_[next_]->lane); ++next_) {
+    for (; next_ < work_.size() && blocked_.blocks(*work_.data_[next_]); ++next_) {
       note(next_, {verdict::not_run});
     }
     if (next_ == work_.size()) return std::nullopt;
@@ -42,7 +42,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
     attempt result = judge_exception({}, stop_.stop_requested());
     members_.back().watch.end(result);
     members_.pop_back();
-    blocked_lanes_.insert(work_.data_[index]->lane);
+    blocked_.note(*work_.data_[index], &result);
     note(index, std::move(result));
   }
 
@@ -93,7 +93,7 @@ class batch_handoff::runner final : public detail::batch_claims, public batch_co
   const std::stop_token& stop_;
   std::size_t next_ = 0;
   std::deque<member> members_;
-  absl::flat_hash_set<std::uint64_t> blocked_lanes_;
+  blocked_lanes blocked_;
 };
 
 attempt batch_handoff::run(detail::instance& actor, const std::stop_token& stop) {

@@ -1,6 +1,7 @@
 // One call of a batch handler.
 #pragma once
 
+#include "core/attempt/record_result.hpp"
 #include "core/handoff/handoff.hpp"
 
 namespace troupe::core {

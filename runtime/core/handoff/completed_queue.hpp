@@ -2,30 +2,47 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
-#include "core/messages/protocol.hpp"
+#include "core/attempt/attempt.hpp"
 
 namespace troupe::core {
+
+class async_attempt;
+
+/// An async attempt has ended.
+struct attempt_completed {
+  std::shared_ptr<async_attempt> which;
+  attempt result;
+  bool call_threw;
+};
 
 /// Lets one message stand for a run of attempts that land before it is read. They may so overtake other messages, which
 /// only a success may: none of them changes its result. Any thread may use it.
 class completed_queue {
  public:
-  /// Returns whether this begins a run, of which the dispatcher must be told.
-  [[nodiscard]] bool put(attempt_completed news) {
-    const std::lock_guard lock{mutex_};
-    const bool begins = std::exchange(run_ended_, false) || runs_.empty();
-    (begins ? runs_.emplace_back() : runs_.back()).push_back(std::move(news));
-    return begins;
-  }
+  /// Tells the dispatcher of a failure, or with nothing, that there is one more run.
+  using listener = std::function<void(std::optional<attempt_completed>)>;
 
-  /// Call this before reporting a failure. The breaker would take failures that successes overtook for an outage.
-  void end_run() {
-    const std::lock_guard lock{mutex_};
-    run_ended_ = true;
+  explicit completed_queue(listener tell) : tell_{std::move(tell)} {}
+
+  /// A failure ends the run, since the breaker would take failures that successes overtook for an outage.
+  void put(attempt_completed news) {
+    const bool has_failed = news.result.what != verdict::done;
+    std::unique_lock lock{mutex_};
+    const bool begins = std::exchange(run_ended_, has_failed) || runs_.empty();
+    if (has_failed) {
+      lock.unlock();
+      return tell_(std::move(news));
+    }
+    (begins ? runs_.emplace_back() : runs_.back()).push_back(std::move(news));
+    lock.unlock();
+    if (begins) tell_(std::nullopt);
   }
 
   /// The oldest run, if there is one.
@@ -38,6 +55,7 @@ class completed_queue {
   }
 
  private:
+  listener tell_;
   std::mutex mutex_;
   std::deque<std::vector<attempt_completed>> runs_;
   bool run_ended_ = false;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/attempt/call_environment.hpp"
+#include "core/attempt/record_result.hpp"
 #include "core/formats/retry_copy.hpp"
 #include "core/mailbox/mailbox.hpp"
 

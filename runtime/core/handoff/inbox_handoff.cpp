@@ -1,12 +1,12 @@
 #include "core/handoff/inbox_handoff.hpp"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 
 #include <stdexcept>
 
 #include "core/attempt/identity.hpp"
 #include "core/attempt/record_context.hpp"
+#include "core/handoff/blocked_lanes.hpp"
 
 namespace troupe::core {
 namespace {
@@ -167,7 +167,7 @@ class inbox_handoff::session final : public detail::claims {
 
   std::optional<attempt> result_without_call() {
     ends_early_ = ends_early_ || stop_.stop_requested() || context_.cost() >= work_.output_allowance_;
-    if (ends_early_ || failed_lanes_.contains(work_.data_[current_]->lane)) return attempt{verdict::not_run};
+    if (ends_early_ || blocked_.blocks(*work_.data_[current_])) return attempt{verdict::not_run};
     if (const auto found = without_id_.find(current_); found != without_id_.end()) {
       return attempt{verdict::reject, aftermath::goes_on, found->second};
     }
@@ -204,7 +204,7 @@ class inbox_handoff::session final : public detail::claims {
   }
 
   void note(attempt result) {
-    if (result.what != verdict::done) failed_lanes_.insert(work_.data_[current_]->lane);
+    blocked_.note(*work_.data_[current_], &result);
     work_.results_[current_].result = std::make_unique<attempt>(std::move(result));
   }
 
@@ -228,7 +228,7 @@ class inbox_handoff::session final : public detail::claims {
   std::vector<std::string> ids_;
   absl::flat_hash_map<std::size_t, failure> without_id_;
   absl::flat_hash_map<std::string, inbox_claim> claims_;
-  absl::flat_hash_set<std::uint64_t> failed_lanes_;
+  blocked_lanes blocked_;
   std::size_t next_ = 0;
   std::size_t current_ = 0;
   std::optional<attempt> blame_;  // While a failed record's work is being undone.

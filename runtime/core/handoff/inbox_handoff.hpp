@@ -1,6 +1,7 @@
 // Records that share one transaction of their route's inbox.
 #pragma once
 
+#include "core/attempt/record_result.hpp"
 #include "core/handoff/batch_handoff.hpp"
 
 namespace troupe::core {

@@ -1,8 +1,7 @@
 #include "core/handoff/single_handoff.hpp"
 
-#include <absl/container/flat_hash_set.h>
-
 #include "core/attempt/record_context.hpp"
+#include "core/handoff/blocked_lanes.hpp"
 
 namespace troupe::core {
 
@@ -19,7 +18,7 @@ class single_handoff::runner : public detail::claims {
       if (index >= work_.size()) break;
       current_ = index;
       context_.begin(data(), work_.results_[index].number);
-      if (failed_lanes_.empty() || !failed_lanes_.contains(data().lane)) return index;
+      if (!blocked_.blocks(data())) return index;
       note({verdict::not_run});
     }
     return std::nullopt;
@@ -54,7 +53,7 @@ class single_handoff::runner : public detail::claims {
   void note(attempt judged) {
     attempt result = context_.conclude(std::move(judged));
     watch_.end(result);
-    if (result.what != verdict::done) failed_lanes_.insert(data().lane);
+    blocked_.note(data(), &result);
     ends_early_ = work_.ends_with(result) || context_.cost() >= work_.output_allowance_;
     work_.results_[current_].result = std::make_unique<attempt>(std::move(result));
   }
@@ -71,7 +70,7 @@ class single_handoff::runner : public detail::claims {
   record_context context_;
   attempt_watch watch_;
   std::size_t current_ = none;
-  absl::flat_hash_set<std::uint64_t> failed_lanes_;
+  blocked_lanes blocked_;
   bool ends_early_ = false;
 };
 
@@ -96,10 +95,10 @@ attempt single_handoff::run(detail::instance& actor, const std::stop_token& stop
 
 std::vector<record_result> single_handoff::results_at_close() {
   const std::size_t last = started() - 1;
-  for (std::size_t earlier = 0; earlier < last && !skips_last_; ++earlier) {
-    const std::unique_ptr<attempt>& result = results_[earlier].result;
-    skips_last_ = result && result->what != verdict::done && data_[earlier]->lane == data_[last]->lane;
-  }
+  blocked_lanes blocked;
+  for (std::size_t earlier = 0; earlier < last; ++earlier)
+    blocked.note(*data_[earlier], results_[earlier].result.get());
+  skips_last_ = blocked.blocks(*data_[last]);
   return take_results(0, last);
 }
 

@@ -1,6 +1,7 @@
 // About a millisecond of work for a handler that takes records one by one.
 #pragma once
 
+#include "core/attempt/record_result.hpp"
 #include "core/handoff/handoff.hpp"
 
 namespace troupe::core {

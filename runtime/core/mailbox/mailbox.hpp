@@ -113,7 +113,7 @@ class mailbox {
     int failures = 0;                 ///< Attempts used.
     int waits = 0;                    ///< Times that it was `unavailable`.
     std::uint32_t largest_batch = 0;  ///< Half of one that failed as a whole; 0 for no limit.
-    bool diverted = false;
+    bool dead_lettered = false;
     bool is_waiting = false;  ///< Its last call was `unavailable`, or counted as such.
     bool is_suspect = false;  ///< That was for want of proof.
     bool held = false;        ///< It is out of attempts, and stays.

@@ -12,7 +12,8 @@
 #include <variant>
 #include <vector>
 
-#include "core/messages/protocol.hpp"
+#include "core/mailbox/chunk.hpp"
+#include "core/messages/addresses.hpp"
 
 namespace troupe::core {
 

@@ -186,7 +186,7 @@ std::optional<std::string> consumer_plan::model_of(const std::string& topic) con
   return source && direct_route(routes, *source) ? source : std::nullopt;
 }
 
-steer_route consumer_plan::address_command(detail::route_command order) const {
+std::size_t consumer_plan::route_for(const detail::route_command& order) const {
   const auto by_pattern =
       std::ranges::find_if(routes, [&](const route_plan& route) { return route.spec->topics.regex == order.topic; });
   const std::optional<std::size_t> route =
@@ -195,7 +195,7 @@ steer_route consumer_plan::address_command(detail::route_command order) const {
   if (!route) mistakes.push_back(fmt::format("no route reads {:?}; name a topic that one does", order.topic));
   if (order.partition.value_or(0) < 0) mistakes.emplace_back("the partition is negative; partitions count from 0");
   if (!route || !mistakes.empty()) throw std::invalid_argument{fmt::format("troupe: {}", mistakes.front())};
-  return {*route, std::move(order)};
+  return *route;
 }
 
 const sink_plan* consumer_plan::find_sink(const detail::sink_spec* spec) const {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/attempt/topic_rules.hpp"
+#include "core/messages/controls.hpp"
 #include "core/messages/ports.hpp"
 #include "core/plan/group_topics.hpp"
 #include "core/plan/tuning.hpp"
@@ -79,6 +80,7 @@ struct consumer_plan {
   std::vector<branch_plan> branches{};  ///< The first is `app`.
   message_sender actors{};              ///< For completions and jobs.
   std::shared_ptr<changelog_reader> changelogs{};
+  std::function<wall_time()> clock = [] { return wall_time{}; };  ///< For `context::now`. Any thread may call it.
   group_topics own_topics{group};
   std::shared_ptr<topic_rules> rules{};  ///< Null where no topic has any.
   /// Destroys an object of the user's away from the actors. Any thread may call it.
@@ -98,8 +100,8 @@ struct consumer_plan {
   /// For a dead-letter topic, retry topic or changelog of this consumer: a topic whose records it holds, or empty if
   /// only a pattern knows them.
   [[nodiscard]] std::optional<std::string> model_of(const std::string& topic) const;
-  /// Throws `std::invalid_argument` if `order` names no route, or is impossible.
-  [[nodiscard]] steer_route address_command(detail::route_command order) const;
+  /// The route that `order` is for. Throws `std::invalid_argument` if it names none, or is impossible.
+  [[nodiscard]] std::size_t route_for(const detail::route_command& order) const;
   /// Null for a sink of another consumer.
   [[nodiscard]] const sink_plan* find_sink(const detail::sink_spec* spec) const;
 };

@@ -1,6 +1,7 @@
 // What a handler can do during one attempt at one record.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -53,6 +54,11 @@ class context : private detail::pinned {
 
   /// Which attempt this is, from 1.
   [[nodiscard]] virtual int attempt() const noexcept = 0;
+
+  /// The time of day. In a test, it is the harness's clock.
+  [[nodiscard]] virtual timestamp now() const {
+    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  }
 
   /// Is stopped when the call passes its deadline, its partition is taken away or its actor must stop.
   [[nodiscard]] virtual std::stop_token stop_token() const noexcept = 0;

@@ -1,6 +1,7 @@
 // A decoder for JSON. Only a program that includes this needs nlohmann/json.
 #pragma once
 
+#include <exception>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
@@ -90,7 +91,17 @@ inline void to_json(nlohmann::json& json, const decimal& number) { json = number
 /// changed numbers, so that must have no side effects.
 template <class Value = nlohmann::json>
 [[nodiscard]] auto json() {
-  return [](std::string_view text) -> Value { return detail::decode_json<Value>(text); };
+  constexpr bool readable = requires(const nlohmann::json& document) { document.get<Value>(); };
+  static_assert(readable,
+                "troupe::json<T>() needs a from_json for T; after the struct, write "
+                "NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(T, its fields...)");
+  return []([[maybe_unused]] std::string_view text) -> Value {
+    if constexpr (readable) {
+      return detail::decode_json<Value>(text);
+    } else {
+      std::terminate();
+    }
+  };
 }
 
 }  // namespace troupe

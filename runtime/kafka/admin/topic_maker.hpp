@@ -6,8 +6,9 @@
 #include <set>
 #include <string>
 
-#include "core/messages/ports.hpp"
+#include "actors/sink/messages.hpp"
 #include "core/attempt/topic_rules.hpp"
+#include "core/messages/ports.hpp"
 #include "kafka/admin/topic_admin.hpp"
 
 namespace troupe::kafka {

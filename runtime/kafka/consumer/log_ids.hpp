@@ -7,14 +7,13 @@
 #include <set>
 #include <string>
 
-#include "core/messages/group_protocol.hpp"
+#include "actors/group_member/group_member.hpp"
 
 struct rd_kafka_s;
 
 namespace troupe::kafka {
 
-/// How many partitions each of some topics has.
-using partition_counts = std::map<std::string, std::int32_t>;
+using core::partition_counts;
 
 /// What the brokers said of some topics. One that is in no field got no answer.
 struct log_survey {

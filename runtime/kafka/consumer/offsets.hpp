@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "actors/committer/messages.hpp"
 #include "core/messages/ports.hpp"
 #include "kafka/client/handles.hpp"
 #include "kafka/consumer/log_ids.hpp"

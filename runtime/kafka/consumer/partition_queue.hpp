@@ -9,6 +9,7 @@
 #include <troupe/options.hpp>
 #include <vector>
 
+#include "actors/coordinator/messages.hpp"
 #include "core/mailbox/chunk.hpp"
 #include "kafka/client/reporter.hpp"
 #include "kafka/consumer/pin_estimate.hpp"

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "actors/director/messages.hpp"
 #include "kafka/consumer/fetch_control.hpp"
 #include "kafka/consumer/membership.hpp"
 #include "kafka/consumer/offsets.hpp"
@@ -33,7 +34,7 @@ constexpr auto rejoin_pause = 1s;
 
 }  // namespace
 
-class poller::loop {
+class poller::loop final : core::group_member::driver {
  public:
   loop(properties settings, const properties& producer_settings, core::plan_ptr plan, core::message_sender actors,
        reporter reports, pulse_listener listener)
@@ -69,7 +70,7 @@ class poller::loop {
   // Replaces the client, if there is one. Throws `std::runtime_error`.
   void connect() {
     client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
-    fetching_ = std::make_unique<fetch_control>(settings_, plan_, actors_, reports_, [this] { inbox_.ring(); });
+    fetching_ = std::make_unique<fetch_control>(settings_, plan_, member_, reports_, [this] { inbox_.ring(); });
     rd_kafka_poll_set_consumer(fresh.get());
     events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
     client_ = std::move(fresh);
@@ -85,7 +86,7 @@ class poller::loop {
       }
       while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
       while (const event_ptr error = fetching_->next_error()) on_error(*error);
-      if (phase_ == phase::member && outdated_ && !revoking_) close(phase::renewing);
+      if (phase_ == phase::member && outdated_ && !member_.revoking()) close(phase::renewing);
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member && subscription_.take_turn(clock::now())) {
@@ -102,7 +103,7 @@ class poller::loop {
   void pulse(core::time_point now) {
     const bool may_join_silently = phase_ == phase::member && speaks_kip_848(settings_);
     if (may_join_silently && !membership_.joined()) membership_.note_epoch(has_member_epoch(*client_));
-    listener_(membership_.pulse(fetching_->opening(), now));
+    listener_(membership_.pulse(member_.opening(), now));
   }
 
   void on(core::poller_message& mail) {
@@ -110,8 +111,7 @@ class poller::loop {
   }
 
   void on(core::join_group /*unused*/) {
-    release();
-    fetching_->restart();
+    member_.on(core::join_group{});
     if (transactor_) transactor_->warm_up();
     if (phase_ == phase::outside) join();
   }
@@ -129,7 +129,7 @@ class poller::loop {
   void look_for_retry_topics() {
     if (searching_ || clock::now() < next_search_) return;
     next_search_ = clock::now() + search_interval;
-    std::set<std::string> sources = fetching_->topics();
+    std::set<std::string> sources = member_.topics();
     std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
     if (sources.empty()) return;
     searching_ = true;
@@ -138,33 +138,41 @@ class poller::loop {
 
   void on(const partition_counts& retry_topics) {
     searching_ = false;
-    if (phase_ == phase::member && !revoking_) fetching_->follow(retry_topics);
+    if (phase_ == phase::member) member_.follow(retry_topics);
   }
 
-  void on(const core::fetch_for& request) { fetching_->open(request); }
-  void on(const core::rewind_partition& request) { fetching_->rewind(request); }
-  void on(const core::load_changed& report) { fetching_->charge(report); }
+  void on(const core::fetch_for& request) { member_.on(request); }
+  void on(const core::rewind_partition& request) { member_.on(request); }
+  void on(const core::load_changed& report) { member_.on(report); }
+  void on(core::release_partitions answer) { member_.on(answer); }
 
-  void on(core::release_partitions answer) {
-    if (answer.revoke_id == revokes_) release();
+  void start_fetching(const topic_partition& source, core::partition_address owner,
+                      const std::optional<core::progress>& from) override {
+    fetching_->start(source, owner, from);
   }
+  void stop_fetching(const topic_partition& source, bool for_good) override { fetching_->stop(source, for_good); }
+  void answer_revoke() override { check_answer(kafka::answer_revoke(*client_)); }
 
   void renew_if_evicted() {
     if (!transactor_ || phase_ != phase::member || rd_kafka_assignment_lost(client_.get()) != 0) return;
-    if (fetching_->partitions().empty() || !transactor_->was_evicted(*client_)) return;
+    if (member_.partitions().empty() || !transactor_->was_evicted(*client_)) return;
     reports_.log({log_level::warning, "the group dropped this member during a rebalance, so it joins again"});
-    disown(fetching_->partitions());
+    disown(member_.partitions());
     close(phase::renewing);
   }
 
   void disown(std::vector<topic_partition> partitions) {
-    fetching_->disown(partitions);
-    tell_lost(std::move(partitions));
+    note_loss(partitions.size());
+    member_.disown(std::move(partitions));
+  }
+
+  void note_loss(std::size_t partitions) {
+    if (phase_ < phase::leaving) membership_.lost(partitions, clock::now());
   }
 
   void on(core::commit_order& order) {
     renew_if_evicted();
-    std::erase_if(order.entries, [this](const auto& each) { return !fetching_->owns(each.partition, each.source); });
+    member_.keep_own(order);
     tell_committer(transactor_ ? transactor_->send(std::move(order), *client_)
                                : commits_.send(order, *client_, *events_));
   }
@@ -180,7 +188,7 @@ class poller::loop {
 
   void close(phase next) {
     const bool closing = std::exchange(phase_, next) == phase::renewing;
-    release();
+    member_.release();
     if (closing) return;
     const error_ptr error{rd_kafka_consumer_close_queue(client_.get(), events_.get())};
     failed_ = failed_ || error;
@@ -194,9 +202,9 @@ class poller::loop {
     renew_at_ = std::min(renew_at_, clock::now() + rejoin_pause + (outdated_ ? time_to_be_forgotten(settings_) : 0ms));
     if (clock::now() < renew_at_) return;
     renew_at_ = core::never;
-    tell_lost(fetching_->partitions());
+    note_loss(member_.partitions().size());
+    member_.lose_all();
     tell_committer(commits_.give_up());
-    revoking_.reset();
     outdated_ = false;
     control_.drain();
     try {
@@ -227,7 +235,12 @@ class poller::loop {
     }
     if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
       return reports_.report(read.error, "while reading the group's offsets");
-    if (!read.partitions.empty()) fetching_->announce(std::move(read.partitions), logs_);
+    for (core::assignment& each : read.partitions) {
+      if (!logs_.correct(each)) continue;
+      const std::string text = core::to_string(each.source) + ": the topic was made anew, so it starts at offset 0";
+      reports_.log({log_level::warning, text, "new topic", core::lines_of_one_kind});
+    }
+    member_.announce(std::move(read.partitions));
   }
 
   // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
@@ -236,7 +249,7 @@ class poller::loop {
     const char* when = time_to_be_forgotten(settings_) > 0s ? " once its session has ended" : "";
     reports_.log({log_level::warning,
                   fmt::format("the topic {} was deleted and made anew, so this member joins again{}", topic, when)});
-    std::vector<topic_partition> gone = fetching_->partitions();
+    std::vector<topic_partition> gone = member_.partitions();
     std::erase_if(gone, [&](const topic_partition& each) { return each.topic != topic; });
     disown(std::move(gone));
     outdated_ = true;
@@ -245,7 +258,7 @@ class poller::loop {
   void serve(event_ptr event) {
     if (phase_ < phase::renewing || !is_rebalance(*event)) return on_event(*event);
     const auto pass = [this](rd_kafka_event_t& other) {
-      is_rebalance(other) ? disown(fetching_->partitions()) : on_event(other);
+      is_rebalance(other) ? disown(member_.partitions()) : on_event(other);
     };
     on_event(*last_rebalance(*client_, *events_, std::move(event), pass));
   }
@@ -255,7 +268,10 @@ class poller::loop {
     const rd_kafka_resp_err_t code = rd_kafka_event_error(&event);
     if (type == RD_KAFKA_EVENT_REBALANCE) {
       const rd_kafka_topic_partition_list_t& list = *rd_kafka_event_topic_partition_list(&event);
-      if (revoking_) lose(*revoking_);  // The group has moved on without the answer.
+      if (member_.revoking()) {  // The group has moved on without the answer.
+        disown(*member_.revoking());
+        member_.release();
+      }
       code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS ? on_assign(list) : on_revoke(list);
       renew_if_evicted();
     } else if (type == RD_KAFKA_EVENT_OFFSET_COMMIT) {
@@ -280,45 +296,23 @@ class poller::loop {
     if (!why) return fail(fatal_error_of(*client_));
     reports_.log({log_level::warning, *why, "refusals of the group"});
     membership_.note_error(*why, clock::now());
-    disown(fetching_->partitions());
+    disown(member_.partitions());
     if (phase_ == phase::member) phase_ = phase::renewing;
   }
 
   // The new partitions are fetched once their offsets are read, and their retry partitions once those are found.
   void on_assign(const rd_kafka_topic_partition_list_t& list) {
-    if (transactor_ && fetching_->partitions().empty()) transactor_->note_member(*client_);
-    fetching_->add(partitions_in(list));
+    if (transactor_ && member_.partitions().empty()) transactor_->note_member(*client_);
+    member_.assign(partitions_in(list), clock::now());
     next_search_ = {};
     check_answer(answer_assignment(*client_));
     membership_.assigned(elements(list).size(), clock::now());
-    actors_.send(core::registered::committer, core::membership_proven{clock::now()});
   }
 
   void on_revoke(const rd_kafka_topic_partition_list_t& list) {
-    std::vector<topic_partition> partitions = fetching_->with_followers(partitions_in(list));
-    fetching_->hold(partitions);
-    revoking_ = partitions;
-    if (phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0) return lose(std::move(partitions));
-    membership_.revoked(elements(list).size(), clock::now());
-    actors_.send(core::registered::coordinator, core::partitions_revoked{std::move(partitions), ++revokes_});
-  }
-
-  void lose(std::vector<topic_partition> partitions) {
-    tell_lost(std::move(partitions));
-    release();
-  }
-
-  void tell_lost(std::vector<topic_partition> partitions) {
-    if (phase_ < phase::leaving) membership_.lost(partitions.size(), clock::now());
-    actors_.send(core::registered::coordinator, core::partitions_lost{std::move(partitions)});
-  }
-
-  // Answers the revoke that the group is waiting on, if there is one.
-  void release() {
-    const std::optional<std::vector<topic_partition>> partitions = std::exchange(revoking_, std::nullopt);
-    if (!partitions) return;
-    fetching_->remove(*partitions);
-    check_answer(answer_revoke(*client_));
+    const bool are_lost = phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0;
+    are_lost ? note_loss(elements(list).size()) : membership_.revoked(elements(list).size(), clock::now());
+    member_.revoke(partitions_in(list), are_lost);
   }
 
   void check_answer(rd_kafka_resp_err_t code) {
@@ -329,10 +323,10 @@ class poller::loop {
 
   void read_offsets() {
     if (clock::now() < next_read_) return;
-    fetch_control::offset_query query =
-        fetching_->unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
+    core::group_member::offset_query query =
+        member_.unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
     if (query.wanted.empty() && clock::now() < next_survey_) return;
-    std::set<std::string> topics = fetching_->topics();
+    std::set<std::string> topics = member_.topics();
     if (topics.empty()) return;
     next_read_ = core::never;
     control_.post([this, query = std::move(query), topics = std::move(topics)]() mutable {
@@ -348,9 +342,8 @@ class poller::loop {
   // This member can do no more. librdkafka sends no revoke for that.
   void fail(std::string why) {
     failed_ = rd_kafka_fatal_error(client_.get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR;
-    tell_lost(fetching_->partitions());
+    disown(member_.partitions());
     actors_.send(core::registered::director, core::shut_down{std::move(why)});
-    fetching_->hold(fetching_->partitions());
   }
 
   properties settings_;
@@ -365,6 +358,7 @@ class poller::loop {
   workers::inbox<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> inbox_;
   client_ptr client_;
   queue_ptr events_;
+  core::group_member member_{plan_, actors_, *this};
   std::unique_ptr<fetch_control> fetching_;
   log_register logs_;
   membership membership_;
@@ -373,8 +367,6 @@ class poller::loop {
   phase phase_ = phase::outside;
   bool failed_ = false;
   bool outdated_ = false;  // The client knows a topic that has been made anew.
-  std::optional<std::vector<topic_partition>> revoking_;
-  std::uint64_t revokes_ = 0;
   commit_sender commits_{plan_->group};
   core::time_point renew_at_ = core::never;
   core::time_point next_read_{};

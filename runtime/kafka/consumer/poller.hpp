@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "actors/group_member/messages.hpp"
 #include "core/messages/ports.hpp"
 #include "core/plan/plan.hpp"
 #include "kafka/client/properties.hpp"

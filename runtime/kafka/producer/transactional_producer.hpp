@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "actors/committer/messages.hpp"
+#include "actors/group_member/messages.hpp"
 #include "core/plan/plan.hpp"
 #include "kafka/admin/topic_maker.hpp"
 

@@ -7,6 +7,8 @@
 #include <memory>
 #include <random>
 
+#include "actors/director/messages.hpp"
+
 namespace troupe::kafka {
 namespace {
 

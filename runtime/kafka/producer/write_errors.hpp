@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "actors/sink/messages.hpp"
 #include "core/messages/ports.hpp"
 #include "kafka/client/handles.hpp"
 

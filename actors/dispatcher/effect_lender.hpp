@@ -1,63 +1,18 @@
-// What bounds the outputs, items and state writes that calls make, before they are made.
+// The part of a route's budget that its partitions borrow for large effects.
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <utility>
 #include <vector>
 
+#include "actors/dispatcher/messages.hpp"
 #include "core/attempt/outputs.hpp"
-#include "core/messages/protocol.hpp"
 
 namespace troupe::core {
 
-/// A partition's side. A running record counts with what its effects are likely to cost. What does not fit into the
-/// partition's own room must be lent by its route.
-class effect_budget {
- public:
-  /// How the partition stands.
-  struct position {
-    std::int64_t room;  ///< Its own, less the effects that it holds.
-    std::size_t running;
-  };
-
-  /// So many records have succeeded, and their effects cost this much.
-  void observe(std::int64_t records, std::int64_t bytes) {
-    if (records > 0) cost_ = cost_ ? (3 * *cost_ + bytes) / (3 + records) : bytes / records;
-  }
-
-  /// How many records may start for `request`. Any loan is enough for one.
-  [[nodiscard]] std::size_t affordable(const work_wanted& request, position now) {
-    if (!cost_ && request.effect_cost > 0) cost_ = request.effect_cost;
-    if (cost() == 0) return request.most;
-    const std::int64_t count = (std::max<std::int64_t>(left(now), 0) + request.loan) / cost();
-    return std::min(request.most, static_cast<std::size_t>(std::max<std::int64_t>(count, request.loan > 0 ? 1 : 0)));
-  }
-
-  /// What its dispatcher must be told, if anything. `batch` is how many records it would like to start together.
-  [[nodiscard]] std::optional<overdraft> take_news(position now, int batch) {
-    const std::int64_t rest = left(now);
-    const overdraft state{std::max<std::int64_t>(-rest, 0),
-                          cost() > 0 && rest<cost() * batch, cost()> 0 && rest < cost()};
-    return std::exchange(told_, state) == state ? std::nullopt : std::optional{state};
-  }
-
-  /// What one record's effects have cost of late.
-  [[nodiscard]] std::int64_t cost() const { return cost_.value_or(0); }
-
- private:
-  [[nodiscard]] std::int64_t left(position now) const {
-    return now.room - cost() * static_cast<std::int64_t>(now.running);
-  }
-
-  std::optional<std::int64_t> cost_;
-  overdraft told_;
-};
-
-/// A route's side. It lends to one partition at a time, and at most half of what is left, so that one whose outputs
+/// Lends to one partition at a time, and at most half of what is left, so that one whose outputs
 /// are stuck leaves some for the others.
 class effect_lender {
  public:

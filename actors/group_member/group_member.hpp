@@ -1,0 +1,128 @@
+// Which partitions are this member's, and how far each is from being read.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "actors/coordinator/messages.hpp"
+#include "actors/group_member/messages.hpp"
+#include "core/mailbox/budget.hpp"
+
+namespace troupe::core {
+
+/// How many partitions each of some topics has.
+using partition_counts = std::map<std::string, std::int32_t>;
+
+/// The decisions behind `ports::poller`, for Kafka and for the fake cluster alike. Whoever drives it says what the
+/// group has decided and what the brokers have answered, and does the fetching.
+///
+/// An assigned partition waits until its commit is read, is then announced to the coordinator, and is fetched once that
+/// has started its actor. The group assigns no retry partition: each comes and goes with its source partition.
+class group_member {
+ public:
+  /// What the driver does for it. None of these may call the member back.
+  class driver {
+   public:
+    /// Fetch what follows `from` for this actor; with nothing, go by `auto.offset.reset`.
+    virtual void start_fetching(const topic_partition& source, partition_address owner,
+                                const std::optional<progress>& from) = 0;
+    /// It may not have been fetched. With `for_good`, the partition is no longer this member's.
+    virtual void stop_fetching(const topic_partition& source, bool for_good) = 0;
+    /// The group may give the revoked partitions to others.
+    virtual void answer_revoke() = 0;
+
+   protected:
+    ~driver() = default;
+  };
+
+  /// What to ask the group before more partitions can be announced.
+  struct offset_query {
+    std::vector<assignment> wanted{};       ///< To be read, and passed to `announce`.
+    std::vector<topic_partition> others{};  ///< Their transactions may write those changelogs, and so must have ended.
+  };
+
+  group_member(plan_ptr plan, message_sender actors, driver& brokers);
+
+  /// The actors are new, so every partition starts again from its commit.
+  void on(join_group /*unused*/);
+  void on(const fetch_for& request);
+  void on(const rewind_partition& request);
+  void on(const load_changed& report) { budget_.charge(report.partition.id, report.change); }
+  void on(release_partitions answer);
+  /// Leaves out the entries of actors that no longer own their partitions.
+  void keep_own(commit_order& order) const;
+
+  /// The group has assigned these, perhaps none. Those that no route reads are left out.
+  void assign(std::span<const topic_partition> partitions, time_point now);
+  /// The group wants these back. They are drained and committed first, unless they are lost already.
+  void revoke(std::span<const topic_partition> partitions, bool are_lost);
+  /// Answers the revoke that is under way, if any, without waiting for its drain.
+  void release();
+  /// These get no more records and commit nothing more, though the group has not revoked them yet.
+  void disown(std::vector<topic_partition> partitions);
+  /// Its session is over, so every partition is lost, and no revoke is answered.
+  void lose_all();
+  /// Takes up the retry partitions that go with its own, and gives up those that are gone. `counts` has the retry
+  /// topics and their sources.
+  void follow(const partition_counts& counts);
+
+  /// Leaves out the partitions that depend on a transaction of this member's, which `is_in_transaction` tells.
+  [[nodiscard]] offset_query unread(const std::function<bool(const topic_partition&)>& is_in_transaction) const;
+  /// Tells the coordinator of those that are still wanted.
+  void announce(std::vector<assignment> read);
+
+  /// The first record of a partition that was fetched by `auto.offset.reset`.
+  void note_start(const topic_partition& source, std::int64_t first) { owned_.at(source).began_at = first; }
+  /// Charges the records to the partition, fills in its share, and sends them.
+  void deliver(partition_address owner, records_fetched fetched);
+  /// The partition starts afresh, from what is committed and still in the log.
+  void on_truncation(const topic_partition& source, truncation found);
+
+  /// How much each partition may be given.
+  [[nodiscard]] const budget& mailboxes() const { return budget_; }
+  [[nodiscard]] std::vector<topic_partition> partitions() const;
+  [[nodiscard]] std::set<std::string> topics() const;
+  /// How many wait for their offsets or their state.
+  [[nodiscard]] std::size_t opening() const;
+  /// Those of the revoke that is under way, with their retry partitions.
+  [[nodiscard]] const std::optional<std::vector<topic_partition>>& revoking() const { return revoking_; }
+
+ private:
+  enum class phase : std::uint8_t { unread, announced, open, leaving };
+
+  struct owned_partition {
+    std::size_t route;
+    std::optional<topic_partition> follows;  // For a retry partition: the one with which it comes and goes.
+    phase now = phase::unread;
+    std::uint64_t epoch = 0;
+    std::optional<std::int64_t> began_at{};  // Where its last actor started.
+    std::optional<truncation> truncated{};   // Until an actor has been told.
+    partition_address owner{};
+  };
+
+  void add(const topic_partition& source, std::optional<topic_partition> follows);
+  void close(const topic_partition& source, phase next);
+  void remove(std::span<const topic_partition> partitions);
+  [[nodiscard]] bool owns(partition_address owner, const topic_partition& source) const;
+  [[nodiscard]] std::vector<topic_partition> followers_missing_from(const partition_counts& counts) const;
+  [[nodiscard]] std::vector<topic_partition> sharing_changelog(const topic_partition& source,
+                                                               const owned_partition& own) const;
+
+  plan_ptr plan_;
+  message_sender actors_;
+  driver& driver_;
+  budget budget_;
+  std::map<topic_partition, owned_partition> owned_;
+  std::optional<std::vector<topic_partition>> revoking_;
+  std::uint64_t epochs_ = 0;
+  std::uint64_t revokes_ = 0;
+};
+
+}  // namespace troupe::core
