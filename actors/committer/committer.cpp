@@ -49,9 +49,9 @@ void committer::on(progress_report report, turn& /*t*/) {
   if (unreported_.erase(report.partition) == 0) return;
   tracked& known = partitions_.at(report.partition);
   known.state = std::move(report.state);
-  known.awaited = report.awaited;
+  known.revision_to_confirm = report.revision_to_confirm;
   known.outputs = std::move(report.outputs);
-  known.alone = report.alone;
+  known.needs_own_transaction = report.needs_own_transaction;
 }
 
 void committer::on(commit_wanted /*unused*/, turn& t) { next_round_ = t.now; }
@@ -112,12 +112,12 @@ void committer::commit(turn& t) {
   for (auto& [partition, known] : partitions_) {
     const std::optional<progress> state = std::exchange(known.state, std::nullopt);
     known.awaits_transaction = !known.outputs.empty();
-    if (!state || !(all || known.awaited || known.awaits_transaction || state != known.last_sent)) continue;
+    if (!state || !(all || known.revision_to_confirm || known.awaits_transaction || state != known.last_sent)) continue;
     known.last_sent = state;
     order.entries.push_back({known.source, partition, state->next, metadata_for(*state, known),
-                             std::exchange(known.outputs, {}), known.alone, state->leader_epoch});
+                             std::exchange(known.outputs, {}), known.needs_own_transaction, state->leader_epoch});
   }
-  // No call starts before its partition's first commit, so there is nothing to doubt while none has a position.
+  // No call starts before its partition's first commit, so the lease needs no proof while none has an offset.
   if (all && order.entries.empty()) proven_at_ = t.now;
   if (order.entries.empty()) return end_round(true, t);
   phase_ = phase::committing;
@@ -128,6 +128,7 @@ void committer::commit(turn& t) {
 
 std::string committer::metadata_for(progress state, const tracked& partition) const {
   state.log = partition.log;
+  // A partition that is left open tells its next owner that this one has crashed.
   state.marks.open = state.marks.open || ends_uncleanly_;
   if (sends_ != metadata::whole) state.finished.clear();
   return sends_ == metadata::none ? "" : to_metadata(state);
@@ -157,7 +158,7 @@ void committer::shorten_metadata(turn& t) {
 void committer::confirm(const commit_answered& answer, turn& t) {
   const std::set<topic_partition> taken{answer.taken.begin(), answer.taken.end()};
   for (auto& [partition, known] : partitions_) {
-    const std::optional<std::uint64_t> revision = std::exchange(known.awaited, std::nullopt);
+    const std::optional<std::uint64_t> revision = std::exchange(known.revision_to_confirm, std::nullopt);
     if (revision && taken.contains(known.source)) {
       t.send(partition, progress_committed{*revision});
     } else if (revision) {

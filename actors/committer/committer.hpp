@@ -13,8 +13,9 @@
 namespace troupe::core {
 
 /// Collects the partitions' progress and commits it, one commit at a time since two could overtake each other. Commits
-/// even when nothing has changed: a commit that succeeds proves membership, and without proof the lease lapses.
-/// With transactions, a commit also carries the outputs that the partitions report with their progress.
+/// even when nothing has changed: only a commit that succeeds proves that the group still counts this member. After
+/// `tuning::lease` with no such proof, the lease has lapsed, and handlers wait. With transactions, a commit also
+/// carries the outputs that the partitions report with their progress.
 class committer final : public actor {
  public:
   explicit committer(plan_ptr plan) : plan_{std::move(plan)} {}
@@ -30,9 +31,9 @@ class committer final : public actor {
     topic_partition source;
     std::optional<log_id> log{};
     std::optional<progress> state{};
-    std::optional<std::uint64_t> awaited{};  // In this round.
+    std::optional<std::uint64_t> revision_to_confirm{};  // The partition waits to hear that this round has stored it.
     std::vector<pending_output> outputs{};
-    bool alone = false;
+    bool needs_own_transaction = false;
     bool awaits_transaction = false;
     std::optional<progress> last_sent{};  // Nothing if that commit failed.
   };

@@ -22,9 +22,9 @@ struct track_partition {
 struct progress_report {
   partition_address partition;
   std::optional<progress> state;
-  std::optional<std::uint64_t> awaited{};  ///< Answer `progress_committed` with this, and hurry until then.
-  std::vector<pending_output> outputs{};   ///< These must commit in one transaction with `state`.
-  bool alone = false;                      ///< It may fail that transaction, so no other partition should be in it.
+  std::optional<std::uint64_t> revision_to_confirm{};  ///< Answer `progress_committed` with this, and hurry until then.
+  std::vector<pending_output> outputs{};               ///< These must commit in one transaction with `state`.
+  bool needs_own_transaction = false;                  ///< It may fail the one that it is in.
 };
 /// A partition has a report that it awaits.
 struct commit_wanted {};

@@ -21,7 +21,7 @@ void coordinator::on_stop(const stop_order& order, turn& t) {
   const duration ninth = (order.deadline - t.now) / 9;
   leaving_ = order.for_good;
   commit_by_ = std::min(commit_by_, t.now + 8 * ninth);
-  for (auto& [source, each] : members_) drain(each, t.now + 6 * ninth, t);
+  for (auto& [source, each] : partitions_) drain(each, t.now + 6 * ninth, t);
   if (commit_pending_) t.send(registered::committer, commit_now{commit_by_});
 }
 
@@ -30,7 +30,7 @@ void coordinator::on_message(const message& mail, turn& t) {
 }
 
 void coordinator::on_exit(const actor_exited& gone, turn& t) {
-  for (const auto& [source, each] : members_) {
+  for (const auto& [source, each] : partitions_) {
     if (each.actor.id != gone.who) continue;
     return exit({exit_kind::failed, fmt::format("lost the actor of {}: {}", to_string(source), gone.reason.why)}, t);
   }
@@ -40,18 +40,18 @@ void coordinator::on(const partitions_assigned& assigned, turn& t) {
   if (commit_by_ != never) return;
   std::vector<topic_partition> added;
   for (const assignment& each : assigned.partitions) {
-    const auto known = members_.find(each.source);
-    carryover carried = known != members_.end() && !each.truncated ? std::move(known->second.carried) : carryover{};
+    const auto known = partitions_.find(each.source);
+    carryover carried = known != partitions_.end() && !each.truncated ? std::move(known->second.carried) : carryover{};
     if (!fence(each.source, t)) added.push_back(each.source);
-    load(members_[each.source] = {{}, phase::waiting, std::move(carried), each}, t);
+    load(partitions_[each.source] = {{}, phase::waiting, std::move(carried), each}, t);
   }
   announce(ownership_changed::kind::assigned, std::move(added), t);
 }
 
 void coordinator::on(partitions_revoked revoked, turn& t) {
   for (const topic_partition& source : revoked.partitions) {
-    const auto found = members_.find(source);
-    if (found != members_.end()) drain(found->second, t.now + plan_->tuning.drain_timeout, t);
+    const auto found = partitions_.find(source);
+    if (found != partitions_.end()) drain(found->second, t.now + plan_->tuning.drain_timeout, t);
   }
   revoking_ = std::move(revoked);
 }
@@ -65,9 +65,9 @@ void coordinator::on(const partitions_lost& lost, turn& t) {
 
 void coordinator::on(partition_drained drained, turn& t) {
   const auto found =
-      std::ranges::find(members_, drained.partition, [](const auto& entry) { return entry.second.actor; });
-  if (found == members_.end()) return;
-  member& own = found->second;
+      std::ranges::find(partitions_, drained.partition, [](const auto& entry) { return entry.second.actor; });
+  if (found == partitions_.end()) return;
+  owned_partition& own = found->second;
   if (own.now != phase::consuming) {
     own.now = phase::drained;
     return;
@@ -77,14 +77,14 @@ void coordinator::on(partition_drained drained, turn& t) {
 }
 
 void coordinator::on(state_loaded loaded, turn& t) {
-  const auto found = members_.find(loaded.source);
-  if (found == members_.end() || found->second.actor.id != loaded.loader) return;
+  const auto found = partitions_.find(loaded.source);
+  if (found == partitions_.end() || found->second.actor.id != loaded.loader) return;
   start_partition(found->second, std::move(loaded.committed), std::move(loaded.found), t);
 }
 
 void coordinator::on(const discard_record& request, turn& t) {
-  const auto found = members_.find(request.source);
-  if (found != members_.end() && found->second.now == phase::consuming) {
+  const auto found = partitions_.find(request.source);
+  if (found != partitions_.end() && found->second.now == phase::consuming) {
     return t.send(found->second.actor, request.order);
   }
   const std::string text = fmt::format("{}: is not sent to dead letters, since its partition is not running here",
@@ -101,33 +101,33 @@ void coordinator::on(commit_settled /*unused*/, turn& t) {
 
 void coordinator::advance(turn& t) {
   const auto any = [&](phase wanted) {
-    return std::ranges::any_of(members_, [&](const auto& entry) { return entry.second.now == wanted; });
+    return std::ranges::any_of(partitions_, [&](const auto& entry) { return entry.second.now == wanted; });
   };
   if (t.now >= commit_by_) {  // The committer may be the very actor whose fault caused this stop.
-    for (auto& [source, each] : members_) each.now = phase::committing;
+    for (auto& [source, each] : partitions_) each.now = phase::committing;
     on(commit_settled{}, t);
   }
   if (!commit_pending_ && !any(phase::draining) && any(phase::drained)) {
-    for (const topic_partition& source : in_phase(phase::drained)) members_.at(source).now = phase::committing;
+    for (const topic_partition& source : in_phase(phase::drained)) partitions_.at(source).now = phase::committing;
     commit_pending_ = true;
     t.send(registered::committer,
            commit_now{commit_by_ != never ? commit_by_ : t.now + plan_->tuning.revoke_commit_timeout});
   }
   if (revoking_ &&
-      std::ranges::none_of(revoking_->partitions, [&](const auto& source) { return members_.contains(source); })) {
+      std::ranges::none_of(revoking_->partitions, [&](const auto& source) { return partitions_.contains(source); })) {
     t.send(ports::poller, release_partitions{revoking_->revoke_id});
     revoking_.reset();
   }
-  if (commit_by_ != never && members_.empty()) {
+  if (commit_by_ != never && partitions_.empty()) {
     if (leaving_) t.send(ports::poller, leave_group{});
     exit({}, t);
   }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a retry partition has none of its own.
-void coordinator::load(member& next, turn& t) {
+void coordinator::load(owned_partition& next, turn& t) {
   const assignment& given = next.given;
-  const member* source = source_of(next);
+  const owned_partition* source = source_of(next);
   if (plan_->shares_with(given.source) && (source == nullptr || source->now != phase::consuming)) return;
 
   std::optional<progress> committed;
@@ -149,7 +149,8 @@ void coordinator::load(member& next, turn& t) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): likewise.
-void coordinator::start_partition(member& next, std::optional<progress> committed, loaded_state loaded, turn& t) {
+void coordinator::start_partition(owned_partition& next, std::optional<progress> committed, loaded_state loaded,
+                                  turn& t) {
   const assignment& given = next.given;
   const std::optional<log_id> log = given.log || !committed ? given.log : committed->log;
   for (std::optional<progress>* each : {&committed, &loaded.resume}) {
@@ -161,36 +162,36 @@ void coordinator::start_partition(member& next, std::optional<progress> committe
   next.loaded = {.values = loaded.values, .state_id = loaded.state_id};
   fetch_for fetch{given.source, given.epoch, next.actor, plan_->tier_of(given.source.topic).has_value(),
                   loaded.resume ? loaded.resume : committed};
-  const member* source = source_of(next);
+  const owned_partition* source = source_of(next);
   partition_start start{std::move(committed), log, std::exchange(next.carried, {}), std::move(loaded),
                         source == nullptr ? partition_address{} : source->actor};
   spawn(next.actor.id, make_partition(plan_, given.source, std::move(start)), t);
   t.send(registered::committer, track_partition{next.actor, given.source, log});
   t.send(ports::poller, std::move(fetch));
-  for (member* each : sharers_of(next)) {
+  for (owned_partition* each : sharers_of(next)) {
     if (each->now == phase::waiting) load(*each, t);
   }
 }
 
-const coordinator::member* coordinator::source_of(const member& copies) const {
+const coordinator::owned_partition* coordinator::source_of(const owned_partition& copies) const {
   const std::optional<topic_partition> source = plan_->shares_with(copies.given.source);
-  const auto found = source ? members_.find(*source) : members_.end();
-  return found == members_.end() ? nullptr : &found->second;
+  const auto found = source ? partitions_.find(*source) : partitions_.end();
+  return found == partitions_.end() ? nullptr : &found->second;
 }
 
-std::vector<coordinator::member*> coordinator::sharers_of(const member& source) {
-  std::vector<member*> found;
+std::vector<coordinator::owned_partition*> coordinator::sharers_of(const owned_partition& source) {
+  std::vector<owned_partition*> found;
   const topic_partition& name = source.given.source;
   if (!plan_->routes[source.given.route].is_bound_to_partitions()) return found;
   for (int tier = replay_tier; tier <= highest_tier; ++tier) {
-    const auto copies = members_.find({plan_->own_topics.retry({name.topic, tier}), name.partition});
-    if (copies != members_.end() && plan_->shares_with(copies->first) == name) found.push_back(&copies->second);
+    const auto copies = partitions_.find({plan_->own_topics.retry({name.topic, tier}), name.partition});
+    if (copies != partitions_.end() && plan_->shares_with(copies->first) == name) found.push_back(&copies->second);
   }
   return found;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a retry partition has none of its own.
-void coordinator::rewind(member& next, turn& t) {
+void coordinator::rewind(owned_partition& next, turn& t) {
   const partition_address last = next.actor;
   dismiss(next, t);
   next.now = phase::rewinding;
@@ -199,9 +200,9 @@ void coordinator::rewind(member& next, turn& t) {
 
 // What shares its state or its handler cannot outlast it. The poller hears of those first, and commits no more for
 // them. NOLINTNEXTLINE(misc-no-recursion): likewise.
-void coordinator::dismiss(member& leaving, turn& t) {
+void coordinator::dismiss(owned_partition& leaving, turn& t) {
   stop_actor(leaving, t);
-  for (member* each : sharers_of(leaving)) {
+  for (owned_partition* each : sharers_of(leaving)) {
     if (each->now == phase::consuming) {
       rewind(*each, t);
     } else if (each->now == phase::loading || each->now == phase::draining) {
@@ -211,12 +212,12 @@ void coordinator::dismiss(member& leaving, turn& t) {
   }
 }
 
-void coordinator::stop_actor(member& leaving, turn& t) {
+void coordinator::stop_actor(owned_partition& leaving, turn& t) {
   leaving.loaded = {};
   if (leaving.actor) t.signal(std::exchange(leaving.actor, {}).id, stop_order{t.now});
 }
 
-void coordinator::drain(member& leaving, time_point deadline, turn& t) {
+void coordinator::drain(owned_partition& leaving, time_point deadline, turn& t) {
   if (leaving.now < phase::consuming) {
     dismiss(leaving, t);
     leaving.now = phase::drained;
@@ -227,14 +228,14 @@ void coordinator::drain(member& leaving, time_point deadline, turn& t) {
 
 // Returns whether the partition was this member's.
 bool coordinator::fence(const topic_partition& source, turn& t) {
-  auto gone = members_.extract(source);
+  auto gone = partitions_.extract(source);
   if (gone) dismiss(gone.mapped(), t);
   return !gone.empty();
 }
 
 std::vector<topic_partition> coordinator::in_phase(phase wanted) const {
   std::vector<topic_partition> found;
-  for (const auto& [source, each] : members_) {
+  for (const auto& [source, each] : partitions_) {
     if (each.now == wanted) found.push_back(source);
   }
   return found;

@@ -1,4 +1,4 @@
-// Reacts to assign, revoke and lost.
+// Reacts to assign, revoke and lost, within this process. The broker's side is the group coordinator.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,7 @@ class coordinator final : public actor {
     committing,
   };
 
-  struct member {
+  struct owned_partition {
     partition_address actor;
     phase now = phase::consuming;
     carryover carried{};
@@ -53,21 +53,21 @@ class coordinator final : public actor {
   void on(state_loaded loaded, turn& t);
   void on(const discard_record& request, turn& t);
 
-  void load(member& next, turn& t);
-  void start_partition(member& next, std::optional<progress> committed, loaded_state loaded, turn& t);
+  void load(owned_partition& next, turn& t);
+  void start_partition(owned_partition& next, std::optional<progress> committed, loaded_state loaded, turn& t);
   /// The partition whose state or handler it shares, if that is here.
-  [[nodiscard]] const member* source_of(const member& copies) const;
-  [[nodiscard]] std::vector<member*> sharers_of(const member& source);
-  void rewind(member& next, turn& t);
-  void dismiss(member& leaving, turn& t);
-  static void stop_actor(member& leaving, turn& t);
-  void drain(member& leaving, time_point deadline, turn& t);
+  [[nodiscard]] const owned_partition* source_of(const owned_partition& copies) const;
+  [[nodiscard]] std::vector<owned_partition*> sharers_of(const owned_partition& source);
+  void rewind(owned_partition& next, turn& t);
+  void dismiss(owned_partition& leaving, turn& t);
+  static void stop_actor(owned_partition& leaving, turn& t);
+  void drain(owned_partition& leaving, time_point deadline, turn& t);
   [[nodiscard]] bool fence(const topic_partition& source, turn& t);
   [[nodiscard]] std::vector<topic_partition> in_phase(phase wanted) const;
   static void announce(ownership_changed::kind how, std::vector<topic_partition> partitions, turn& t);
 
   plan_ptr plan_;
-  std::map<topic_partition, member> members_;
+  std::map<topic_partition, owned_partition> partitions_;
   std::optional<partitions_revoked> revoking_;
   bool commit_pending_ = false;
   time_point commit_by_ = never;  // Set once the coordinator is stopping.

@@ -11,7 +11,7 @@
 
 namespace troupe::core {
 
-/// Builds the supervision tree, starts its root, stops it when asked, and tells the audience how it ended. It
+/// Builds the supervision tree, starts its root, stops it when asked, and tells the monitor how it ended. It
 /// keeps the routes' controls, since it is never restarted.
 class director final : public actor {
  public:

@@ -7,7 +7,7 @@
 namespace troupe::core {
 namespace {
 
-log_line line_for(const breaker::news& change, const route_plan& route) {
+log_line line_for(const breaker::change& change, const route_plan& route) {
   const std::string& name = route.name;
   if (!change.opened_for) {
     return {log_level::info, fmt::format("{}: the circuit breaker is closed again", name), "closing of " + name, 3};
@@ -77,7 +77,7 @@ bool admission::allow_dead_letter(turn& t) {
 }
 
 bool admission::tell_changes(turn& t) {
-  while (const std::optional<breaker::news> change = breaker_.take_news()) {
+  while (const std::optional<breaker::change> change = breaker_.take_change()) {
     t.send(ports::monitor, line_for(*change, route_));
   }
   const breaker_state state = breaker_.state(t.now);

@@ -31,7 +31,7 @@ class admission {
   [[nodiscard]] std::size_t reserve(std::size_t most, time_point now);
   /// So many of those did not start.
   void give_back(std::size_t count);
-  /// One that was started has landed.
+  /// One that was started has ended.
   void complete() { --reserved_in_flight_; }
 
   /// Counts a dead letter that is about to be written. False if the cap forbids it, and the route is then halted.

@@ -28,7 +28,7 @@ std::optional<async_attempts::result_for_record> async_attempts::complete(attemp
   const auto found = places_.find(news.which.get());
   if (found == places_.end()) return std::nullopt;
   const auto at = found->second;
-  // A call that threw is to blame, though its crash is also why its flight was asked to stop.
+  // A call that threw is to blame, though its crash is also why its attempt was asked to stop.
   if (news.call_threw && news.result.what != verdict::not_run) return remove(at, std::move(news.result));
   if (at->overdue) return remove(at, late_result(*at));
   const bool counts = !at->asked_to_stop || news.result.what == verdict::done;

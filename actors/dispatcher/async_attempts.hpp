@@ -1,4 +1,4 @@
-// A route's async attempts, from their hand-off until they land.
+// A route's async attempts, from their hand-off until they end.
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
@@ -27,7 +27,7 @@ class async_attempts {
     breaker::era began;
     blame::call knew;
   };
-  /// An attempt that is off the board, and what it means for its record.
+  /// An attempt that has ended, and what it means for its record.
   struct result_for_record {
     origin from;
     record_result record;
@@ -43,12 +43,12 @@ class async_attempts {
   [[nodiscard]] std::vector<attempt_completed> next_run() { return completed_->take_run(); }
   /// Nothing if it was given up before.
   [[nodiscard]] std::optional<result_for_record> complete(attempt_completed news);
-  /// Gives up the next flight that has ignored its deadline for too long, if there is one.
+  /// Gives up the next attempt that has ignored its deadline for too long, if there is one.
   [[nodiscard]] std::optional<result_for_record> give_up_one(time_point now);
 
   /// Asks these to stop. From now on only `done` counts for them.
   void interrupt(const std::function<bool(const origin&)>& chosen);
-  /// Likewise, the flight of one record.
+  /// Likewise, the attempt of one record.
   void interrupt(partition_address partition, slot which);
   /// Their partition is gone, so they get only a moment more, and no blame.
   void orphan(partition_address partition, time_point now);

@@ -27,10 +27,10 @@ breaker::era breaker::begin_call(time_point now, std::uint64_t chance) {
   return era_;
 }
 
-std::optional<breaker::news> breaker::take_news() {
-  if (news_.empty()) return std::nullopt;
-  news first = std::move(news_.front());
-  news_.pop_front();
+std::optional<breaker::change> breaker::take_change() {
+  if (changes_.empty()) return std::nullopt;
+  change first = std::move(changes_.front());
+  changes_.pop_front();
   return first;
 }
 
@@ -90,7 +90,7 @@ void breaker::fail_probe(turn& t) { back_off(outage_.value(), t.now, t.chance())
 void breaker::open(const failure& why, turn& t) {
   era_ = next(era_);
   back_off(outage_.emplace(outage{}), t.now, t.chance());
-  news_.push_back({why});
+  changes_.push_back({why});
 }
 
 void breaker::reset() {
@@ -99,7 +99,7 @@ void breaker::reset() {
   outage_.reset();
   next_probe_ = {};
   throws_.clear();
-  news_.emplace_back();
+  changes_.emplace_back();
 }
 
 void breaker::back_off(const outage& during, time_point now, std::uint64_t chance) {

@@ -20,7 +20,7 @@ class breaker {
   enum class era : std::uint64_t {};
 
   /// A change that is worth a line in the log.
-  struct news {
+  struct change {
     std::optional<failure> opened_for;  ///< Nothing if it has closed.
   };
 
@@ -47,7 +47,7 @@ class breaker {
   /// An operator knows that there is no outage.
   void reset();
   /// Gives each change once.
-  [[nodiscard]] std::optional<news> take_news();
+  [[nodiscard]] std::optional<change> take_change();
 
  private:
   struct outage {
@@ -74,7 +74,7 @@ class breaker {
 
   std::uint64_t samples_ = 0;         // Successes, and records' first failures that were unproven.
   std::deque<std::uint64_t> throws_;  // The numbers of the latter.
-  std::deque<news> news_;
+  std::deque<change> changes_;
 };
 
 }  // namespace troupe::core

@@ -15,7 +15,7 @@ class call_meter {
  public:
   /// `started` records of one hand-off took this long together.
   void time_handoff(const route_plan& route, std::size_t started, duration took);
-  /// One async attempt, from its hand-off until it landed.
+  /// One async attempt, from its hand-off until it ended.
   void time_async_attempt(duration took) { count_into(times_, took); }
 
   [[nodiscard]] bool empty() const { return times_.count == 0; }

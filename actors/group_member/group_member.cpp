@@ -15,7 +15,7 @@ group_member::group_member(plan_ptr plan, message_sender actors, driver& brokers
 
 void group_member::on(join_group /*unused*/) {
   release();
-  for (const auto& [source, each] : owned_) close(source, phase::unread);
+  for (const auto& [source, each] : owned_) close(source, phase::needs_offset);
 }
 
 void group_member::on(const fetch_for& request) {
@@ -38,7 +38,7 @@ void group_member::on(const fetch_for& request) {
 void group_member::on(const rewind_partition& request) {
   if (!owns(request.partition, request.source)) return;
   const phase now = owned_.at(request.source).now;
-  close(request.source, now == phase::open ? phase::unread : now);
+  close(request.source, now == phase::open ? phase::needs_offset : now);
 }
 
 void group_member::on(release_partitions answer) {
@@ -108,7 +108,8 @@ void group_member::follow(const partition_counts& counts) {
   }
 }
 
-// A surplus partition counts too once its source has grown, since it then has another owner.
+// A retry topic may have more partitions than its source. Such a surplus one goes with partition 0, and leaves it once
+// the source has grown.
 std::vector<topic_partition> group_member::followers_missing_from(const partition_counts& counts) const {
   std::vector<topic_partition> gone;
   for (const auto& [copies, each] : owned_) {
@@ -121,11 +122,11 @@ std::vector<topic_partition> group_member::followers_missing_from(const partitio
   return gone;
 }
 
-group_member::offset_query group_member::unread(
+group_member::offset_query group_member::offsets_to_read(
     const std::function<bool(const topic_partition&)>& is_in_transaction) const {
   offset_query query;
   for (const auto& [source, each] : owned_) {
-    if (each.now != phase::unread) continue;
+    if (each.now != phase::needs_offset) continue;
     const std::vector<topic_partition> sharing = sharing_changelog(source, each);
     if (is_in_transaction(source) || std::ranges::any_of(sharing, is_in_transaction)) continue;
     query.wanted.push_back({source, each.route, std::nullopt, {}, each.epoch});
@@ -134,13 +135,13 @@ group_member::offset_query group_member::unread(
   return query;
 }
 
-// A retry partition must not start ahead of a source that is starting anew. A source waits even for a replay partition
-// that it has not found, since another member may have.
+// A retry partition must not start ahead of a source that is starting anew. A source always waits for its partition of
+// the topic that `troupe dlq replay` writes to: another member may have found that topic before this one has.
 std::vector<topic_partition> group_member::sharing_changelog(const topic_partition& source,
                                                              const owned_partition& own) const {
   std::vector<topic_partition> all;
   if (!plan_->routes[own.route].has_state()) return all;
-  if (own.follows) return owned_.at(*own.follows).now == phase::unread ? std::vector{*own.follows} : all;
+  if (own.follows) return owned_.at(*own.follows).now == phase::needs_offset ? std::vector{*own.follows} : all;
   for (int tier = replay_tier; tier <= highest_tier; ++tier) {
     topic_partition copies{plan_->own_topics.retry({source.topic, tier}), source.partition};
     if (tier == replay_tier || owned_.contains(copies)) all.push_back(std::move(copies));
@@ -148,11 +149,14 @@ std::vector<topic_partition> group_member::sharing_changelog(const topic_partiti
   return all;
 }
 
-void group_member::announce(std::vector<assignment> read) {
+// "No answer yet" must never become "no offset": `auto.offset.reset` would skip or repeat records.
+void group_member::announce(offset_answer read) {
+  if (!read.is_stable) return;
   partitions_assigned news;
-  for (assignment& each : read) {
+  for (assignment& each : read.partitions) {
     const auto found = owned_.find(each.source);
-    if (found == owned_.end() || found->second.epoch != each.epoch || found->second.now != phase::unread) continue;
+    if (found == owned_.end() || found->second.epoch != each.epoch || found->second.now != phase::needs_offset)
+      continue;
     found->second.now = phase::announced;
     each.truncated = found->second.truncated;
     news.partitions.push_back(std::move(each));
@@ -171,9 +175,9 @@ void group_member::deliver(partition_address owner, records_fetched fetched) {
 void group_member::on_truncation(const topic_partition& source, truncation found) {
   owned_.at(source).truncated = found;
   for (const auto& [copies, each] : owned_) {
-    if (each.now == phase::open && plan_->shares_with(copies) == source) close(copies, phase::unread);
+    if (each.now == phase::open && plan_->shares_with(copies) == source) close(copies, phase::needs_offset);
   }
-  close(source, phase::unread);
+  close(source, phase::needs_offset);
 }
 
 std::vector<topic_partition> group_member::partitions() const {
@@ -195,7 +199,7 @@ std::size_t group_member::opening() const {
 
 void group_member::add(const topic_partition& source, std::optional<topic_partition> follows) {
   if (owned_.contains(source)) return;
-  owned_.insert({source, {plan_->route_of(source.topic).value(), std::move(follows), phase::unread, ++epochs_}});
+  owned_.insert({source, {plan_->route_of(source.topic).value(), std::move(follows), phase::needs_offset, ++epochs_}});
 }
 
 // Ends whatever ties the partition to its last actor.

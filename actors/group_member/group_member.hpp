@@ -20,14 +20,15 @@ namespace troupe::core {
 /// How many partitions each of some topics has.
 using partition_counts = std::map<std::string, std::int32_t>;
 
-/// The decisions behind `ports::poller`, for Kafka and for the fake cluster alike. Whoever drives it says what the
-/// group has decided and what the brokers have answered, and does the fetching.
+/// The poller's decisions, for Kafka and for the fake cluster alike. It is no actor, but runs on the poller's thread,
+/// and takes the actors' messages to `ports::poller`. Whoever drives it says what the group has decided and what the
+/// brokers have answered, and does the fetching.
 ///
 /// An assigned partition waits until its commit is read, is then announced to the coordinator, and is fetched once that
 /// has started its actor. The group assigns no retry partition: each comes and goes with its source partition.
 class group_member {
  public:
-  /// What the driver does for it. None of these may call the member back.
+  /// What the driver does for it. Only `answer_revoke` may call the member back.
   class driver {
    public:
     /// Fetch what follows `from` for this actor; with nothing, go by `auto.offset.reset`.
@@ -44,8 +45,15 @@ class group_member {
 
   /// What to ask the group before more partitions can be announced.
   struct offset_query {
-    std::vector<assignment> wanted{};       ///< To be read, and passed to `announce`.
-    std::vector<topic_partition> others{};  ///< Their transactions may write those changelogs, and so must have ended.
+    std::vector<assignment> wanted{};  ///< To be read, and passed to `announce`.
+    std::vector<topic_partition>
+        others{};  ///< They share a changelog with one of those, so their transactions must end first.
+  };
+
+  /// What the group says to a query.
+  struct offset_answer {
+    std::vector<assignment> partitions;
+    bool is_stable;  ///< False if an open transaction may yet change an offset, or the group did not answer.
   };
 
   group_member(plan_ptr plan, message_sender actors, driver& brokers);
@@ -74,9 +82,10 @@ class group_member {
   void follow(const partition_counts& counts);
 
   /// Leaves out the partitions that depend on a transaction of this member's, which `is_in_transaction` tells.
-  [[nodiscard]] offset_query unread(const std::function<bool(const topic_partition&)>& is_in_transaction) const;
-  /// Tells the coordinator of those that are still wanted.
-  void announce(std::vector<assignment> read);
+  [[nodiscard]] offset_query offsets_to_read(
+      const std::function<bool(const topic_partition&)>& is_in_transaction) const;
+  /// Tells the coordinator of those that are still wanted. Unless the answer is stable, they must be asked for again.
+  void announce(offset_answer read);
 
   /// The first record of a partition that was fetched by `auto.offset.reset`.
   void note_start(const topic_partition& source, std::int64_t first) { owned_.at(source).began_at = first; }
@@ -95,12 +104,12 @@ class group_member {
   [[nodiscard]] const std::optional<std::vector<topic_partition>>& revoking() const { return revoking_; }
 
  private:
-  enum class phase : std::uint8_t { unread, announced, open, leaving };
+  enum class phase : std::uint8_t { needs_offset, announced, open, leaving };
 
   struct owned_partition {
     std::size_t route;
     std::optional<topic_partition> follows;  // For a retry partition: the one with which it comes and goes.
-    phase now = phase::unread;
+    phase now = phase::needs_offset;
     std::uint64_t epoch = 0;
     std::optional<std::int64_t> began_at{};  // Where its last actor started.
     std::optional<truncation> truncated{};   // Until an actor has been told.

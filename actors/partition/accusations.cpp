@@ -78,7 +78,7 @@ bool accusations::detain(slot which) {
 // They take turns from one owner to the next, or a killer that cannot be convicted would keep the others waiting.
 std::optional<std::int64_t> accusations::release(time_point now) {
   std::erase_if(detained_, [this](const auto& entry) {  // An operator may have sent it to dead letters.
-    return !records_.holds(entry.second, entry.first) || records_.stage_of(entry.second) != mailbox::stage::barred;
+    return !records_.holds(entry.second, entry.first) || records_.phase_of(entry.second) != mailbox::phase::barred;
   });
   if (detained_.empty()) return std::nullopt;
   const auto next = detained_.lower_bound(next_in_turn_);

@@ -16,7 +16,7 @@ class drain {
   enum class result : std::uint8_t { clean, work_is_left };
   /// What the partition still has.
   struct activity {
-    bool is_quiet;  ///< No call is running, and no effect is on its way.
+    bool is_quiet;  ///< No call is running, and no output, sink item or state write is pending.
     bool has_records;
   };
 

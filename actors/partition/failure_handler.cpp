@@ -20,6 +20,7 @@ void failure_handler::handle(const record_result& record, turn& t) {
   }
   if (result.what == verdict::not_run || result.what == verdict::split) return records_.put_back(record.which);
 
+  // The record keeps what `blame` has found, for its next failure.
   mailbox::history& past = records_.history_of(record.which);
   const bool was_blamed = past.proof.blamed;  // An operator may have spoken while it ran.
   past.proof = record.proof;
@@ -81,7 +82,7 @@ void failure_handler::try_again(const record_result& record, std::chrono::millis
       {why.level, fmt::format("{}, next try in {}: {}", why.text, readable(after), error.describe()), error.type}, t);
 }
 
-// After a rewind, one that was out of attempts gets its last again, since that dead letter was never written.
+// After a rewind, a record that was out of attempts gets its last attempt again, since its dead letter was aborted.
 void failure_handler::remember(slot which, std::optional<time_point> due) {
   if (!with_.own.plan.tuning.transactions && !with_.own.route.has_state()) return;
   const mailbox::history& past = records_.history_of(which);
@@ -105,7 +106,7 @@ void failure_handler::check_copy(const record_data& copy) {
   if (fault_in_copy(copy, slot::none)) records_.bar(copy.offset);
 }
 
-// A copy runs only on the state that lacks it.
+// A replayed record may run only on the partition where it failed, and only if that state has not been started afresh.
 std::optional<given_up> failure_handler::fault_in_copy(const record_data& copy, slot which) const {
   const partition_context& own = with_.own;
   const std::optional<retry_info> info =
@@ -124,25 +125,25 @@ std::optional<given_up> failure_handler::fault_in_copy(const record_data& copy, 
 
 void failure_handler::advance(turn& t) {
   for (std::vector<slot> due; !(due = records_.take_barred()).empty();) {
-    for (const slot each : due) give_up_barred(each, t);
+    for (const slot each : due) handle_barred(each, t);
   }
   std::erase_if(discarding_, [&](const auto& entry) { return ends_discard(entry.first, entry.second, t); });
 }
 
-void failure_handler::give_up_barred(slot which, turn& t) {
+void failure_handler::handle_barred(slot which, turn& t) {
   if (const auto copy = fault_in_copy(records_.records()[which], which))
     return with_.copies.write_dead_letter(*copy, t);
   const past_attempts* past = with_.rewind.refused(which);
-  if (past == nullptr) return give_up_killer(which, t);
+  if (past == nullptr) return handle_killer(which, t);
   const route_options& options = with_.own.route.options();
   options.on_exhausted == on_exhausted::dead_letter
       ? with_.copies.write_dead_letter_within_cap({which, *past->refusal, past->used + 1}, t)
       : hold_lane(which, *past->refusal, later(t.now, options.retry.backoff.longest), t);
 }
 
-// A record that kills the process is not tried again even when it holds its lane. No cap applies, since the only way to
-// go on is past it.
-void failure_handler::give_up_killer(slot which, turn& t) {
+// A record that kills the process is not tried again even when it holds its lane. `dead_letter_cap` does not apply,
+// since the only way to go on is past it.
+void failure_handler::handle_killer(slot which, turn& t) {
   if (with_.quarantine.detain(which)) return;
   const int kills = with_.quarantine.known().kills.at(with_.own.offset_of(which));
   failure why{"troupe::quarantine", fmt::format("the process died {} times while this record ran alone", kills)};
@@ -152,30 +153,32 @@ void failure_handler::give_up_killer(slot which, turn& t) {
   policy == on_exhausted::stop ? stop_at(which, why, t) : hold_lane(which, why, never, t);
 }
 
-// Until a call of it has failed, an inbox may hold the record's effects and outputs, which a dead letter would strand.
+// Until a call of it has failed, the route's inbox database may hold the record's effects and outputs, which a dead
+// letter would strand.
 bool failure_handler::can_discard(slot which, std::int64_t offset) const {
   if (which == slot::none || !records_.holds(which, offset) || with_.drain.has_begun()) return false;
   if (which != records_.oldest() && !records_.leads_its_lane(which)) return false;
   const mailbox::history& past = records_.history_of(which);
   const bool may_be_in_inbox = with_.own.route.has_inbox() && (past.failures == 0 || past.is_waiting);
-  return records_.stage_of(which) != mailbox::stage::handled && !may_be_in_inbox;
+  return records_.phase_of(which) != mailbox::phase::handled && !may_be_in_inbox;
 }
 
 void failure_handler::discard(slot which, std::int64_t offset, turn& t) {
   if (!can_discard(which, offset)) return refuse_discard(offset, t);
-  const bool is_running = records_.stage_of(which) == mailbox::stage::running;
+  const bool is_running = records_.phase_of(which) == mailbox::phase::running;
   discarding_[offset] = {which, is_running};
   if (is_running) t.send(with_.own.route.dispatcher, interrupt_record{{t.self}, which});
 }
 
-// A running record is waited for, since its call may yet succeed. No cap applies: someone has looked at this one.
+// A running record is waited for, since its call may yet succeed. `dead_letter_cap` does not apply: an operator
+// has looked at this one.
 bool failure_handler::ends_discard(std::int64_t offset, discarded order, turn& t) {
   const auto [which, was_running] = order;
   if (!can_discard(which, offset)) {
     refuse_discard(offset, t);
     return true;
   }
-  if (records_.stage_of(which) == mailbox::stage::running) return false;
+  if (records_.phase_of(which) == mailbox::phase::running) return false;
   records_.take_out_of_turn(which);
   t.send(with_.own.route.dispatcher, suspect_discarded{{t.self}, which});
   failure why{"troupe::operator", "an operator sent it to dead letters"};

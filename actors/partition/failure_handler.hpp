@@ -14,8 +14,10 @@
 
 namespace troupe::core {
 
-/// Carries out the route's `decide_retry`: the record waits for its next attempt, holds its lane, is copied to a retry
-/// topic, is dead-lettered, or stops the consumer.
+/// A failure that uses an attempt goes to `decide_retry`, and this carries the decision out: the record waits for its
+/// next attempt, is copied to a retry topic, is dead-lettered, stops the consumer, or holds its lane, which is the
+/// later records with its key. A record whose dependency is down, or that did not run, just runs again. The dispatcher
+/// has told those apart already, in dispatcher_results.cpp.
 class failure_handler {
  public:
   /// The other parts of its partition.
@@ -57,8 +59,9 @@ class failure_handler {
   void remember(slot which, std::optional<time_point> due);
   void hold_lane(slot which, const failure& why, time_point until, turn& t);
   void stop_at(slot which, const failure& why, turn& t);
-  void give_up_barred(slot which, turn& t);
-  void give_up_killer(slot which, turn& t);
+  // For a record that must not reach a handler.
+  void handle_barred(slot which, turn& t);
+  void handle_killer(slot which, turn& t);
   [[nodiscard]] std::optional<given_up> fault_in_copy(const record_data& copy, slot which) const;
   [[nodiscard]] bool ends_discard(std::int64_t offset, discarded order, turn& t);
   void refuse_discard(std::int64_t offset, turn& t) const;

@@ -88,7 +88,7 @@ struct transaction_ended {
 struct state_written {
   std::optional<failure> error;
 };
-/// From the isolation arbiter. A partition begins hushed.
+/// From the isolation arbiter. A partition begins as after `hold_calls`.
 enum class isolation_order : std::uint8_t {
   hold_calls,  ///< Start nothing, and answer `calls_ended` once nothing runs.
   resume_calls,

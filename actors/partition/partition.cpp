@@ -89,7 +89,7 @@ void partition::on_message(const message& mail, turn& t) {
 // Only the changelog or the store can tell whether that partition's last step has committed.
 void partition::on_exit(const actor_exited& gone, turn& /*t*/) {
   if (lock_.forget({gone.who}) && own_.environment->state && !drain_.has_begun()) {
-    effects_.pending()->invalidate("a replay that shares its state has gone back");
+    effects_.pending()->invalidate("a retry partition that shares its state has gone back");
   }
 }
 
@@ -168,8 +168,8 @@ void partition::report_progress(turn& t) {
   pending_effects* pending = effects_.pending();
   progress_report report{{t.self}, pending != nullptr ? std::nullopt : own_.records.offsets().snapshot()};
   if (pending != nullptr && !rewind_.is_under_way()) pending->report(own_.records.offsets(), report);
-  report.alone = rewind_.is_suspected();
-  if (report.state) report.awaited = quarantine_.add_evidence(*report.state, drain_.has_ended(), t);
+  report.needs_own_transaction = rewind_.is_suspected();
+  if (report.state) report.revision_to_confirm = quarantine_.add_evidence(*report.state, drain_.has_ended(), t);
   t.send(registered::committer, std::move(report));
   status_.publish_by(t.now);
 }
@@ -209,8 +209,9 @@ void partition::advance_pending(pending_effects& pending, turn& t) {
 void partition::advance_quarantine(turn& t) {
   if (effects_.gives_up_on_items(own_.running == 0 && quarantine_.wants_quiet(), t.now))
     quarantine_.items_are_overdue();
-  const auto copies = static_cast<std::int64_t>(copies_.dead_letters() + copies_.retry_copies());
-  const std::int64_t successes = static_cast<std::int64_t>(own_.records.finished_count()) - copies;
+  // A record that the inbox has skipped does not show that the handler can get through.
+  const std::uint64_t others = copies_.dead_letters() + copies_.retry_copies() + effects_.duplicates();
+  const auto successes = static_cast<std::int64_t>(own_.records.finished_count() - others);
   quarantine_.advance(own_.running == 0 && !effects_.has_unwritten_items(), drain_.has_begun(), successes, t);
 }
 

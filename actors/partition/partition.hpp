@@ -35,6 +35,7 @@ class partition final : public actor {
   void advance_quarantine(turn& t);
   void advance_lock(turn& t);
   void advance_drain(turn& t);
+  // Tells the dispatcher how far the effects exceed their part of the budget.
   void report_overdraft(turn& t);
   void publish(turn& t);
 
@@ -50,14 +51,15 @@ class partition final : public actor {
   effect_router effects_;
   quarantine quarantine_;
   record_errors errors_{own_};
-  copy_writer copies_;
+  copy_writer copies_;  // Of failed records: dead letters and retry copies.
   rewind rewind_;
   drain drain_;
-  credit credit_;
+  credit credit_;  // Its share of the memory budget.
   failure_handler failures_{{own_, errors_, copies_, rewind_, quarantine_, drain_}};
   status_reporter status_{{own_, errors_, copies_, rewind_, quarantine_, drain_}, failures_, effects_, credit_};
   delay_queue delayed_;
   std::optional<batcher> batcher_;
+  // A partition and the retry partitions that share its state or handler take turns. The lock is passed by messages.
   lock_owner lock_;
   std::optional<lock_borrower> borrowed_lock_;  // If it uses its source's state or handler.
   bool offered_ = false;

@@ -81,15 +81,15 @@ wait_cause status_reporter::cause_of_wait(slot which, view seen, time_point now)
   if (which == slot::none && with_.rewind.is_behind()) return wait_cause::outputs;
   if (which == slot::none) return seen.held.records > 0 ? wait_cause::not_due : wait_cause::none;
   const mailbox::history& past = with_.own.records.history_of(which);
-  const mailbox::stage stage = with_.own.records.stage_of(which);
-  if (stage == mailbox::stage::handled) return wait_cause::outputs;
+  const mailbox::phase phase = with_.own.records.phase_of(which);
+  if (phase == mailbox::phase::handled) return wait_cause::outputs;
   if (past.held) return wait_cause::held;
-  if (stage == mailbox::stage::running) return wait_cause::running;
-  if (stage == mailbox::stage::waiting && past.is_suspect) return wait_cause::unproven;
-  if (stage == mailbox::stage::waiting) return past.is_waiting ? wait_cause::unavailable : wait_cause::retry;
+  if (phase == mailbox::phase::running) return wait_cause::running;
+  if (phase == mailbox::phase::waiting && past.is_suspect) return wait_cause::unproven;
+  if (phase == mailbox::phase::waiting) return past.is_waiting ? wait_cause::unavailable : wait_cause::retry;
   if (with_.rewind.backs_off(now) || credit_.is_overdrawn(effects_.bytes())) return wait_cause::outputs;
   if (with_.quarantine.is_opening()) return wait_cause::group;
-  return stage == mailbox::stage::barred || !with_.quarantine.has_work() ? wait_cause::quarantine : seen.cause_if_ready;
+  return phase == mailbox::phase::barred || !with_.quarantine.has_work() ? wait_cause::quarantine : seen.cause_if_ready;
 }
 
 unfinished_record status_reporter::describe(slot which, view seen, time_point now) const {
@@ -102,7 +102,7 @@ unfinished_record status_reporter::describe(slot which, view seen, time_point no
           .can_dead_letter = failures_.can_discard(which, data.offset),
           .key_is_cut = data.key().size() > longest_key_shown,
           .waits_on = cause_of_wait(which, seen, now),
-          .has_failed = past.has_failed() || records.stage_of(which) == mailbox::stage::barred};
+          .has_failed = past.has_failed() || records.phase_of(which) == mailbox::phase::barred};
 }
 
 // The status store leaves out those that have not been stuck for long.

@@ -36,6 +36,43 @@ TEST_CASE("a call that takes too long is tried again") {
   CHECK(calls == 2);
 }
 
+TEST_CASE("a click adds to the count that its key had") {
+  troupe::testing::harness app{troupe::settings{}.set("troupe.transactions", "true")};
+  const auto count = [](const troupe::record&, troupe::context& ctx) {
+    ctx.state().put("count", std::to_string(std::stoll(ctx.state().get("count").value_or("0")) + 1));
+  };
+  app.route("clicks", count, {.state = troupe::testing::state_in_memory()});
+  app.seed_state("clicks", "ada", "count", "41");
+  app.produce("clicks", "ada", "");
+
+  REQUIRE(app.settle());
+  CHECK(app.read_state("clicks", "ada", "count") == "42");
+}
+
+TEST_CASE("a payment that its producer sent twice is receipted once") {
+  troupe::testing::harness app;
+  const auto receipt = [](const troupe::record&, troupe::context& ctx) { ctx.forward("receipts"); };
+  app.route("payments", receipt, {.inbox = app.inbox_in_memory()});
+  const troupe::output payment{.topic = "payments", .key = "ada", .value = "12.50", .headers = {{"message-id", "p1"}}};
+  app.produce(payment);
+  app.produce(payment);
+
+  REQUIRE(app.settle());
+  CHECK(app.records("receipts").size() == 1);
+}
+
+TEST_CASE("a quote that is over an hour old is rejected") {
+  troupe::testing::harness app;
+  app.route("quotes", [](const troupe::record& quote, troupe::context& ctx) {
+    return ctx.now() - quote.timestamp() > 1h ? troupe::reject("it has expired") : troupe::done;
+  });
+  app.produce("quotes", "new", "");
+  app.produce({.topic = "quotes", .key = "old", .timestamp = app.now() - 2h});
+
+  REQUIRE(app.settle());
+  CHECK(app.records("quotes-dlt").at(0).key == "old");
+}
+
 TEST_CASE("an order is not committed before its invoice is written, whatever happens to the consumer") {
   troupe::testing::harness app;
   declare_billing(app);

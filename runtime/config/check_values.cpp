@@ -32,9 +32,11 @@ struct respelling {
   std::string_view meant;
 };
 
-/// Java's words for librdkafka's values.
+/// Other words, mostly Java's, for librdkafka's values.
 constexpr std::array respellings{
     respelling{"auto.offset.reset", "none", "error"},
+    respelling{"auto.offset.reset", "largest", "latest"},
+    respelling{"auto.offset.reset", "end", "latest"},
     respelling{"socket.receive.buffer.bytes", "-1", "0"},
     respelling{"socket.send.buffer.bytes", "-1", "0"},
     respelling{"connections.max.idle.ms", "-1", "0"},

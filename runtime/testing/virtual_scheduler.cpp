@@ -12,6 +12,13 @@ virtual_scheduler::virtual_scheduler(std::optional<std::uint64_t> seed) {
   if (seed) shuffle_.emplace(*seed);
 }
 
+std::function<core::wall_time()> virtual_scheduler::clock() const {
+  return [scheduler = std::weak_ptr{self_}] {
+    const auto alive = scheduler.lock();
+    return alive ? (*alive)->wall_time() : wall_time_at({});
+  };
+}
+
 core::message_sender virtual_scheduler::message_sender() {
   return core::message_sender{[scheduler = std::weak_ptr{self_}](actor_id to, core::event what) {
     if (const auto alive = scheduler.lock()) (*alive)->deliver(to, std::move(what));

@@ -25,8 +25,12 @@ class virtual_scheduler : private detail::pinned {
 
   [[nodiscard]] core::time_point now() const { return now_; }
   /// The time of day, which moves with `now`.
-  [[nodiscard]] core::wall_time wall_time() const { return first_day + now_.time_since_epoch(); }
-  /// It may outlive the scheduler.
+  [[nodiscard]] core::wall_time wall_time() const { return wall_time_at(now_); }
+  [[nodiscard]] static core::wall_time wall_time_at(core::time_point time) {
+    return first_day + time.time_since_epoch();
+  }
+  /// These two may outlive the scheduler.
+  [[nodiscard]] std::function<core::wall_time()> clock() const;
   [[nodiscard]] core::message_sender message_sender();
 
   void open_port(core::actor_id at, port serve) { ports_[at] = std::move(serve); }
@@ -37,7 +41,7 @@ class virtual_scheduler : private detail::pinned {
   /// Runs until `done` holds with no message left, and then returns true; or until the time is `limit`.
   bool run_until(core::time_point limit, const std::function<bool()>& done);
 
-  /// The parts of `run_until`, for a caller that keeps several stages on one clock.
+  /// The parts of `run_until`, for a caller that keeps several schedulers on one clock.
   [[nodiscard]] bool has_mail() const { return !turns_.empty(); }
   /// Gives one actor or port one message. There must be one.
   void serve_one();
@@ -45,7 +49,7 @@ class virtual_scheduler : private detail::pinned {
   /// Moves the clock to `time`, and sets off the alarms and actions that are due.
   void wake_at(core::time_point time);
 
-  /// Ends an actor as a fault in its actor would.
+  /// Ends an actor as a fault in it would.
   void inject_fault(core::actor_id victim);
   /// Forgets every actor and message.
   void clear();

@@ -6,7 +6,7 @@
 
 #include "actors/director/messages.hpp"
 #include "actors/sink/messages.hpp"
-#include "testing/memory_changelogs.hpp"
+#include "testing/cluster/fake_changelogs.hpp"
 
 namespace troupe::testing {
 namespace {
@@ -31,19 +31,30 @@ world::world(supervision_tree& tree, std::optional<std::uint64_t> seed)
   });
 }
 
-memory_poller& world::poller() {
+fake_poller& world::poller() {
   if (!plan_) {
     // A completion may log after this world has ended.
     const auto log = [actors = actors_](const core::log_line& line) { actors.send(core::ports::monitor, line); };
-    const auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{"test", tuning, log});
+    const auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{group, tuning, log});
+    if (!group_alias.empty()) plan->own_topics = core::group_topics{group_alias};
     if (auto mistakes = core::make_plan(tree_, *plan); !mistakes.empty()) throw settings_error{std::move(mistakes)};
     plan->actors = actors_;
-    plan->clock = [this] { return scheduler.wall_time(); };
-    plan->changelogs = std::make_shared<memory_changelogs>(broker);
+    plan->clock = scheduler.clock();
+    plan->changelogs = std::make_shared<fake_changelogs>(cluster);
     plan_ = plan;
     start();
   }
   return *poller_;
+}
+
+const core::consumer_plan& world::plan() {
+  poller();
+  return *plan_;
+}
+
+fake_database& world::add_database() {
+  databases.emplace_back().clock = [this] { return time_of_day(); };
+  return databases.back();
 }
 
 bool world::run_until(const std::function<bool()>& done, std::chrono::milliseconds limit) {
@@ -94,25 +105,25 @@ void world::steer(detail::route_command order) {
 void world::start() {
   ended.reset();
   statuses_ = std::make_unique<observe::status_store>(plan_->group, tuning, scheduler.now());
-  poller_.emplace(broker, refused_topics, plan_, scheduler);
+  poller_.emplace(cluster, plan_, scheduler, from_latest);
   scheduler.start(core::registered::director.id, core::make_director(plan_));
 }
 
 void world::produce(const core::produce_order& order) {
   std::set<std::string> spoiled_batches;
   for (const auto& [delivery_id, record, how] : order.records) {
-    if (how == core::packing::batched && broker.finds_invalid(*record)) spoiled_batches.insert(record->topic);
+    if (how == core::packing::batched && cluster.finds_invalid(*record)) spoiled_batches.insert(record->topic);
   }
   for (const auto& [delivery_id, record, how] : order.records) {
     core::delivery_report report{delivery_id};
-    if (how == core::packing::batched ? spoiled_batches.contains(record->topic) : broker.finds_invalid(*record)) {
+    if (how == core::packing::batched ? spoiled_batches.contains(record->topic) : cluster.finds_invalid(*record)) {
       report = {delivery_id, "the broker finds a record invalid", core::write_fault::invalid, how};
-    } else if (refused_topics.contains(record->topic)) {
+    } else if (cluster.refused_topics.contains(record->topic)) {
       report.error = "the broker refuses it";
-    } else if (record->partition >= broker.ensure_topic(record->topic)) {
+    } else if (record->partition >= cluster.ensure_topic(record->topic)) {
       report.error = "the topic has no such partition";
     } else {
-      broker.append(*record);
+      cluster.append(*record);
     }
     const auto answer = [this, report] { actors_.send(core::registered::kafka_sink, core::deliveries{{report}}); };
     write_latency ? scheduler.schedule(scheduler.now() + write_latency(*record), answer) : answer();
@@ -122,10 +133,10 @@ void world::produce(const core::produce_order& order) {
 
 void world::prepare(const core::prepare_topic& request) {
   core::topic_prepared answer{request.topic};
-  if (refused_topics.contains(request.topic)) {
+  if (cluster.refused_topics.contains(request.topic)) {
     answer.error = "the broker refuses " + request.topic;
   } else {
-    answer.partitions = broker.ensure_topic_like(request.topic, request.model);
+    answer.partitions = cluster.ensure_topic_like(request.topic, request.model);
   }
   actors_.send(core::registered::kafka_sink, std::move(answer));
 }
@@ -155,15 +166,13 @@ void world::observe(core::monitor_message message) {
              static_cast<core::monitor_message::variant&>(message));
 }
 
-observe::moment world::now() const {
-  return {scheduler.now(), std::chrono::floor<std::chrono::milliseconds>(scheduler.wall_time())};
-}
+observe::moment world::now() const { return {scheduler.now(), time_of_day()}; }
 
-// The poller in memory has no thread that could fall silent, and the logs' ends are at hand.
+// The fake poller has no thread that could fall silent, and the logs' ends are at hand.
 snapshot world::read_status() const {
   if (!statuses_) return {};
   core::ends_read read;
-  for (const auto& [source, log] : broker.partitions) read.ends[source] = log.end;
+  for (const auto& [source, log] : cluster.partitions) read.ends[source] = log.end;
   statuses_->update(std::move(read), now());
   const auto loading =
       std::ranges::count(statuses_->read(scheduler.now()).partitions, true, &partition_snapshot::loading);
@@ -172,7 +181,7 @@ snapshot world::read_status() const {
 }
 
 bool world::all_committed() const {
-  return std::ranges::all_of(broker.partitions, [this](const auto& entry) {
+  return std::ranges::all_of(cluster.partitions, [this](const auto& entry) {
     return entry.second.committed.value_or(0) == entry.second.end || !plan_->route_of(entry.first.topic);
   });
 }

@@ -1,31 +1,35 @@
-// A whole consumer and its broker, on one thread.
+// A whole consumer and its cluster, on one thread.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "observe/log/log_filter.hpp"
 #include "observe/status/status_store.hpp"
-#include "testing/memory_poller.hpp"
+#include "testing/cluster/fake_database.hpp"
+#include "testing/cluster/fake_disk.hpp"
+#include "testing/fake_poller.hpp"
 
 namespace troupe::testing {
 
-/// What the harness and the simulation drive. Its public fields are the faults to inject and the results to check.
+/// What the harness and the actors' tests drive. Its public fields are the faults to inject and the results to check.
 class world {
  public:
   /// With a seed, actors take their turns at random.
   explicit world(supervision_tree& tree, std::optional<std::uint64_t> seed = std::nullopt);
 
   /// The running consumer's poller. The first call starts the consumer, and throws `settings_error` for a bad tree.
-  memory_poller& poller();
+  fake_poller& poller();
 
   void use_transactions();
+  /// A database that lasts as long as the world, on its clock.
+  fake_database& add_database();
 
   /// Runs until `done`, for at most `limit`. Returns `done`.
   bool run_until(const std::function<bool()>& done, std::chrono::milliseconds limit = std::chrono::minutes{10});
@@ -41,10 +45,21 @@ class world {
 
   [[nodiscard]] snapshot read_status() const;
 
+  /// The plan of the running consumer, which this starts as `poller` does.
+  [[nodiscard]] const core::consumer_plan& plan();
+  /// The time of day on the virtual clock.
+  [[nodiscard]] timestamp time_of_day() const {
+    return std::chrono::floor<std::chrono::milliseconds>(scheduler.wall_time());
+  }
+
+  std::string group = "test";
+  std::string group_alias;   ///< Empty if there is none.
+  bool from_latest = false;  ///< As `auto.offset.reset=latest`.
   core::tuning tuning;
-  memory_broker broker;
-  virtual_scheduler scheduler;
-  std::set<std::string> refused_topics;
+  fake_cluster cluster{[this] { return time_of_day(); }};
+  fake_disk disk;
+  std::deque<fake_database> databases;
+  virtual_scheduler scheduler;  ///< After the stores, which its actors have open.
   /// How long each write's acknowledgement takes.
   std::function<core::duration(const output&)> write_latency;
   /// How long each job waits for its thread, and then its answer for the actor.
@@ -67,7 +82,7 @@ class world {
   supervision_tree& tree_;
   core::message_sender actors_;
   core::plan_ptr plan_;
-  std::optional<memory_poller> poller_;
+  std::optional<fake_poller> poller_;
   std::unique_ptr<observe::status_store> statuses_;
   observe::log_filter log_filter_;
 };

@@ -37,7 +37,7 @@ TEST_CASE("a batch keeps to its bytes, but one large record fits") {
   std::vector<offsets> calls;
   app.route("in", [&](records given) { calls.push_back(offsets_of(given)); }, {.batch = {.bytes = 100, .linger = 1h}});
   for (const std::size_t size : {40U, 40U, 40U, 500U, 10U})
-    app.broker.append({.topic = "in", .value = std::string(size, 'v')});
+    app.cluster.append({.topic = "in", .value = std::string(size, 'v')});
   REQUIRE(app.settle(5s));
   CHECK(calls == std::vector<offsets>{{0, 1}, {2}, {3}, {4}});
 }

@@ -190,7 +190,7 @@ TEST_CASE("one key that has only bad records is dead-lettered with no wait, and 
 TEST_CASE("what was proven of a lane does not empty it in an outage") {
   client app{caller::single};
   app.produce({"bad", "good"});
-  for (int index = 0; index < 50; ++index) app.broker.append({.topic = "in", .key = "bad", .value = "fine"});
+  for (int index = 0; index < 50; ++index) app.cluster.append({.topic = "in", .key = "bad", .value = "fine"});
   app.advance(150ms);
   app.down = true;
   app.produce(distinct_keys(5));
@@ -279,7 +279,7 @@ TEST_CASE("whatever the traffic, an outage costs three good records and one a pa
   const int partitions = 1 + below(4);
   const int keys = 1 + below(40);
   const int busiest = 1 + below(12);
-  app.broker.create_topic("in", partitions);
+  app.cluster.create_topic("in", partitions);
 
   std::ptrdiff_t bad = 0;
   const auto run = [&](int seconds, bool with_bad) {
@@ -289,7 +289,7 @@ TEST_CASE("whatever the traffic, an outage costs three good records and one a pa
         const int number = below(keys);
         const std::string key = (is_bad ? "bad" : "good") + std::to_string(number);
         bad += is_bad ? 1 : 0;
-        app.broker.append({.topic = "in", .key = key, .value = key, .partition = number % partitions});
+        app.cluster.append({.topic = "in", .key = key, .value = key, .partition = number % partitions});
       }
     }
   };

@@ -86,7 +86,7 @@ TEST_CASE("a bad record cannot keep the breaker open") {
 TEST_CASE("a partition whose every record fails cannot keep the breaker open") {
   const auto stuck = GENERATE(0, 3);
   rig app;
-  app.broker.create_topic("in", 4);
+  app.cluster.create_topic("in", 4);
   bool down = true;
   int finished = 0;
   const auto handle = [&](const record& given) {
@@ -96,7 +96,7 @@ TEST_CASE("a partition whose every record fails cannot keep the breaker open") {
   };
   app.route("in", handle, {.concurrency = 64});
   for (int index = 0; index < 400; ++index)
-    app.broker.append({.topic = "in", .key = std::to_string(index), .partition = index % 4});
+    app.cluster.append({.topic = "in", .key = std::to_string(index), .partition = index % 4});
   app.advance(1min);
   down = false;
   app.advance(1min);

@@ -33,7 +33,7 @@ TEST_CASE("any number of kills convicts no record that no handler could start") 
 TEST_CASE("kills between calls convict no record, even one whose dependency or output is down") {
   mortal app;
   const bool output_is_down = GENERATE(false, true);
-  app.refused_topics = {"out"};
+  app.cluster.refused_topics = {"out"};
   app.route("in", [&](const record& r, context& ctx) {
     ctx.emit("out", r.key(), r.value());
     return output_is_down ? done : unavailable("down");
@@ -57,7 +57,7 @@ TEST_CASE("a suspect whose route backs off does not keep other routes waiting") 
   app.produce({"a", "b", "c"});
   app.inherit({.level = core::suspicion::isolated, .horizon = 3, .step = 1});
   app.advance(100ms);
-  app.broker.append({.topic = "other", .value = "v"});
+  app.cluster.append({.topic = "other", .value = "v"});
   CHECK(app.run_until([&] { return !app.handled.empty(); }, 3s));
   CHECK(app.quarantined());
 }
@@ -81,7 +81,7 @@ TEST_CASE("a suspect waits for the calls of other routes, and none starts while 
   app.produce({"a"});
   app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
   app.poller().lose({{"in", 0}});
-  for (int count = 0; count < 3; ++count) app.broker.append({.topic = "other"});
+  for (int count = 0; count < 3; ++count) app.cluster.append({.topic = "other"});
   REQUIRE(app.settle());
   CHECK(suspect_ran);
 }
@@ -105,7 +105,7 @@ TEST_CASE("a suspect waits for a call whose partition is lost") {
   app.produce({"a"});
   app.inherit({.level = core::suspicion::isolated, .horizon = 1, .step = 1});
   app.poller().lose({{"in", 0}});
-  app.broker.append({.topic = "other"});
+  app.cluster.append({.topic = "other"});
   REQUIRE(app.settle());
   CHECK(app.handled.size() == 1);
 }
@@ -130,10 +130,13 @@ TEST_CASE("a window does not run if the poller left its mark out of the commit")
   app.route("in", [&](const record& r) {
     CHECK(app.marks().window.value_or(core::offset_range{}).end > r.offset());
     app.handle(r);
-    app.poller().take(core::leave_group{});  // It owns nothing now, and the actors have not heard.
   });
   app.produce(distinct_keys(20));
   app.inherit({.level = core::suspicion::windowed});
+  app.poller().on_commit = [&](core::commit_order& order) {
+    if (!app.handled.empty()) order.entries.clear();  // It owns nothing now, and the actors have not heard.
+    return "";
+  };
   app.advance(2s);
   CHECK(app.handled.size() == 4);
 }

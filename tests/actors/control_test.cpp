@@ -122,7 +122,7 @@ TEST_CASE("a route that is hung and full takes nothing from another") {
   int handled = 0;
   app.route("stuck", [&](const record&, completion pending) { hung.push_back(std::move(pending)); }, {.in_flight = 8});
   app.route("in", [&](const record&) { ++handled; });
-  for (const std::string& key : distinct_keys(1'000)) app.broker.append({.topic = "stuck", .key = key});
+  for (const std::string& key : distinct_keys(1'000)) app.cluster.append({.topic = "stuck", .key = key});
   app.advance(1s);
   app.produce(distinct_keys(5'000));
   app.advance(1ms);

@@ -16,12 +16,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(order, id, cents)
 constexpr const char* good = R"({"id": "a", "cents": 5})";
 
 void produce(rig& app, const std::vector<std::optional<std::string>>& values) {
-  for (const auto& each : values) app.broker.append({.topic = "in", .key = "k", .value = each});
+  for (const auto& each : values) app.cluster.append({.topic = "in", .key = "k", .value = each});
 }
 
 strings errors_in(const rig& app) {
   strings all;
-  for (const output& each : app.broker.records("in-dlt")) all.push_back(each.headers.back().value.value_or(""));
+  for (const output& each : app.cluster.records("in-dlt")) all.push_back(each.headers.back().value.value_or(""));
   return all;
 }
 

@@ -79,10 +79,11 @@ TEST_CASE("lanes are per topic and partition, compare bytes, and tell null from 
     return done;
   };
   app.route(topics{"x", "y", "z"}, handle);
-  for (const std::string topic : {"x", "y", "z"}) app.broker.create_topic(topic, 2);
-  app.broker.append({.topic = "x", .key = stuck, .value = "stuck", .partition = 0});
-  for (const auto& [source, stored] : app.broker.partitions) {
-    for (const key& each : keys) app.broker.append({.topic = source.topic, .key = each, .partition = source.partition});
+  for (const std::string topic : {"x", "y", "z"}) app.cluster.create_topic(topic, 2);
+  app.cluster.append({.topic = "x", .key = stuck, .value = "stuck", .partition = 0});
+  for (const auto& [source, stored] : app.cluster.partitions) {
+    for (const key& each : keys)
+      app.cluster.append({.topic = source.topic, .key = each, .partition = source.partition});
   }
   app.advance(1s);
   CHECK(handled == 6 * keys.size() - 1);
@@ -213,10 +214,10 @@ TEST_CASE("a dead letter keeps the record's bytes and nulls, and adds the header
   using namespace std::string_literals;
   rig app;
   app.route("in", [](const record&) { throw bad_order{"no such product"}; }, {.retry = {.attempts = 2}});
-  app.broker.create_topic("in", 3);
-  app.broker.partitions.at({"in", 2}).end = 258;
+  app.cluster.create_topic("in", 3);
+  app.cluster.partitions.at({"in", 2}).end = 258;
   const std::vector<header> own{{"trace", "\0\xff"s}, {"empty", ""}, {"none", std::nullopt}, {"trace", "again"}};
-  app.broker.append({"in", std::nullopt, "", own, 2, timestamp{1'700'000'000'000ms}});
+  app.cluster.append({"in", std::nullopt, "", own, 2, timestamp{1'700'000'000'000ms}});
   REQUIRE(app.settle());
 
   std::vector<header> expected = own;
@@ -230,7 +231,7 @@ TEST_CASE("a dead letter keeps the record's bytes and nulls, and adds the header
                                    {"troupe_dlt-attempts", "2"},
                                    {"kafka_dlt-exception-fqcn", "troupe::test::(anonymous namespace)::bad_order"},
                                    {"kafka_dlt-exception-message", "no such product"}});
-  const output letter = app.broker.records("in-dlt").at(0);
+  const output letter = app.cluster.records("in-dlt").at(0);
   CHECK(letter.headers == expected);
   CHECK(letter.key == std::nullopt);
   CHECK(letter.value == "");
@@ -242,7 +243,7 @@ TEST_CASE("a long error text is cut between characters") {
   app.route("in", [](const record&) { return reject(std::string(1'023, 'e') + "é and more"); });
   app.produce({"a"});
   REQUIRE(app.settle());
-  CHECK(headers_of(app.broker.records("in-dlt").at(0)).at("kafka_dlt-exception-message") == std::string(1'023, 'e'));
+  CHECK(headers_of(app.cluster.records("in-dlt").at(0)).at("kafka_dlt-exception-message") == std::string(1'023, 'e'));
 }
 
 TEST_CASE("records that are always unavailable do not pass for an outage") {
@@ -290,7 +291,7 @@ TEST_CASE("an output that could never be written fails its attempt, and that att
   app.produce({"a"});
   REQUIRE(app.settle());
   CHECK(app.values("out").empty());
-  CHECK_THAT(headers_of(app.broker.records("in-dlt").at(0)).at("kafka_dlt-exception-message"),
+  CHECK_THAT(headers_of(app.cluster.records("in-dlt").at(0)).at("kafka_dlt-exception-message"),
              ContainsSubstring(complaint));
 }
 
@@ -299,7 +300,7 @@ TEST_CASE("a pattern takes Kafka's own topics only by name") {
   const std::string regex = GENERATE(".*", "__.*");
   strings seen;
   app.route(pattern{regex}, [&](const record& given) { seen.emplace_back(given.topic()); });
-  app.broker.append({.topic = "__consumer_offsets"});
+  app.cluster.append({.topic = "__consumer_offsets"});
   app.produce({"a"});
   REQUIRE(app.settle());
   CHECK(seen == strings{regex == ".*" ? "in" : "__consumer_offsets"});
@@ -319,7 +320,7 @@ TEST_CASE("a pattern never reads its own dead letters") {
     return reject("no");
   });
   app.produce({"a"});
-  app.broker.append({.topic = "main", .value = "not matched as a whole"});
+  app.cluster.append({.topic = "main", .value = "not matched as a whole"});
   REQUIRE(app.settle());
   CHECK(read == strings{"in"});
   CHECK(app.values("in-dlt") == strings{"a0"});
@@ -328,7 +329,7 @@ TEST_CASE("a pattern never reads its own dead letters") {
 TEST_CASE("a per-partition handler starts on assign and has stopped when the revoke ends") {
   rig app;
   strings diary;
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   app.route("in", spawn<diarist>(&diary), {.retry = {.attempts = 1}, .scope = scope::per_partition});
   app.produce({"a", "boom"});
   REQUIRE(app.settle());

@@ -139,7 +139,7 @@ TEST_CASE("calls that end within the drain time are committed, with their output
 
 TEST_CASE("a drain that waits for acknowledgements has a deadline, and the coordinator answers meanwhile") {
   rig app;
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   app.write_latency = [](const output&) { return 1h; };
   app.route("in", [](const record& r, context& ctx) { ctx.emit("out", r.key(), r.value()); });
   app.produce({"a"});

@@ -2,7 +2,6 @@
 #include <set>
 #include <troupe/testing.hpp>
 
-#include "actors/memory_stores.hpp"
 #include "actors/rig.hpp"
 #include "core/plan/group_topics.hpp"
 
@@ -13,8 +12,12 @@ namespace {
 struct ledger_rig : rig {
   explicit ledger_rig(route_options options = {}, inbox_options ids = {}) {
     options.inbox = database.inbox(std::move(ids));
+    options.inbox.open = [this, open = options.inbox.open](const inbox_scope& given) {
+      scope = given.group + " " + given.route;
+      return open(given);
+    };
     const auto handle = [this](const record& given, context& ctx) {
-      memory_database::insert(ctx, given.value());
+      fake_database::insert(ctx, given.value());
       ctx.emit("out", given.key(), given.value());
       return also(given, ctx);
     };
@@ -22,20 +25,21 @@ struct ledger_rig : rig {
   }
 
   void has_topic_id() {
-    broker.ensure_topic("in");
+    cluster.ensure_topic("in");
     in().metadata = core::to_metadata({.next = 0, .log = core::log_id{1, 0xBADCAFE}});
     in().committed = 0;
   }
   // Each is its own key, value and id.
   void send(const strings& ids) {
     for (const std::string& id : ids)
-      broker.append({.topic = "in", .key = id, .value = id, .headers = {{"message-id", id}}});
+      cluster.append({.topic = "in", .key = id, .value = id, .headers = {{"message-id", id}}});
   }
   [[nodiscard]] std::multiset<std::string> rows() const {
     return {database.stored.rows.begin(), database.stored.rows.end()};
   }
 
-  memory_database database;
+  fake_database& database = add_database();
+  std::string scope;
   std::function<outcome(const record&, context&)> also = [](const record& /*any*/, context& /*ctx*/) { return done; };
 };
 
@@ -50,7 +54,7 @@ TEST_CASE("an inbox skips a producer's repeats, also within one transaction") {
   app.send({"a", "b", "b", "c", "a", "c", "d"});
   REQUIRE(app.settle());
   CHECK(app.database.stored.rows == strings{"a", "b", "c", "d"});
-  CHECK(app.database.scope == "test in");
+  CHECK(app.scope == "test in");
   app.advance(2s);
   CHECK(app.read_status().partitions.at(0).duplicates == 3);
 }
@@ -93,7 +97,7 @@ TEST_CASE("an id function decides what is a repeat, and one that throws dead-let
   REQUIRE(app.settle());
   CHECK(app.database.stored.rows == strings{"a1", "b1"});
   CHECK(app.values("in-dlt") == strings{""});
-  CHECK(app.database.scope == "test payments");
+  CHECK(app.scope == "test payments");
 }
 
 TEST_CASE("a record keeps its coordinates as its id, and its outputs their stamps, through a retry topic") {
@@ -107,9 +111,9 @@ TEST_CASE("a record keeps its coordinates as its id, and its outputs their stamp
     CHECK(each->database.stored.ids.contains("in/0badcafe/0/0"));
     CHECK(each->database.stored.ids.size() == 2);
   }
-  const std::vector<output> made = app.broker.records("out");
+  const std::vector<output> made = app.cluster.records("out");
   REQUIRE(made.size() == 2);
-  CHECK(made[0].headers == smooth.broker.records("out").at(0).headers);
+  CHECK(made[0].headers == smooth.cluster.records("out").at(0).headers);
   CHECK(stamp_of(made[0]) != stamp_of(made[1]));
 }
 
@@ -121,7 +125,7 @@ TEST_CASE("a stamp replaces a forwarded message-id, and tells a record's outputs
   };
   app.send({"a"});
   REQUIRE(app.settle());
-  const std::vector<output> made = app.broker.records("out");
+  const std::vector<output> made = app.cluster.records("out");
   REQUIRE(made.size() == 2);
   // The first half of the SHA-256 of "4:test2:in1:a0". Other services have stored it, so it must never change.
   CHECK(made[0].headers == std::vector<header>{{"message-id", "e6e68fc7fdf5f9fe97674c97ff3ad3b4"}});
@@ -131,6 +135,8 @@ TEST_CASE("a stamp replaces a forwarded message-id, and tells a record's outputs
 TEST_CASE("records share transactions, and one that fails undoes no other") {
   const bool throws = GENERATE(false, true);
   ledger_rig app;
+  int commits = 0;
+  app.database.on_commit = [&](const fake_database::contents& /*kept*/) { ++commits; };
   std::map<std::string, int> calls;
   app.also = [&](const record& given, context&) {
     ++calls[std::string{given.key()}];
@@ -146,7 +152,7 @@ TEST_CASE("records share transactions, and one that fails undoes no other") {
   CHECK(app.values("in-dlt") == strings{"k300-"});
   CHECK(std::ranges::all_of(ids, [&](const std::string& id) { return calls[id] == 1; }));
   CHECK(calls["k300-"] == 3);
-  CHECK(app.database.commits < 20);
+  CHECK(commits < 20);
   CHECK_FALSE(app.database.stored.ids.contains("k300-"));
 }
 
@@ -154,7 +160,7 @@ TEST_CASE("a record that fails its whole transaction is found, and only it is ch
   const bool at_commit = GENERATE(false, true);
   ledger_rig app;
   if (at_commit) {
-    app.database.on_commit = [](const memory_database::contents& kept) {
+    app.database.on_commit = [](const fake_database::contents& kept) {
       if (kept.ids.contains("k30-")) throw std::runtime_error{"a deferred constraint"};
     };
   } else {
@@ -193,12 +199,13 @@ TEST_CASE("an inbox's outages and conflicts use no attempts, wherever they strik
 
 TEST_CASE("a record whose id is claimed elsewhere waits, says so and holds only its lane") {
   ledger_rig app;
-  app.database.busy_id = "b";
+  const auto elsewhere = app.database.inbox().open({"test", "in", 24h, 1h});
+  REQUIRE(elsewhere->claim(strings{"b"}).at(0).what == inbox_claim::kind::granted);
   app.send({"a", "b", "c"});
   CHECK_FALSE(app.settle(1min));
   CHECK(app.database.stored.rows == strings{"a", "c"});
   CHECK_THAT(app.waiting_for(), ContainsSubstring("claimed elsewhere"));
-  app.database.busy_id = "";
+  elsewhere->rollback();
   REQUIRE(app.settle());
   CHECK(app.database.stored.rows == strings{"a", "c", "b"});
 }
@@ -207,13 +214,13 @@ TEST_CASE("an outbox outlasts a crash, and is deleted only once Kafka has its ou
   const bool transactions = GENERATE(false, true);
   ledger_rig app;
   if (transactions) app.use_transactions();
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.send({"a", "b"});
   CHECK_FALSE(app.settle(1min));
   CHECK_FALSE(app.database.stored.ids.at("a").empty());
 
   app.crash();
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   REQUIRE(app.settle());
   app.stop();
   CHECK(app.database.stored.rows == strings{"a", "b"});
@@ -280,16 +287,20 @@ TEST_CASE("a call that ends after its deadline commits nothing") {
 }
 
 TEST_CASE("an inbox is pruned until nothing old is left, also while no record comes") {
-  ledger_rig app;
-  app.database.pruning_left = 5;
-  app.advance(1s);
-  CHECK(app.database.pruning_left == 0);
+  ledger_rig app{{}, {.retention = 90s}};
+  app.send({"a", "b", "c", "d", "e"});
   app.advance(1min);
-  CHECK(app.database.pruning_left == -1);
+  app.send({"f"});
+  app.advance(59s);
+  CHECK(app.database.stored.ids.size() == 6);
+  app.advance(2s);
+  CHECK(app.database.stored.ids.size() == 1);
+  app.advance(1min);
+  CHECK(app.database.stored.ids.empty());
 }
 
 TEST_CASE("what an inbox cannot make safe is refused") {
-  memory_database database;
+  fake_database database;
   rig app;
   SECTION("a sink") {
     const auto archive = app.sink<int>("archive", [](std::span<const int>) {});

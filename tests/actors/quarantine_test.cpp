@@ -35,10 +35,10 @@ TEST_CASE("killers on several partitions and routes take no other record with th
   app.thread_latency = [&] { return 1ms * (random() % 5); };
   app.write_latency = [](const output&) { return 1s; };
   for (const char* topic : {"in", "other"}) {
-    app.broker.create_topic(topic, 3);
+    app.cluster.create_topic(topic, 3);
     app.route(topic, [&](const record& r) { app.handle(r); }, {.concurrency = 4, .dead_letter_topic = "dead"});
     for (int number = 0; number < 300; ++number) {
-      app.broker.append({.topic = topic, .key = std::to_string(number % 20), .value = topic + std::to_string(number)});
+      app.cluster.append({.topic = topic, .key = std::to_string(number % 20), .value = topic + std::to_string(number)});
     }
   }
   app.killers = {"in100", "in120", "in101", "other100"};
@@ -121,7 +121,8 @@ TEST_CASE("a killer that may not be skipped never runs again, until the limit is
   }
 
   rig mended;
-  mended.broker = app.broker;
+  mended.cluster.create_topic("in", 1);
+  mended.in() = app.in();
   mended.tuning.quarantine_kills = GENERATE(0U, 3U);
   mended.route("in", [](const record&) {}, {.on_exhausted = policy});
   CHECK(mended.settle());

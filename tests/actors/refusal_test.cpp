@@ -17,7 +17,7 @@ TEST_CASE("of a batch that is refused unforeseen, only the record at fault is de
   rig app;
   const bool transactions = GENERATE(false, true);
   if (transactions) app.use_transactions();
-  app.broker.finds_invalid = is_for_out_and_has_b;
+  app.cluster.finds_invalid = is_for_out_and_has_b;
   app.route("in", emit_twice);
   app.produce({"a", "b", "a", "c", "b", "a"});
   REQUIRE(app.settle());
@@ -32,7 +32,7 @@ TEST_CASE("a refused output holds its lane or stops the consumer, if the route s
   rig app;
   if (GENERATE(false, true)) app.use_transactions();
   const on_exhausted policy = GENERATE(on_exhausted::hold_lane, on_exhausted::stop);
-  app.broker.finds_invalid = is_for_out_and_has_b;
+  app.cluster.finds_invalid = is_for_out_and_has_b;
   app.route("in", emit_twice, {.on_exhausted = policy});
   app.produce({"b", "a"});
   app.advance(1min);
@@ -43,7 +43,7 @@ TEST_CASE("a refused output holds its lane or stops the consumer, if the route s
     return;
   }
   CHECK(app.values("out") == strings{"a1"});
-  app.broker.finds_invalid = [](const output&) { return false; };
+  app.cluster.finds_invalid = [](const output&) { return false; };
   REQUIRE(app.settle());
   CHECK(app.values("out") == strings{"a1", "b0"});
 }
@@ -51,15 +51,15 @@ TEST_CASE("a refused output holds its lane or stops the consumer, if the route s
 TEST_CASE("a refused output of a stateful route is given up with its record, or alone if the store has it") {
   const mode how = any_mode();
   state_rig app{how};
-  app.broker.finds_invalid = is_for_out_and_has_b;
+  app.cluster.finds_invalid = is_for_out_and_has_b;
   app.run_counter();
   app.feed({"a", "b", "a"});
   CHECK(counts_in(app, false) == std::map<std::string, std::vector<int>>{{"a", {1, 2}}});
   REQUIRE(app.values("in-dlt") == strings{how == mode::changelog ? "b1" : "b=1"});
   const header origin{"kafka_dlt-original-topic", how == mode::changelog ? "in" : "out"};
-  CHECK(std::ranges::count(app.broker.records("in-dlt").front().headers, origin) == 1);
+  CHECK(std::ranges::count(app.cluster.records("in-dlt").front().headers, origin) == 1);
 
-  app.broker.finds_invalid = [](const output&) { return false; };
+  app.cluster.finds_invalid = [](const output&) { return false; };
   app.feed({"b"});
   CHECK(app.values("out").back() == (how == mode::changelog ? "b=1" : "b=2"));
 }
@@ -68,7 +68,7 @@ TEST_CASE("outputs that are far larger than a partition's share stay within the 
   rig app;
   app.tuning.budget_bytes = 4 << 20;
   constexpr int partitions = 200;
-  app.broker.create_topic("in", partitions);
+  app.cluster.create_topic("in", partitions);
   std::int64_t most_held = 0;
   app.write_latency = [&](const output&) {
     most_held = std::max(most_held, app.poller().held().bytes);
@@ -78,7 +78,7 @@ TEST_CASE("outputs that are far larger than a partition's share stay within the 
             {.concurrency = 4});
   app.advance(1s);
   for (int number = 0; number < 2 * partitions; ++number) {
-    app.broker.append({.topic = "in", .key = std::to_string(number), .partition = number % partitions});
+    app.cluster.append({.topic = "in", .key = std::to_string(number), .partition = number % partitions});
   }
   REQUIRE(app.settle());
   CHECK(app.values("out").size() == 2 * partitions);
@@ -89,17 +89,17 @@ TEST_CASE("outputs that are far larger than a partition's share stay within the 
 TEST_CASE("a partition whose large outputs are stuck leaves others room to borrow") {
   rig app;
   app.tuning.budget_bytes = 4 << 20;
-  app.broker.create_topic("in", 100);
-  app.refused_topics = {"closed"};
+  app.cluster.create_topic("in", 100);
+  app.cluster.refused_topics = {"closed"};
   const auto handle = [](const record& r, context& ctx) {
     ctx.emit(r.partition() == 0 ? "closed" : "open", r.key(), std::string(50'000, 'x'));
   };
   app.route("in", handle, {.concurrency = 4});
   for (const std::string& key : distinct_keys(50)) {
-    for (const int number : {0, 1}) app.broker.append({.topic = "in", .key = key, .partition = number});
+    for (const int number : {0, 1}) app.cluster.append({.topic = "in", .key = key, .partition = number});
   }
   app.advance(10s);
-  CHECK(app.broker.partitions.at({"in", 1}).committed == 50);
+  CHECK(app.cluster.partitions.at({"in", 1}).committed == 50);
 }
 
 }  // namespace troupe::test

@@ -13,14 +13,14 @@ const std::string replays = core::retry_topic({"in", core::replay_tier}, "test")
 // As `troupe dlq replay` writes it, for a record that was first read in `partition`.
 void replay(rig& app, const std::string& key, std::int32_t partition = 0, std::optional<std::int32_t> into = {},
             std::vector<header> headers = {}) {
-  app.broker.ensure_topic_like(replays, "in");
+  app.cluster.ensure_topic_like(replays, "in");
   output copy{.topic = replays,
               .key = key,
               .value = "replayed",
               .headers = std::move(headers),
               .partition = into.value_or(partition)};
   core::add_retry_headers(copy, {{"in", partition}}, "test", {});
-  app.broker.append(std::move(copy));
+  app.cluster.append(std::move(copy));
 }
 
 }  // namespace
@@ -43,8 +43,8 @@ TEST_CASE("a replay does not count again when the group's offset for it is lost"
   replay(app, "a");
   app.feed({});
   app.crash();
-  app.broker.partitions.at({replays, 0}).committed.reset();
-  app.broker.partitions.at({replays, 0}).metadata.clear();
+  app.cluster.partitions.at({replays, 0}).committed.reset();
+  app.cluster.partitions.at({replays, 0}).metadata.clear();
   app.feed({"a"});
   CHECK(app.values("out") == strings{"a=1", "a=2", "a=3"});
 }
@@ -107,8 +107,8 @@ TEST_CASE("a dead letter says so if the state has counted its record") {
     return given.key() == "a" ? done : reject("no");
   });
   app.feed({"a", "b"});
-  REQUIRE(app.broker.records("in-dlt").size() == 2);
-  for (const output& each : app.broker.records("in-dlt")) {
+  REQUIRE(app.cluster.records("in-dlt").size() == 2);
+  for (const output& each : app.cluster.records("in-dlt")) {
     CHECK(std::ranges::count(each.headers, "troupe_dlt-counted", &header::name) == (each.key == "a" ? 1 : 0));
   }
 }
@@ -121,7 +121,7 @@ TEST_CASE("a letter from before the state was started afresh is not counted on t
     return mended ? done : reject("a bug");
   });
   const auto replay_last_letter = [&] {
-    std::vector<header> own = app.broker.records("in-dlt").back().headers;
+    std::vector<header> own = app.cluster.records("in-dlt").back().headers;
     std::erase_if(own, [](const header& each) { return each.name != "troupe_original-state-id"; });
     replay(app, "a", 0, 0, own);
     app.feed({});
@@ -136,7 +136,7 @@ TEST_CASE("a letter from before the state was started afresh is not counted on t
   replay_last_letter();
   CHECK(app.values("out") == strings{"a=1"});
   CHECK(app.logged("troupe::outdated") == 1);
-  const output letter = app.broker.records("in-dlt").at(1);
+  const output letter = app.cluster.records("in-dlt").at(1);
   CHECK(std::ranges::count(letter.headers, "troupe_dlt-counted", &header::name) == 1);
 
   replay_last_letter();  // As with --count-again.
@@ -145,12 +145,12 @@ TEST_CASE("a letter from before the state was started afresh is not counted on t
 
 TEST_CASE("a replay in the wrong partition is dead-lettered, and never runs on another's state") {
   state_rig app{any_mode()};
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   app.run_counter();
   replay(app, "a", 1, 0);
   app.feed({});
   CHECK(app.values("out").empty());
-  CHECK(app.broker.records("in-dlt").at(0).partition == 1);
+  CHECK(app.cluster.records("in-dlt").at(0).partition == 1);
 }
 
 TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores and wiped disks, with replays too",
@@ -163,7 +163,7 @@ TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores 
   const auto one_in = [&](unsigned odds) { return faulty && dice() % odds == 0; };
   state_rig app{how, seed};
   app.tuning.quarantine_kills = seed % 2 * 100;
-  app.broker.create_topic("in", 3);
+  app.cluster.create_topic("in", 3);
   app.thread_latency = [&] { return std::chrono::milliseconds{dice() % 8}; };
   app.write_latency = [&](const output&) { return std::chrono::milliseconds{dice() % 30}; };
   app.disk.on_call = [&](const std::string&) {
@@ -192,7 +192,7 @@ TEST_CASE("counts are exact through aborts, crashes, rebalances, failing stores 
     expected[key].push_back(static_cast<int>(expected[key].size()) + 1);
     const std::int32_t partition = std::stoi(key) % 3;
     seed > 20 && dice() % 4 == 0 ? replay(app, key, partition)
-                                 : app.broker.append({.topic = "in", .key = key, .partition = partition});
+                                 : app.cluster.append({.topic = "in", .key = key, .partition = partition});
     app.advance(std::chrono::milliseconds{dice() % 3 == 0 ? dice() % 100 : 0});
     if (one_in(40)) app.rebalance();
     if (one_in(60)) {

@@ -35,17 +35,17 @@ TEST_CASE("a record passes through each tier, never early, and looks the same at
   route_options options = tiers();
   options.retry.attempts = 2;
   app.route("in", fail, options);
-  app.broker.create_topic("in", 2);
-  app.broker.append({"in", std::nullopt, "\0v"s, own, 1, written});
+  app.cluster.create_topic("in", 2);
+  app.cluster.append({"in", std::nullopt, "\0v"s, own, 1, written});
   REQUIRE(app.settle(12min));
 
   REQUIRE(times.size() == 5);
   for (std::size_t hop = 0; hop < 3; ++hop) {
     const auto late = times[hop + 2] - times[hop + 1] - options.retry_topics[hop];
     CHECK((late >= 0ms && late < 10ms));
-    CHECK(app.broker.records(tier(static_cast<int>(hop) + 1)).at(0).headers.size() == own.size() + 12);
+    CHECK(app.cluster.records(tier(static_cast<int>(hop) + 1)).at(0).headers.size() == own.size() + 12);
   }
-  const output letter = app.broker.records("in-dlt").at(0);
+  const output letter = app.cluster.records("in-dlt").at(0);
   CHECK((letter.partition == 1 && !letter.key && letter.value == "\0v"s && letter.headers.size() == own.size() + 10));
   CHECK(last_header(letter, "kafka_dlt-original-topic") == "in");
   CHECK(last_header(letter, "troupe_dlt-attempts") == "5");
@@ -73,12 +73,12 @@ TEST_CASE("a record is not committed until its copy is written") {
   rig app;
   app.route(
       "in", [](const record&, context& ctx) { return ctx.attempt() == 1 ? retry("busy") : done; }, tiers());
-  app.refused_topics.insert(tier(1));
+  app.cluster.refused_topics.insert(tier(1));
   app.produce({"a"});
   app.advance(1min);
   CHECK(app.committed() == 0);
   CHECK_THAT(app.waiting_for(), ContainsSubstring("its retry copy cannot be written"));
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   CHECK(app.settle());
 }
 
@@ -125,24 +125,24 @@ TEST_CASE("a retry copy of format 1 runs at its time, on a route that no longer 
   });
   const auto now = std::chrono::floor<std::chrono::milliseconds>(app.scheduler.wall_time());
   REQUIRE(now == timestamp{1'767'229'200'000ms});
-  app.broker.append({tier(2),
-                     "k",
-                     "v",
-                     {{"trace", "t"},
-                      {"troupe_retry-version", "1"},
-                      {"kafka_original-topic", "in"},
-                      {"kafka_original-partition", "\0\0\0\x07"s},
-                      {"kafka_original-offset", "\0\0\0\0\0\0\x01\0"s},
-                      {"kafka_original-timestamp", "\0\0\x01\x8B\xCF\xE5\x68\0"s},
-                      {"kafka_original-timestamp-type", "CreateTime"},
-                      {"kafka_dlt-original-consumer-group", "test"},
-                      {"retry_topic-attempts", "\0\0\0\x04"s},
-                      {"retry_topic-backoff-timestamp", "\x01\x9B\x77\x12\x80\xE0"s},  // A minute from now.
-                      {"retry_topic-original-timestamp", "\x01\x8B\xCF\xE5\x68\0"s},
-                      {"kafka_exception-fqcn", "troupe::retry"},
-                      {"kafka_exception-message", "busy"}},
-                     0,
-                     now});
+  app.cluster.append({tier(2),
+                      "k",
+                      "v",
+                      {{"trace", "t"},
+                       {"troupe_retry-version", "1"},
+                       {"kafka_original-topic", "in"},
+                       {"kafka_original-partition", "\0\0\0\x07"s},
+                       {"kafka_original-offset", "\0\0\0\0\0\0\x01\0"s},
+                       {"kafka_original-timestamp", "\0\0\x01\x8B\xCF\xE5\x68\0"s},
+                       {"kafka_original-timestamp-type", "CreateTime"},
+                       {"kafka_dlt-original-consumer-group", "test"},
+                       {"retry_topic-attempts", "\0\0\0\x04"s},
+                       {"retry_topic-backoff-timestamp", "\x01\x9B\x77\x12\x80\xE0"s},  // A minute from now.
+                       {"retry_topic-original-timestamp", "\x01\x8B\xCF\xE5\x68\0"s},
+                       {"kafka_exception-fqcn", "troupe::retry"},
+                       {"kafka_exception-message", "busy"}},
+                      0,
+                      now});
   app.advance(59s);
   CHECK(seen.empty());
   REQUIRE(app.settle(3s));
@@ -154,7 +154,7 @@ TEST_CASE("a record that someone else wrote to a retry topic runs at once") {
   rig app;
   strings seen;
   app.route("in", [&](const record& given) { seen.emplace_back(given.topic()); });
-  app.broker.append({tier(0), "k", "v", {{"troupe_retry-version", "1"}, {"kafka_original-offset", ""}}});
+  app.cluster.append({tier(0), "k", "v", {{"troupe_retry-version", "1"}, {"kafka_original-offset", ""}}});
   REQUIRE(app.settle(2s));
   CHECK(seen == strings{tier(0)});
 }
@@ -167,7 +167,7 @@ TEST_CASE("a pattern reads its own group's retry topics as such, and no other gr
   };
   app.route(pattern{"in.*"}, handle, tiers());
   app.produce({"a"});
-  app.broker.append({"in-retry-1-for-shipping", "k", "v"});
+  app.cluster.append({"in-retry-1-for-shipping", "k", "v"});
   REQUIRE(app.settle());
   CHECK(calls == std::map<std::string, int>{{"in", 2}});
 }

@@ -15,6 +15,10 @@ namespace troupe::test {
 
 using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
+using testing::database_down;
+using testing::deadlock;
+using testing::fake_database;
+using testing::fake_disk;
 using offsets = std::vector<std::int64_t>;
 using batch = std::span<const std::string>;
 using strings = std::vector<std::string>;
@@ -27,18 +31,18 @@ struct rig : supervision_tree, testing::world {
   /// Appends to `in` one record for each key. Its value is its key and its offset, such as `a0`.
   void produce(const strings& keys) {
     for (const std::string& key : keys) {
-      broker.ensure_topic("in");
-      broker.append({.topic = "in", .key = key, .value = key + std::to_string(in().end), .partition = 0});
+      cluster.ensure_topic("in");
+      cluster.append({.topic = "in", .key = key, .value = key + std::to_string(in().end), .partition = 0});
     }
   }
 
   /// The first partition of `in`.
-  testing::memory_broker::log& in() { return broker.partitions.at({"in", 0}); }
+  testing::fake_cluster::log& in() { return cluster.partitions.at({"in", 0}); }
   [[nodiscard]] std::int64_t committed() { return in().committed.value_or(0); }
 
   [[nodiscard]] strings values(const std::string& topic) const {
     strings all;
-    for (const output& each : broker.records(topic)) all.push_back(each.value.value_or("null"));
+    for (const output& each : cluster.records(topic)) all.push_back(each.value.value_or("null"));
     return all;
   }
 
@@ -70,6 +74,16 @@ inline offsets offsets_from(std::int64_t first, std::int64_t end) {
   offsets all;
   while (first < end) all.push_back(first++);
   return all;
+}
+
+/// For a store's `on_call`: throws `Error` from the call of this name while `broken` is above 0, and counts it down.
+template <class Error = database_down>
+testing::store_hook failing(std::string call, int& broken) {
+  return [call = std::move(call), &broken](const std::string& name) {
+    if (name != call || broken <= 0) return;
+    --broken;
+    throw Error{};
+  };
 }
 
 }  // namespace troupe::test

@@ -44,11 +44,11 @@ TEST_CASE("a sink does not linger while a revoke, a shutdown or the budget waits
 TEST_CASE("a batch that is larger than one partition's share is filled by several") {
   rig app;
   app.tuning.budget_records = 400;
-  app.broker.create_topic("in", 4);
+  app.cluster.create_topic("in", 4);
   std::vector<std::size_t> sizes;
   pipe(app, [&](batch rows) { sizes.push_back(rows.size()); }, {.batch = 300, .linger = 1h});
   for (const std::string& key : distinct_keys(900)) {
-    for (const int number : {0, 1, 2, 3}) app.broker.append({.topic = "in", .key = key, .partition = number});
+    for (const int number : {0, 1, 2, 3}) app.cluster.append({.topic = "in", .key = key, .partition = number});
   }
   app.advance(10s);
   REQUIRE(sizes.size() >= 8);
@@ -130,7 +130,7 @@ TEST_CASE("a refused output leaves its record uncommitted and reported, and is w
   rig app;
   app.route("in",
             [](const record& r, context& ctx) { ctx.emit(r.key() == "a" ? "closed" : "open", r.key(), r.value()); });
-  app.refused_topics = {"closed"};
+  app.cluster.refused_topics = {"closed"};
   app.produce({"a", "b", "a"});
   app.advance(1min);
   app.produce({"a", "b"});
@@ -140,7 +140,7 @@ TEST_CASE("a refused output leaves its record uncommitted and reported, and is w
   CHECK_THAT(app.waiting_for(),
              ContainsSubstring("in[0]@0: its output") && ContainsSubstring("cannot be written to closed"));
 
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   REQUIRE(app.settle());
   CHECK(app.values("closed") == strings{"a0", "a2", "a3"});
   CHECK(app.waiting_for().empty());
@@ -161,19 +161,19 @@ TEST_CASE("a partition whose outputs are stuck stops within its share, and other
   rig app;
   app.tuning.budget_bytes = 1 << 20;
   app.tuning.budget_records = 1'000;
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   app.route("in", [](const record& r, context& ctx) {
     ctx.emit(r.partition() == 0 ? "closed" : "open", r.key(), std::string(10'000, 'x'));
   });
   app.route("other", [](const record&) {});
-  app.refused_topics = {"closed"};
+  app.cluster.refused_topics = {"closed"};
   for (const std::string& key : distinct_keys(600)) {
-    for (const int number : {0, 1}) app.broker.append({.topic = "in", .key = key, .partition = number});
-    app.broker.append({.topic = "other", .key = key});
+    for (const int number : {0, 1}) app.cluster.append({.topic = "in", .key = key, .partition = number});
+    app.cluster.append({.topic = "other", .key = key});
   }
   app.advance(5s);
-  CHECK(app.broker.partitions.at({"in", 1}).committed == 600);
-  CHECK(app.broker.partitions.at({"other", 0}).committed == 600);
+  CHECK(app.cluster.partitions.at({"in", 1}).committed == 600);
+  CHECK(app.cluster.partitions.at({"other", 0}).committed == 600);
   CHECK(app.poller().held().bytes < (128 + 64 + 64 + 21) << 10);  // Its share, its room, its loan and one output.
 }
 

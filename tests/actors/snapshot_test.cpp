@@ -37,7 +37,7 @@ TEST_CASE("a snapshot names the oldest record, how long it has stood there, and 
   }
   SECTION("a dead letter that cannot be written") {
     answer = reject("bad");
-    app.refused_topics.insert("in-dlt");
+    app.cluster.refused_topics.insert("in-dlt");
     expected = wait_cause::outputs;
   }
   app.route(
@@ -69,7 +69,7 @@ TEST_CASE("the next stuck record has its error as soon as it is the oldest") {
 TEST_CASE("a partition that rewinds again and again counts as blocked all the while") {
   rig app;
   app.use_transactions();
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.route("in", [](const record& given, context& ctx) { ctx.emit("out", given.key(), given.value()); });
   app.produce({"a"});
   app.advance(5min);
@@ -191,7 +191,7 @@ TEST_CASE("the reason in an operator's dead letter is cut between characters") {
   app.advance(1s);
   app.steer({detail::route_command::kind::dead_letter, "in", 0, {}, 0});
   REQUIRE(app.settle());
-  CHECK(app.broker.records("in-dlt").at(0).headers.back().value.value_or("").ends_with("é"));
+  CHECK(app.cluster.records("in-dlt").at(0).headers.back().value.value_or("").ends_with("é"));
 }
 
 TEST_CASE("a running call that an operator gives up is asked to stop, and counts if it still succeeds") {

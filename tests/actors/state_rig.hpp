@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "actors/memory_stores.hpp"
 #include "actors/rig.hpp"
 
 namespace troupe::test {
@@ -42,13 +41,12 @@ struct state_rig : rig {
   }
 
   state_home home;
-  memory_disk disk;
 };
 
 /// The counts that each key's outputs show, in order. `repeats` drops those that go back.
 inline std::map<std::string, std::vector<int>> counts_in(const rig& app, bool repeats) {
   std::map<std::string, std::vector<int>> seen;
-  for (const output& each : app.broker.records("out")) {
+  for (const output& each : app.cluster.records("out")) {
     std::vector<int>& own = seen[*each.key];
     const int value = std::stoi(each.value->substr(each.key->size() + 1));
     if (!repeats || own.empty() || value > own.back()) own.push_back(value);

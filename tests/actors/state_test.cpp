@@ -24,9 +24,9 @@ TEST_CASE("a null key, an empty key and keys that run into their names have sepa
     ctx.emit("out", "", ctx.state().get(given.value()).value_or("nothing"));
     ctx.state().put(given.value(), "something");
   });
-  app.broker.append({.topic = "in", .value = "ab"});
+  app.cluster.append({.topic = "in", .value = "ab"});
   for (const auto& [key, name] : {std::pair{"", "ab"}, {"a", "b"}, {"ab", ""}, {"a", "b"}}) {
-    app.broker.append({.topic = "in", .key = key, .value = name});
+    app.cluster.append({.topic = "in", .key = key, .value = name});
   }
   REQUIRE(app.settle());
   CHECK(app.values("out") == strings{"nothing", "nothing", "nothing", "nothing", "something"});
@@ -65,10 +65,11 @@ TEST_CASE("a returning owner catches up from its checkpoint, unless tombstones m
   app.poller().revoke(app.poller().assigned());
   app.advance(long_away ? 13h : 1h);
   app.disk.partitions = old_disk;
-  app.disk.changes = 0;
+  std::size_t changes = 0;
+  app.disk.on_write = [&](std::span<const state_change> written) { changes += written.size(); };
   app.poller().give_back();
   app.advance(1s);
-  CHECK(app.disk.changes == (long_away ? 101 + 2 : 1 + 1));  // Each step also says how far it has counted.
+  CHECK(changes == (long_away ? 101 + 2 : 1 + 1));  // Each step also says how far it has counted.
   app.feed({"k0-"});
   CHECK(app.values("out").back() == "k0-=3");
 }
@@ -77,10 +78,10 @@ TEST_CASE("a partition whose state does not load gets no records, holds back no 
   state_rig app{any_mode()};
   int broken = 1'000'000;
   app.disk.on_call = failing("open 0", broken);
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   app.run_counter();
   app.produce({"a"});
-  app.broker.append({.topic = "in", .key = "b", .partition = 1});
+  app.cluster.append({.topic = "in", .key = "b", .partition = 1});
   app.advance(1min);
   CHECK(app.values("out") == strings{"b=1"});
   CHECK(app.read_status().partitions.at(0).loading);
@@ -115,12 +116,12 @@ TEST_CASE("a read that fails uses no attempt, even if the handler catches it") {
 TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a crash") {
   state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
   app.run_counter();
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.produce({"a", "a"});
   CHECK_FALSE(app.settle(1min));
   CHECK(app.committed() == 0);
   CHECK_THAT(app.waiting_for(), ContainsSubstring("refuses"));
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   app.crash();
   app.feed({"a"});
   app.stop();
@@ -135,7 +136,7 @@ TEST_CASE("a store's progress decides where to resume, and its outbox outlasts a
 TEST_CASE("a store's outbox outlasts a reset of the group to the store's own progress") {
   state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
   app.run_counter();
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.produce({"a"});
   app.in().id = core::log_id::of("cluster", "topic");
   CHECK_FALSE(app.settle(1min));
@@ -146,7 +147,7 @@ TEST_CASE("a store's outbox outlasts a reset of the group to the store's own pro
     app.crash();
     app.advance(1min);
   }
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   app.crash();
   app.feed({"a"});
   CHECK(app.values("out") == strings{"a=1", "a=2"});
@@ -155,18 +156,18 @@ TEST_CASE("a store's outbox outlasts a reset of the group to the store's own pro
 TEST_CASE("a store's outbox outlasts its catching up with a group that was reset ahead of it") {
   state_rig app{GENERATE(mode::store, mode::store_and_transactions)};
   app.run_counter();
-  app.broker.ensure_topic("in");
+  app.cluster.ensure_topic("in");
   app.in().id = core::log_id::of("cluster", "topic");
   app.feed({"a"});
   app.stop();
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.produce({"a"});
   app.in().committed = 2;
   app.in().metadata.clear();
   app.thread_latency = [] { return 10ms; };  // So that the opening commit comes before the first write ends.
   app.crash();
   app.advance(500ms);  // Less than the time between commits.
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   app.crash();
   app.feed({"a"});
   CHECK(app.values("out") == strings{"a=1", "a=2", "a=3"});
@@ -176,7 +177,7 @@ TEST_CASE("a partition whose saved outputs are refused shows its lag, though its
   state_rig app{mode::store};
   app.run_counter();
   app.feed({"a"});
-  app.refused_topics.insert("out");
+  app.cluster.refused_topics.insert("out");
   app.produce({"a", "b"});
   app.advance(1min);
   const partition_snapshot stuck = app.read_status().partitions.at(0);
@@ -184,7 +185,7 @@ TEST_CASE("a partition whose saved outputs are refused shows its lag, though its
   CHECK(stuck.waits_on == wait_cause::outputs);
   CHECK(stuck.blocked_for > 50s);
 
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   app.feed({});
   CHECK(app.read_status().partitions.at(0).lag == 0);
   CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::none);
@@ -253,7 +254,7 @@ TEST_CASE("a recount that has begun needs the setting no more") {
   app.steer({detail::route_command::kind::pause, "in"});
   app.in().committed = 0;
   app.advance(1s);
-  const std::vector<output> changes = app.broker.records(core::changelog_topic("in", "test"));
+  const std::vector<output> changes = app.cluster.records(core::changelog_topic("in", "test"));
   CHECK(changes.back().key == core::progress_key(std::nullopt));
   CHECK(core::unpack_progress(*changes.back().value).next == 0);
 }
@@ -283,7 +284,7 @@ TEST_CASE("state that cannot be kept exact is refused") {
         "in", [](const record&) {}, options);
     CHECK_THROWS_WITH(app.settle(), ContainsSubstring(why));
   };
-  memory_database database;
+  fake_database database;
   SECTION("without transactions") { refuses({}, "set troupe.transactions=true"); }
   SECTION("with retry topics") {
     refuses({.retry_topics = {1s}}, "retry_topics would take records out of their lanes");
@@ -329,7 +330,7 @@ TEST_CASE("a restore that outlasts the lease raises no alarm") {
 }
 
 TEST_CASE("a store that no partition has closed is not destroyed where its state is dropped") {
-  memory_disk disk;
+  fake_disk disk;
   std::shared_ptr<void> handed_over;
   std::optional<core::partition_state> state;
   state.emplace(disk.backend(state_home::store).open({"group", {"in", 0}}), "",

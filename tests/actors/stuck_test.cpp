@@ -15,11 +15,11 @@ offsets stuck_in(const partition_snapshot& partition) {
 
 TEST_CASE("a hung record is stuck, and those that wait for its handler are not") {
   rig app;
-  app.broker.create_topic("in", 2);
+  app.cluster.create_topic("in", 2);
   snapshot seen;
   app.route("in", [&](const record& given) {
     if (given.key() != "hangs") return;
-    app.broker.append({.topic = "in", .key = "waits", .partition = 1});
+    app.cluster.append({.topic = "in", .key = "waits", .partition = 1});
     app.advance(15s);
     seen = app.read_status();
   });
@@ -83,7 +83,7 @@ TEST_CASE("no record of a batch that hangs is offered for dead letters") {
 
 TEST_CASE("a route that is limited or slow is not blocked") {
   rig app;
-  app.broker.create_topic("in", 8);
+  app.cluster.create_topic("in", 8);
   const bool is_limited = GENERATE(false, true);
   int calls = 0;
   const auto check = [&] {
@@ -94,7 +94,7 @@ TEST_CASE("a route that is limited or slow is not blocked") {
     if (++calls > 1) check();
   };
   app.route("in", handle, {.rate_limit = {.per_second = is_limited ? 0.05 : 0}});
-  for (int number = 0; number < 8; ++number) app.broker.append({.topic = "in", .key = "k", .partition = number});
+  for (int number = 0; number < 8; ++number) app.cluster.append({.topic = "in", .key = "k", .partition = number});
   REQUIRE(app.settle());
   CHECK(calls == 8);
 }

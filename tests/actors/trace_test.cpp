@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "actors/memory_stores.hpp"
 #include "actors/rig.hpp"
 
 namespace troupe::test {
@@ -48,10 +47,10 @@ struct traced_rig : rig {
     for (const std::string& value : values) {
       output made{.topic = "in", .key = value, .value = value, .headers = trace};
       made.headers.push_back({"message-id", value});
-      broker.append(made);
+      cluster.append(made);
     }
   }
-  [[nodiscard]] headers written(std::size_t index) const { return broker.records("out").at(index).headers; }
+  [[nodiscard]] headers written(std::size_t index) const { return cluster.records("out").at(index).headers; }
 
   strings events;
   int spans = 0;
@@ -110,7 +109,7 @@ TEST_CASE("a trace goes through a retry topic to the dead letter, and is the par
   REQUIRE(app.settle());
   CHECK(app.events == strings{"+a/1", "-a retry troupe::retry", "+a/2", "-a retry troupe::retry"});
   for (const char* topic : {"in-retry-1-for-test", "in-dlt"}) {
-    const headers copied = app.broker.records(topic).at(0).headers;
+    const headers copied = app.cluster.records(topic).at(0).headers;
     CHECK(headers{copied.at(0), copied.at(1)} == upstream());
     CHECK(std::ranges::count(copied, "traceparent", &header::name) == 1);
   }
@@ -215,10 +214,10 @@ TEST_CASE("a completion that outlasts the consumer does not end its span") {
 }
 
 TEST_CASE("with an inbox a success ends with its commit, and a duplicate has no span") {
-  memory_database database;
+  fake_database database;
   traced_rig app;
   bool down = true;
-  database.on_commit = [&](const memory_database::contents& /*kept*/) {
+  database.on_commit = [&](const fake_database::contents& /*kept*/) {
     app.events.emplace_back("commit");
     if (std::exchange(down, false)) throw database_down{};
   };
@@ -230,7 +229,7 @@ TEST_CASE("with an inbox a success ends with its commit, and a duplicate has no 
   app.send({"a"});
   REQUIRE(app.settle());
   CHECK(std::exchange(app.events, {}) ==
-        strings{"+a/1", "commit", "-a unavailable troupe::test::database_down", "+a/1", "commit", "-a done"});
+        strings{"+a/1", "commit", "-a unavailable troupe::testing::database_down", "+a/1", "commit", "-a done"});
   CHECK(app.written(0) == of_span(2));
 
   app.send({"a", "no"});
@@ -240,7 +239,7 @@ TEST_CASE("with an inbox a success ends with its commit, and a duplicate has no 
 }
 
 TEST_CASE("what an observer throws is logged once, and changes nothing for any kind of route") {
-  memory_database database;
+  fake_database database;
   traced_rig app;
   const std::string hook = GENERATE("start", "trace", "end");
   const std::string kind = GENERATE("single", "batch", "async", "inbox");

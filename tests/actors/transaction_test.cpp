@@ -158,11 +158,11 @@ TEST_CASE("a partition whose output is refused backs off and says why, and the o
     ++other_calls;
     forward(given, ctx);
   });
-  app.refused_topics.insert("refused");
+  app.cluster.refused_topics.insert("refused");
   app.produce({"a"});
   app.advance(1s);
   for (int count = 0; count < 600; ++count) {
-    app.broker.append({.topic = "other", .value = "v"});
+    app.cluster.append({.topic = "other", .value = "v"});
     app.advance(100ms);
   }
   app.advance(1s);
@@ -170,7 +170,7 @@ TEST_CASE("a partition whose output is refused backs off and says why, and the o
   CHECK(other_calls == 600);
   CHECK(calls < 15);
   CHECK_THAT(app.waiting_for(), ContainsSubstring("refuses a record for refused"));
-  app.refused_topics.clear();
+  app.cluster.refused_topics.clear();
   REQUIRE(app.settle());
   CHECK(app.values("refused") == strings{"a0"});
 }

@@ -10,13 +10,13 @@ constexpr const char* killed_from_outside = "being killed whatever it runs";
 
 // Gives each partition 24 records, of its lanes by turns. Returns how many there are.
 std::size_t fill(mortal& app, int partitions, int lanes) {
-  app.broker.create_topic("in", partitions);
+  app.cluster.create_topic("in", partitions);
   const int count = 24 * partitions;
   for (int number = 0; number < count; ++number) {
-    app.broker.append({.topic = "in",
-                       .key = std::to_string(number / partitions % lanes),
-                       .value = std::to_string(number),
-                       .partition = number % partitions});
+    app.cluster.append({.topic = "in",
+                        .key = std::to_string(number / partitions % lanes),
+                        .value = std::to_string(number),
+                        .partition = number % partitions});
   }
   return static_cast<std::size_t>(count);
 }
@@ -137,13 +137,13 @@ TEST_CASE("adjacent killers are all convicted, on the proof of records that ran 
 
 TEST_CASE("a fourth killer in a row waits until a record of its route succeeds, or an operator lets it go") {
   mortal app;
-  app.broker.create_topic("in", 2);
-  app.broker.create_topic("other", 1);
+  app.cluster.create_topic("in", 2);
+  app.cluster.create_topic("other", 1);
   for (const char* topic : {"in", "other"}) app.route(topic, [&](const record& r) { app.handle(r); });
   app.produce(strings(4, "a"));
   app.killers = {"a0", "a1", "a2", "a3"};
   REQUIRE(dies(app, 30));
-  app.broker.append({.topic = "other", .value = "proves nothing"});
+  app.cluster.append({.topic = "other", .value = "proves nothing"});
   REQUIRE(dies(app, 3));
   REQUIRE(dead_letters(app) == std::set<std::string>{"a0", "a1", "a2"});
   CHECK(app.read_status().partitions.at(0).waits_on == wait_cause::quarantine);
@@ -153,7 +153,7 @@ TEST_CASE("a fourth killer in a row waits until a record of its route succeeds, 
     app.advance(50s);
     app.scheduler.message_sender().send(core::registered::coordinator, core::discard_record{{"in", 0}, {3}});
   } else {
-    app.broker.append({.topic = "in", .value = "good", .partition = 1});
+    app.cluster.append({.topic = "in", .value = "good", .partition = 1});
   }
   CHECK(app.deaths_to_finish() == (by_operator ? 0 : 1));
   CHECK(dead_letters(app) == app.killers);

@@ -5,7 +5,6 @@
 #include <list>
 
 #include "core/offsets/progress.hpp"
-#include "actors/memory_stores.hpp"
 #include "support/admin.hpp"
 #include "support/catch.hpp"
 #include "support/gate.hpp"
@@ -13,6 +12,7 @@
 #include "support/scene.hpp"
 #include "support/segment.hpp"
 #include "support/witness.hpp"
+#include "testing/cluster/fake_disk.hpp"
 
 namespace troupe::test {
 namespace {
@@ -84,7 +84,8 @@ TEST_CASE("offsets that are pending in a transaction are waited for, through ano
     write(test.cluster, {test.name, partition}, std::to_string(partition), 100);
     test.cluster.commit(test.name, {test.name, partition}, {40, ""});
   }
-  pending_offsets killed_member{test.name, {{{test.name, 0}, 60}, {{test.name, 1}, 60}}};
+  transactional_client killed_member{test.name + "-pending"};
+  killed_member.send_offsets(test.name, {{{test.name, 0}, 60}, {{test.name, 1}, 60}});
 
   witness handlers;
   log_capture second_log;
@@ -96,7 +97,7 @@ TEST_CASE("offsets that are pending in a transaction are waited for, through ano
     members.back().start();
     REQUIRE(log->shows("still waiting for the group's offsets"));
   }
-  killed_member.commit();
+  REQUIRE(killed_member.commit());
   REQUIRE(test.catches_up());
   CHECK(handlers.calls() == named("0", 60, 100) + named("1", 60, 100));
 }
@@ -129,7 +130,7 @@ TEST_CASE("after a log is truncated, what replaces its lost records runs, and no
   std::map<std::string, witness> groups;
   std::map<std::string, std::optional<consumer>> members;
   gate stuck;
-  memory_disk disk;
+  testing::fake_disk disk;
   const auto start = [&](const std::string& group) {
     consumer& app = members[group].emplace(test.log.member_of(group, broker.address)
                                                .set("troupe.shutdown.timeout.ms", "5000")

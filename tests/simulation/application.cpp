@@ -17,7 +17,7 @@ struct hooks {
   void on_stop() const { app->run_hook(); }
 };
 
-struct handler_actor : hooks {
+struct single_actor : hooks {
   sink_ref<std::size_t> sink;
 
   outcome operator()(const record& /*given*/, context& ctx) const { return app->handle(ctx, sink); }
@@ -45,14 +45,22 @@ struct sink_actor : hooks {
 
 }  // namespace
 
-application::application(world& all, auditor& audit, machine& host, threads& pool)
-    : supervision_tree{"app", all.plan.policy}, world_{all}, audit_{audit}, machine_{host}, threads_{pool} {
-  supervision_tree& store = all.plan.sink_is_vital ? *this : supervisor("store", all.plan.policy);
-  const auto rows = store.sink<std::size_t>("rows", sink_actor{{this}}, all.plan.sink);
-  for (const route_shape& each : all.plan.routes) {
-    if (each.kind == detail::call_kind::single) route(each.topic, handler_actor{{this}, rows}, each.options);
-    if (each.kind == detail::call_kind::async) route(each.topic, async_actor{{this}, rows}, each.options);
-    if (each.kind == detail::call_kind::batch) route(each.topic, batch_actor{{this}, rows}, each.options);
+application::application(const surroundings& outside, machine& host, threads& pool, process_history& history, int seat)
+    : supervision_tree{"app", outside.all.plan.policy},
+      world_{outside.all},
+      audit_{outside.audit},
+      machine_{host},
+      threads_{pool},
+      stores_{outside, host, pool, history, seat} {
+  const scenario& plan = world_.plan;
+  supervision_tree& store = plan.sink_is_vital ? *this : supervisor("store", plan.policy);
+  const auto rows = store.sink<std::size_t>("rows", sink_actor{{this}}, plan.sink);
+  for (std::size_t index = 0; index < plan.routes.size(); ++index) {
+    const route_shape& each = plan.routes[index];
+    const route_options options = stores_.options_for(index);
+    if (each.kind == detail::call_kind::single) route(each.topic, single_actor{{this}, rows}, options);
+    if (each.kind == detail::call_kind::async) route(each.topic, async_actor{{this}, rows}, options);
+    if (each.kind == detail::call_kind::batch) route(each.topic, batch_actor{{this}, rows}, options);
   }
 }
 
@@ -79,7 +87,8 @@ std::function<bool()> application::actor_is_gone() const {
   return [this, actor = threads_.employer()] { return !machine_.scheduler.has_actor(actor); };
 }
 
-std::int64_t application::make_outputs(const call_history& call, context& ctx, sink_ref<std::size_t> sink) const {
+std::int64_t application::make_outputs(call_history& call, context& ctx, sink_ref<std::size_t> sink) const {
+  stores_.keep(call, ctx);
   if (call.record.what->sends) ctx.send(sink, call.number);
   if (!call.record.what->emits) return 0;
   output made{world_.plan.routes[call.assignment.log.route].output_topic(), std::string{ctx.record().key()},

@@ -7,7 +7,7 @@
 #include <span>
 #include <troupe/supervision_tree.hpp>
 
-#include "simulation/auditor.hpp"
+#include "simulation/stores.hpp"
 #include "simulation/threads.hpp"
 
 namespace troupe::seeded {
@@ -15,7 +15,7 @@ namespace troupe::seeded {
 /// A handler's outputs and items are the number of its call.
 class application final : public supervision_tree {
  public:
-  application(world& all, auditor& audit, machine& host, threads& pool);
+  application(const surroundings& outside, machine& host, threads& pool, process_history& history, int seat);
 
   outcome handle(context& ctx, sink_ref<std::size_t> sink);
   void launch(completion pending, sink_ref<std::size_t> sink);
@@ -37,7 +37,7 @@ class application final : public supervision_tree {
   [[nodiscard]] call_history* start_call(const context& ctx, std::function<bool()> abandoned);
   [[nodiscard]] std::function<bool()> actor_is_gone() const;
   /// Returns what they cost.
-  [[nodiscard]] std::int64_t make_outputs(const call_history& call, context& ctx, sink_ref<std::size_t> sink) const;
+  [[nodiscard]] std::int64_t make_outputs(call_history& call, context& ctx, sink_ref<std::size_t> sink) const;
   [[nodiscard]] answer answer_for(const call_history& call, bool cut_short);
   void end_call(call_history& call, answer chosen, std::int64_t output_bytes);
   [[nodiscard]] outcome die_in(const call_history& call);
@@ -52,6 +52,7 @@ class application final : public supervision_tree {
   auditor& audit_;
   machine& machine_;
   threads& threads_;
+  stores stores_;
 };
 
 }  // namespace troupe::seeded

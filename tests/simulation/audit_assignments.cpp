@@ -12,16 +12,26 @@ core::load least_cost(const input& record) {
 
 assignment_history& auditor::assigned(process_history& owner, const partition_log& log,
                                       const core::progress& inherited) {
-  assignments_.push_back(
-      {assignments_.size(), owner, log, world_.plan.routes[log.route].options, inherited, inherited});
+  const route_shape& shape = world_.plan.routes[log.route];
+  assignments_.push_back({assignments_.size(), owner, log, shape, shape.options, inherited, inherited});
+  assignments_.back().position = inherited.next;
   assignments_.back().began = world_.now();
   return *owner.assignments.emplace_back(&assignments_.back());
+}
+
+void auditor::fetch_started(assignment_history& under, const core::progress& from) {
+  under.is_fetched = true;
+  // An expelled member may restore what the real owner has counted since the offset was read.
+  if (!under.shape.has_state() || (under.shape.keeps == storage::changelog && !has_moved(under))) return;
+  under.inherited.next = from.next;
+  under.inherited.finished = from.finished;
+  if (under.shape.keeps == storage::changelog) under.claimed = under.inherited;
 }
 
 void auditor::fetched(assignment_history& under, const input& record, std::size_t sharers) {
   if (covers(under.inherited, record.offset)) return world_.saw(sight::skipped_record);
   const core::load share = world_.plan.share(sharers);
-  if (!under.held.below(share)) {
+  if (!under.held.below(share) && !holds_outputs_back(under)) {
     world_.fail(promise::bounded, "{} fetched {} while it held {} records and {} bytes of a share of {} and {}",
                 under.process.name, record.name, under.held.records, under.held.bytes, share.records, share.bytes);
   }
@@ -31,6 +41,15 @@ void auditor::fetched(assignment_history& under, const input& record, std::size_
 
   record_history*& newest = under.newest_in_lane[record.lane];
   newest = &under.records.insert({record.offset, {&record, newest}}).first->second;
+  for (const assignment_history* earlier = under.before_rewind; earlier != nullptr; earlier = earlier->before_rewind) {
+    const auto known = earlier->records.find(record.offset);
+    if (known == earlier->records.end()) continue;
+    newest->calls = known->second.calls;
+    newest->free_calls = known->second.free_calls;
+    newest->rejected = known->second.rejected;
+    newest->last_call_at = known->second.last_call_at;
+    break;
+  }
 }
 
 void auditor::commit_ordered(assignment_history& under, const core::progress& claim) {
@@ -42,26 +61,31 @@ void auditor::commit_ordered(assignment_history& under, const core::progress& cl
   check_claimed_evidence(under, claim.marks);
   world_.saw(sight::commit);
   if (!claim.finished.empty()) world_.saw(sight::commit_with_ranges);
-  if (std::max(claim.next, claim.finished.empty() ? 0 : claim.finished.back().end) > under.log.end) {
+  if (std::max(claim.next, claim.finished.empty() ? 0 : claim.finished.back().end) > under.log.kept.end) {
     world_.fail(promise::no_loss, "{} commits beyond the end of {}", who, under.log.name);
   }
 
+  if (!under.shape.keeps_outside_kafka()) check_claimed_records(under, claim);
+  under.claimed = claim;
+}
+
+void auditor::check_claimed_records(assignment_history& under, const core::progress& claim) {
+  const std::string& who = under.process.name;
   const auto& inputs = under.log.records;
-  const std::int64_t first = std::min(claim.next, under.claimed.next);
-  for (auto each = std::ranges::lower_bound(inputs, first, {}, &input::offset); each != inputs.end(); ++each) {
-    const bool claimed = covers(claim, each->offset);
-    if (claimed == covers(under.claimed, each->offset)) continue;
-    const auto known = under.records.find(each->offset);
-    if (known == under.records.end() && each->compacted) continue;
+  for (auto next = inputs.lower_bound(std::min(claim.next, under.claimed.next)); next != inputs.end(); ++next) {
+    const auto& [offset, each] = *next;
+    const bool claimed = covers(claim, offset);
+    if (claimed == covers(under.claimed, offset)) continue;
+    const auto known = under.records.find(offset);
+    if (known == under.records.end() && each.compacted) continue;
     if (!claimed) {
-      world_.fail(promise::clean_handover, "{} forgets in a commit that {} is finished", who, each->name);
+      world_.fail(promise::clean_handover, "{} forgets in a commit that {} is finished", who, each.name);
     } else if (known == under.records.end()) {
-      world_.fail(promise::no_loss, "{} commits {}, which it has not fetched", who, each->name);
+      world_.fail(promise::no_loss, "{} commits {}, which it has not fetched", who, each.name);
     } else {
       check_claimed_record(under, known->second, claim);
     }
   }
-  under.claimed = claim;
 }
 
 void auditor::check_claimed_record(const assignment_history& under, record_history& record,
@@ -90,10 +114,18 @@ void auditor::check_claimed_record(const assignment_history& under, record_histo
   }
 }
 
+void auditor::store_opened(const topic_partition& source, const process_history& opener) {
+  for (const process_history& process : processes_) {
+    for (assignment_history* each : process.assignments) {
+      if (each->log.source == source && (&process != &opener || each->is_fetched)) each->was_set_back = true;
+    }
+  }
+}
+
 // A release within the drain time means that Troupe saw every call and output end and its commit succeed.
 void auditor::released(assignment_history& under) {
   const process_history& owner = under.process;
-  if (!under.leaving_since || owner.had_broken_actor) return;
+  if (!under.leaving_since || owner.had_broken_actor || under.was_set_back) return;
   const auto drain_time = world_.plan.tuning.drain_timeout - 1ms;  // A failing root rounds its own down.
   if (world_.now() - *under.leaving_since >= drain_time) return world_.saw(sight::late_handover);
   world_.saw(sight::clean_handover);
@@ -108,7 +140,7 @@ void auditor::released(assignment_history& under) {
                 under.log.name);
   }
   // A call that was overdue has failed, even if it then answered `done`.
-  if (under.had_overdue_call || owner.was_paused) return;
+  if (under.had_overdue_call || owner.was_paused || under.shape.keeps == storage::inbox) return;
   const core::progress stored = under.log.stored();
   for (const auto& [offset, record] : under.records) {
     if ((!record.done && !record.dead_lettered) || covers(stored, offset) || record.what->compacted) continue;

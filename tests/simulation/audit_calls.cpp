@@ -44,7 +44,8 @@ record_history* auditor::record_to_run(assignment_history& under, std::int64_t o
   if (world_.now() < record.what->due) {
     world_.fail(promise::never_early, "{} runs {} before it is due", who, record.what->name);
   }
-  check_lane_order(under, record);
+  // An inbox skips repeats, and takes back a whole transaction's calls. The order of its rows is checked instead.
+  if (under.shape.keeps != storage::inbox) check_lane_order(under, record);
   return &record;
 }
 
@@ -82,7 +83,8 @@ call_history* auditor::call_started(assignment_history& under, std::int64_t offs
   if (under.lease_lapsed && !owner.restarting()) {
     world_.fail(promise::lease, "{} starts {} although its lease has lapsed", owner.name, name);
   }
-  if (under.unacknowledged_bytes > most_unacknowledged_bytes(under, world_.plan.routes[under.log.route])) {
+  if (under.shape.keeps != storage::inbox &&
+      under.unacknowledged_bytes > most_unacknowledged_bytes(under, under.shape)) {
     world_.fail(promise::bounded, "{} starts {} with {} bytes of outputs unacknowledged, on a share of {}", owner.name,
                 name, under.unacknowledged_bytes, under.largest_share_bytes);
   }
@@ -150,6 +152,15 @@ void auditor::check_overlap(const assignment_history& under, const record_histor
                   other->stop.stop_requested() ? "" : ", which it has not asked to stop");
     }
   }
+}
+
+bool auditor::may_have_been_set_aside(const partition_log& log, std::int64_t offset) const {
+  return std::ranges::any_of(assignments_, [&](const assignment_history& under) {
+    const auto known = under.records.find(offset);
+    if (&under.log != &log || known == under.records.end()) return false;
+    const record_history& record = known->second;
+    return may_be_exhausted(under, record) || may_be_postponed(under, record) || is_convicted(under, record);
+  });
 }
 
 bool auditor::may_be_exhausted(const assignment_history& under, const record_history& record) {

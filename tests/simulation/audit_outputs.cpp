@@ -1,14 +1,44 @@
 // The checks of outputs, sink items and dead letters.
 #include <utility>
 
+#include "core/formats/dead_letter.hpp"
+#include "core/plan/group_topics.hpp"
 #include "simulation/auditor.hpp"
+#include "simulation/labels.hpp"
 
 namespace troupe::seeded {
+
+std::function<void()> auditor::record_released(const output& record, bool stored) {
+  const std::optional<core::retry_tier> tier = core::group_topics{std::string{group_name}}.tier_of(record.topic);
+  if (!tier && !record.topic.ends_with(core::dead_letter_suffix)) {
+    call_history& origin = call(number_in(record.value.value()));
+    output_released(origin);
+    if (stored) output_stored(origin, destination::topic);
+    return [this, &origin] { output_acknowledged(origin, destination::topic); };
+  }
+  assignment_history& under = assignment(number_in(header_of(record, assignment_header)));
+  record_history& original = source_of(record);
+  if (tier) {
+    copy_released(under, original, static_cast<std::size_t>(tier->number));
+    return [this, &under, &original] { copy_acknowledged(under, original); };
+  }
+  if (header_of(record, "kafka_dlt-exception-fqcn") == "troupe::quarantine") {
+    verdict_released(under, original);
+  } else {
+    dead_letter_released(under, original);
+  }
+  return [this, &under, &original] { dead_letter_acknowledged(under, original); };
+}
+
+record_history& auditor::source_of(const output& copy) {
+  const auto offset = static_cast<std::int64_t>(number_in(header_of(copy, offset_header)));
+  return assignment(number_in(header_of(copy, assignment_header))).records.at(offset);
+}
 
 void auditor::output_released(const call_history& origin) {
   const std::string& who = origin.assignment.process.name;
   const std::string& name = origin.record.what->name;
-  if (origin.late) {
+  if (origin.late && origin.assignment.shape.keeps != storage::inbox) {  // There, the database decides what counts.
     world_.fail(promise::told_at_once, "{} writes an output of {}, whose call ended after its fence", who, name);
   }
   if (!origin.succeeded) world_.fail(promise::order, "{} writes an output of a failed call of {}", who, name);

@@ -7,7 +7,7 @@ namespace troupe::seeded {
 namespace {
 
 // More than a record's key and headers take.
-constexpr core::load envelope{0, 64};
+constexpr core::load envelope{0, 100};
 constexpr core::load envelope_of_a_copy{0, 1'000};
 
 std::optional<std::string> first_uncommitted(const world& all, const partition_log& log) {
@@ -21,8 +21,8 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
   };
   std::set<std::size_t> stuck_lanes;
   core::load waiting;
-  for (const input& each : log.records) {
-    if (covers(stored, each.offset)) continue;
+  for (const auto& [offset, each] : log.records) {
+    if (covers(stored, offset)) continue;
     if ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) stuck_lanes.insert(each.lane);
     if (stuck_lanes.contains(each.lane)) {
       waiting += least_cost(each) + (log.tier > 0 ? envelope_of_a_copy : envelope);
@@ -31,7 +31,7 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
       return each.name;
     }
   }
-  if (stuck_lanes.empty() && stored.next != log.end) return fmt::format("the end of {}", log.name);
+  if (stuck_lanes.empty() && stored.next != log.kept.end) return fmt::format("the end of {}", log.name);
   return std::nullopt;
 }
 

@@ -10,7 +10,7 @@ namespace {
 using core::evidence;
 using core::suspicion;
 
-// The figures of docs/guide/quarantine.md.
+// The figures of docs/internals/quarantine.md.
 constexpr int deaths_before_kills_count = 4;
 constexpr int most_verdicts_without_proof = 3;
 constexpr auto shortest_wait = 5s;

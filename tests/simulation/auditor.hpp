@@ -1,4 +1,4 @@
-// Checks each promise at the step that could break it.
+// Checks what each owner does, at the step that could break a promise. effects_auditor.hpp checks what lasts.
 #pragma once
 
 #include <cstddef>
@@ -24,9 +24,13 @@ class auditor {
   // audit_assignments.cpp
 
   assignment_history& assigned(process_history& owner, const partition_log& log, const core::progress& inherited);
+  /// The actors start from here, which need not be the commit where a store decides.
+  static void fetch_started(assignment_history& under, const core::progress& from);
   /// `sharers` is how many of its route's partitions the process is fetching.
   void fetched(assignment_history& under, const input& record, std::size_t sharers);
   void commit_ordered(assignment_history& under, const core::progress& claim);
+  /// A process opens the store that is the home of this partition's state, which fences whoever has it open.
+  void store_opened(const topic_partition& source, const process_history& opener);
   /// The consumer let the partition go, after a revoke or for a shutdown.
   void released(assignment_history& under);
 
@@ -37,20 +41,21 @@ class auditor {
                              std::function<bool()> abandoned);
   /// A batch goes on to a later record of a lane. That is no new call, so only its order is checked.
   call_history* call_continued(const call_history& first, std::int64_t offset);
+  /// Whether some owner may have dead-lettered or postponed the record, and gone on with its lane.
+  [[nodiscard]] bool may_have_been_set_aside(const partition_log& log, std::int64_t offset) const;
   /// An exception counts as `retry`.
   void call_ended(call_history& ended, outcome::kind answer, std::int64_t output_bytes);
 
   // audit_outputs.cpp
 
+  /// A record that Troupe writes has reached the producer. Returns what to call when it is acknowledged.
+  [[nodiscard]] std::function<void()> record_released(const output& record, bool stored);
+  /// The record that a dead letter or a copy was made of.
+  [[nodiscard]] record_history& source_of(const output& copy);
   /// The output has reached the producer or the sink.
   void output_released(const call_history& origin);
   void output_stored(call_history& origin, destination where);
   void output_acknowledged(call_history& origin, destination where);
-  void dead_letter_released(const assignment_history& under, const record_history& record);
-  void dead_letter_acknowledged(assignment_history& under, record_history& record);
-
-  void copy_released(const assignment_history& under, const record_history& record, std::size_t tier);
-  void copy_acknowledged(assignment_history& under, record_history& record);
 
   // audit_processes.cpp
 
@@ -69,15 +74,20 @@ class auditor {
   void write_started(const call_history& origin);
   /// The call ends its process.
   void killer_struck(const call_history& call);
-  /// A dead letter of the class `troupe::quarantine` has reached the producer.
-  void verdict_released(const assignment_history& under, record_history& record);
 
  private:
+  void dead_letter_released(const assignment_history& under, const record_history& record);
+  void dead_letter_acknowledged(assignment_history& under, record_history& record);
+  void copy_released(const assignment_history& under, const record_history& record, std::size_t tier);
+  void copy_acknowledged(assignment_history& under, record_history& record);
+  /// A dead letter of the class `troupe::quarantine` has reached the producer.
+  void verdict_released(const assignment_history& under, record_history& record);
   record_history* record_to_run(assignment_history& under, std::int64_t offset);
   call_history* begin_call(assignment_history& under, record_history& record, std::stop_token stop,
                            std::function<bool()> abandoned);
   void check_lane_order(const assignment_history& under, const record_history& record);
   void check_overlap(const assignment_history& under, const record_history& record);
+  void check_claimed_records(assignment_history& under, const core::progress& claim);
   void check_claimed_record(const assignment_history& under, record_history& record, const core::progress& claim);
   void check_resting_assignment(assignment_history& under);
   void check_evidence_for_call(const assignment_history& under, const record_history& record);
@@ -86,7 +96,13 @@ class auditor {
   /// Whether enough owners have ended uncleanly while the record was marked as running alone.
   [[nodiscard]] bool is_convicted(const assignment_history& under, const record_history& record) const;
   [[nodiscard]] int unclean_ends_at(const partition_log& log, std::int64_t offset) const;
-  [[nodiscard]] bool nothing_excuses_repeats() const { return world_.plan.gentle && deaths_ == 0; }
+  [[nodiscard]] bool nothing_excuses_repeats() const {
+    return world_.plan.gentle && deaths_ == 0 && !world_.plan.exactly_once;
+  }
+  /// Whether records finish before their outputs reach a producer, which is the first that the auditor sees of some.
+  [[nodiscard]] bool holds_outputs_back(const assignment_history& under) const {
+    return world_.plan.tuning.transactions || under.shape.keeps_outside_kafka();
+  }
   /// Makes `change` to a record, and stops counting it as held if that completes it.
   static void update(assignment_history& under, record_history& record, bool& change);
   /// Whether the handler's answers so far could have sent the record to the dead-letter topic, or to the next tier.

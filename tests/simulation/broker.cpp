@@ -8,7 +8,7 @@
 namespace troupe::seeded {
 
 core::progress partition_log::stored() const {
-  return committed ? core::from_metadata(*committed, metadata).state : core::progress{};
+  return kept.committed ? core::from_metadata(*kept.committed, kept.metadata).state : core::progress{};
 }
 
 bool covers(const core::progress& state, std::int64_t offset) {
@@ -16,21 +16,22 @@ bool covers(const core::progress& state, std::int64_t offset) {
   return offset < state.next || std::ranges::any_of(state.finished, holds);
 }
 
-broker::broker(world& all) : world_{all} {
-  for (std::size_t route = 0; route < all.plan.routes.size(); ++route) {
-    const route_shape& shape = all.plan.routes[route];
-    for (int number = 0; number < shape.partitions; ++number) {
-      partitions.push_back({{shape.topic, number}, fmt::format("{}[{}]", shape.topic, number), route});
-    }
+broker::broker(world& all) : cluster{[&all] { return all.time_of_day(); }}, world_{all} {
+  const std::vector<route_shape>& routes = all.plan.routes;
+  for (std::size_t route = 0; route < routes.size(); ++route) {
+    add_topic(routes[route].topic, routes[route].partitions, route, 0);
+    databases.emplace_back().clock = [&all] { return all.time_of_day(); };
   }
   sources_ = partitions.size();
-  for (std::size_t route = 0; route < all.plan.routes.size(); ++route) {
-    const route_shape& shape = all.plan.routes[route];
-    for (std::size_t tier = 1; tier <= shape.options.retry_topics.size(); ++tier) {
-      const std::string topic = core::retry_topic({shape.topic, static_cast<int>(tier)}, group_name);
-      partitions.push_back({{topic, 0}, topic + "[0]", route, tier});
+  for (const partition_log& each : partitions) {
+    if (all.plan.resets_to_latest) cluster.commit({each.source, 0});
+  }
+  for (std::size_t route = 0; route < routes.size(); ++route) {
+    for (std::size_t tier = 1; tier <= routes[route].options.retry_topics.size(); ++tier) {
+      add_topic(core::retry_topic({routes[route].topic, static_cast<int>(tier)}, group_name), 1, route, tier);
     }
   }
+  refuse(routes.front().output_topic(), false);
 }
 
 void broker::append() {
@@ -38,63 +39,92 @@ void broker::append() {
   const scenario& plan = world_.plan;
   const std::size_t where = random.below(sources_);
   partition_log& log = partitions[where];
-  if (random.one_in(10)) log.end += random.between(1, random.one_in(10) ? 100'000 : 3);
+  const route_shape& route = plan.routes[log.route];
+  std::int64_t& end = cluster.partitions.at(log.source).end;
+  if (random.one_in(10)) end += random.between(1, random.one_in(10) ? 100'000 : 3);
 
   const std::optional<int> key = random.one_in(12) ? std::nullopt : std::optional{random.between(0, plan.keys - 1)};
-  const ordering lanes = plan.routes[log.route].options.ordering;
+  const auto is_stuck = [](const auto& entry) { return entry.second.stuck; };
   const bool stuck = plan.stuck && plan.stuck->partition == where && plan.stuck->key == key &&
-                     (lanes != ordering::none || std::ranges::none_of(log.records, &input::stuck));
+                     (route.options.ordering != ordering::none || std::ranges::none_of(log.records, is_stuck));
   const bool kills = random.between(1, records_to_come_--) <= killers_to_come_ && !stuck;
   if (kills) --killers_to_come_;
-  log.records.push_back({.offset = log.end,
-                         .name = fmt::format("{}@{}", log.name, log.end),
-                         .key = key,
-                         .lane = lane_in(log, key),
-                         .size = random.below(random.one_in(40) ? 8'000 : 100),
-                         .emits = !random.one_in(3),
-                         .sends = random.one_in(2),
-                         .stuck = stuck,
-                         .kills = kills});
-  log.end += random.one_in(10) ? 2 : 1;  // As a transaction's marker would.
+  const std::string name = fmt::format("{}@{}", log.name, end);
+  input next{.offset = end,
+             .name = name,
+             .key = key,
+             .lane = lane_in(log, key),
+             .size = random.below(random.one_in(40) ? 8'000 : 100),
+             .emits = !random.one_in(3),
+             .sends = route.keeps != storage::inbox && random.one_in(2),
+             .stuck = stuck,
+             .kills = kills,
+             .id = name};
+  if (route.keeps == storage::inbox && !log.records.empty() && !stuck && !kills && random.one_in(6)) {
+    const input& repeated =
+        std::next(log.records.begin(), random.between(0, static_cast<int>(log.records.size()) - 1))->second;
+    if (!repeated.stuck && !repeated.kills) next.id = repeated.id;
+  }
+  cluster.append(
+      {.topic = log.source.topic,
+       .key = key ? std::optional{std::to_string(*key)} : std::nullopt,
+       .value = std::string(next.size, 'x'),
+       .headers = route.keeps == storage::inbox ? std::vector<header>{{"message-id", next.id}} : std::vector<header>{},
+       .partition = log.source.partition});
+  log.records.emplace(next.offset, std::move(next));
+  if (random.one_in(10)) ++end;  // As a transaction's marker would.
 }
 
-void broker::append_copy(const input& original, const output& copy, time_point postponed_at) {
-  partition_log& log = partitions.at(index_of({copy.topic, 0}));
-  const auto envelope = std::ranges::find(copy.headers, "troupe_retry-version", &header::name);
-  log.records.push_back({.offset = log.end,
-                         .name = fmt::format("{}@{}", log.name, log.end),
-                         .key = original.key,
-                         .lane = lane_in(log, original.key),
-                         .size = original.size,
-                         .emits = original.emits,
-                         .sends = original.sends,
-                         .stuck = false,
-                         .kills = false,
-                         .envelope = {envelope, copy.headers.end()},
-                         .due = postponed_at + world_.plan.routes[log.route].options.retry_topics.at(log.tier - 1)});
-  ++log.end;
-  on_copy();
+void broker::note_copy(const input& original, std::int64_t offset, const std::string& topic, time_point postponed_at) {
+  partition_log& log = partitions.at(index_of({topic, 0}));
+  input copy = original;
+  copy.offset = offset;
+  copy.name = fmt::format("{}@{}", log.name, offset);
+  copy.lane = lane_in(log, original.key);
+  copy.stuck = copy.kills = copy.compacted = false;
+  copy.copy_of = &original.original();
+  copy.due = postponed_at + world_.plan.routes[log.route].options.retry_topics.at(log.tier - 1);
+  log.records.emplace(offset, std::move(copy));
+}
+
+void broker::compact() {
+  partition_log& log = world_.random.pick(partitions);
+  const core::progress stored = log.stored();
+  for (auto& [offset, each] : log.records) {
+    if (each.compacted || covers(stored, offset) || world_.random.one_in(2)) continue;
+    each.compacted = true;
+    cluster.partitions.at(log.source).records.erase(offset);
+    world_.saw(sight::compacted_unfinished);
+    return world_.trace("{} is compacted away", each.name);
+  }
+}
+
+void broker::refuse(const std::string& topic, bool refuses) {
+  const bool is_stuck = world_.obstacles_stand && world_.plan.first_output_topic_stuck &&
+                        topic == world_.plan.routes.front().output_topic();
+  if (refuses || is_stuck) {
+    cluster.refused_topics.insert(topic);
+  } else {
+    cluster.refused_topics.erase(topic);
+  }
+}
+
+std::size_t broker::index_of(const topic_partition& source) const {
+  return static_cast<std::size_t>(std::ranges::find(partitions, source, &partition_log::source) - partitions.begin());
+}
+
+void broker::add_topic(const std::string& topic, int count, std::size_t route, std::size_t tier) {
+  cluster.create_topic(topic, count);
+  for (int number = 0; number < count; ++number) {
+    const topic_partition source{topic, number};
+    partitions.push_back({source, fmt::format("{}[{}]", topic, number), route, cluster.partitions.at(source), tier});
+  }
 }
 
 std::size_t broker::lane_in(const partition_log& log, std::optional<int> key) const {
   const ordering lanes = world_.plan.routes[log.route].options.ordering;
   if (lanes == ordering::key) return static_cast<std::size_t>(key.value_or(world_.plan.keys));
   return lanes == ordering::none ? log.records.size() : 0;
-}
-
-void broker::compact() {
-  partition_log& log = world_.random.pick(partitions);
-  const core::progress stored = log.stored();
-  for (input& each : log.records) {
-    if (each.compacted || covers(stored, each.offset) || world_.random.one_in(2)) continue;
-    each.compacted = true;
-    world_.saw(sight::compacted_unfinished);
-    return world_.trace("{} is compacted away", each.name);
-  }
-}
-
-std::size_t broker::index_of(const topic_partition& source) const {
-  return static_cast<std::size_t>(std::ranges::find(partitions, source, &partition_log::source) - partitions.begin());
 }
 
 }  // namespace troupe::seeded

@@ -7,8 +7,6 @@
 
 namespace troupe::seeded {
 
-group::group(world& all, broker& logs) : world_{all}, broker_{logs}, placements_(logs.partitions.size()) {}
-
 void group::join(member_id who, client contact) {
   world_.trace("group: {} joins", contact.name);
   const auto same_seat = [&](const auto& entry) { return entry.second.contact.seat == contact.seat; };
@@ -42,10 +40,11 @@ void group::release(member_id who) {
   member& from = members_.at(who);
   for (const std::size_t partition : std::exchange(from.revoking, {})) placements_[partition].owner = 0;
   from.awaits_assignment = true;
+  ++from.generation;
   reconcile();
 }
 
-std::string group::commit(member_id who, std::uint64_t generation, const std::vector<stored_offset>& offsets) {
+std::string group::check_commit(member_id who, std::uint64_t generation) {
   if (!has(who)) {
     world_.saw(sight::zombie_commit);
     return "unknown member";
@@ -53,16 +52,7 @@ std::string group::commit(member_id who, std::uint64_t generation, const std::ve
   member& from = members_.at(who);
   from.last_heard = world_.now();
   if (generation != from.generation) return "illegal generation";
-  if (world_.strikes(fault::failed_commit, 6)) return "rebalance in progress";
-  for (const auto& [partition, next, metadata, assignment] : offsets) {
-    partition_log& log = broker_.partitions[partition];
-    if (log.committed != next || log.metadata != metadata) {
-      world_.trace("group: {} commits {}@{} {}", from.contact.name, log.name, next, metadata);
-    }
-    log.committed = next;
-    log.metadata = metadata;
-  }
-  return "";
+  return world_.strikes(fault::failed_commit, 6) ? "rebalance in progress" : "";
 }
 
 void group::expel(member_id who) {
@@ -117,7 +107,7 @@ void group::revoke_from(member_id who, member& from) {
     const auto [owner, target] = placements_[partition];
     if (owner == who && (revoking_all_ || target != who)) from.revoking.push_back(partition);
   }
-  if (!from.revoking.empty()) from.contact.tell({group_news::kind::revoked, from.revoking});
+  if (!from.revoking.empty()) from.contact.tell({group_news::kind::revoked, from.revoking, from.generation});
 }
 
 void group::assign_to(member_id who, member& to) {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "simulation/broker.hpp"
+#include "simulation/world.hpp"
 
 namespace troupe::seeded {
 
@@ -20,15 +20,7 @@ struct group_news {
   enum class kind : std::uint8_t { assigned, revoked, expelled };
   kind what;
   std::vector<std::size_t> partitions{};
-  std::uint64_t generation = 0;  ///< Comes with an assignment.
-};
-
-/// One partition's part of a commit.
-struct stored_offset {
-  std::size_t partition;
-  std::int64_t next;
-  std::string metadata;
-  std::size_t assignment;  ///< The auditor's number for the one that it comes from.
+  std::uint64_t generation = 0;  ///< Comes with an assignment or a revoke.
 };
 
 /// Moves a partition only once its owner has released it or is expelled. Like Kafka's coordinator, it checks a commit's
@@ -43,15 +35,15 @@ class group {
     std::function<void(group_news)> tell;
   };
 
-  group(world& all, broker& logs);
+  group(world& all, std::size_t partitions) : world_{all}, placements_(partitions) {}
 
   [[nodiscard]] member_id fresh_id() { return ++ids_; }
   void join(member_id who, client contact);
   void leave(member_id who);
   /// Answers a revoke.
   void release(member_id who);
-  /// Returns why it is refused, or nothing if it is stored.
-  [[nodiscard]] std::string commit(member_id who, std::uint64_t generation, const std::vector<stored_offset>& offsets);
+  /// Returns why a commit, or a transaction's offsets, are refused; or nothing.
+  [[nodiscard]] std::string check_commit(member_id who, std::uint64_t generation);
   [[nodiscard]] bool has(member_id who) const { return members_.contains(who); }
 
   /// Ends a session. The member hears of it soon, late, or not before the storm is over.
@@ -80,7 +72,6 @@ class group {
   [[nodiscard]] member_id anyone();
 
   world& world_;
-  broker& broker_;
   member_id ids_ = 0;
   std::map<member_id, member> members_;
   std::vector<placement> placements_;

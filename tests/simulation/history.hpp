@@ -64,6 +64,7 @@ struct assignment_history {
   std::size_t number;
   process_history& process;
   const partition_log& log;
+  const route_shape& shape;
   const route_options& route;
   core::progress inherited;
   core::progress claimed;  ///< By its last commit.
@@ -73,10 +74,14 @@ struct assignment_history {
   std::optional<time_point> leaving_since{};
   bool lease_lapsed = false;
   bool had_overdue_call = false;
-  core::evidence stored{};  ///< By the last of its commits that the brokers took.
+  core::evidence stored{};                                   ///< By the last of its commits that the brokers took.
+  std::pair<std::int64_t, std::string> last_stored{-1, ""};  ///< That commit's offset and metadata.
   bool ended_by_killer = false;
   time_point began{};
+  const assignment_history* before_rewind = nullptr;  ///< Its attempts still count.
+  bool was_set_back = false;                          ///< A transaction of its own, or its store, has failed.
 
+  bool is_fetched = false;
   std::int64_t position = 0;  ///< Of its fetch.
   core::load held{};          ///< Its records that are not complete.
   core::load charged{};       ///< What Troupe's budget says that it holds.
@@ -93,7 +98,10 @@ struct call_history {
   std::stop_token stop;
   std::function<bool()> abandoned;  ///< Whether its actor has exited, or its completion may have been given up.
   bool succeeded = false;
-  bool late = false;  ///< It ended after its assignment was fenced.
+  bool late = false;                      ///< It ended after its assignment was fenced.
+  const call_history* follows = nullptr;  ///< The last call of its lane, by the state that it read.
+  bool read_odd = false;                  ///< That state had the value which every second call erases.
+  bool writes_odd = false;
 };
 
 /// One process, from its start to its death.

@@ -24,6 +24,8 @@ struct request {
   std::uint64_t count = 1'000;
   std::optional<std::uint64_t> traced;
   bool keeps_going = false;
+  bool exact = false;
+  std::string expected;
 };
 
 void declare_flags(CLI::App& flags, request& asked) {
@@ -33,6 +35,10 @@ void declare_flags(CLI::App& flags, request& asked) {
   from->capture_default_str();
   seeds->check(CLI::Range(1, 1'000'000'000))->capture_default_str();
   flags.add_flag("--keep-going", asked.keeps_going, "Report every seed that fails, not only the first");
+  flags.add_flag("--exact", asked.exact,
+                 "Give every history transactions, state or an inbox, and not only half of them");
+  flags.add_option("--expect", asked.expected,
+                   "Succeed at the first seed that breaks this promise, and fail if none does");
   flags.add_option("--seed", asked.traced, "Run one seed, and print all that happens in it")
       ->check(any_seed.description(""))
       ->excludes(from, seeds);
@@ -64,20 +70,24 @@ int main(int argc, char** argv) {
   CLI::App flags{"Runs a consumer group through random faults, and checks Troupe's promises at each step"};
   declare_flags(flags, asked);
   CLI11_PARSE(flags, argc, argv);
-  if (asked.traced) asked = {.first = *asked.traced, .count = 1, .traced = asked.traced};
+  if (asked.traced) asked.first = *asked.traced;
+  if (asked.traced) asked.count = 1;
   for (const int signal : {SIGABRT, SIGSEGV, SIGTERM, SIGINT}) std::signal(signal, say_last_words);
 
   tally seen{};
   std::uint64_t failures = 0;
   for (std::uint64_t seed = asked.first; seed - asked.first < asked.count; ++seed) {
-    const std::string rerun = fmt::format("  to see it alone: {} --seed {}\n", argv[0], seed);
+    const std::string rerun =
+        fmt::format("  to see it alone: {} --seed {}{}\n", argv[0], seed, asked.exact ? " --exact" : "");
     last_words = fmt::format("seed {} was ended by a signal\n{}", seed, rerun);
-    const std::optional<violation> broken = run_seed(seed, seen, asked.traced.has_value());
+    const std::optional<violation> broken = run_seed({seed, asked.exact, asked.traced.has_value()}, seen);
     if (!broken) continue;
     fmt::print(stderr, "seed {} breaks \"{}\": {}\n{}", seed, broken->promise, broken->what, rerun);
-    if (!asked.keeps_going) return 1;
+    if (broken->promise == asked.expected) return 0;
+    if (!asked.keeps_going && asked.expected.empty()) return 1;
     ++failures;
   }
+  if (!asked.expected.empty()) return 1;
 
   if (!print_tally(seen) && asked.count >= seeds_that_see_everything) {
     fmt::print(stderr, "a situation above was never reached, so its checks are idle; mend the simulation's faults\n");

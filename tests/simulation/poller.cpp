@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "actors/committer/messages.hpp"
-#include "actors/coordinator/messages.hpp"
 #include "simulation/labels.hpp"
 
 namespace troupe::seeded {
 
 using worker = machine::worker;
 
-poller::poller(const surroundings& outside, machine& host, process_history& history, int seat)
+poller::poller(const surroundings& outside, machine& host, process_history& history, const core::plan_ptr& plan,
+               int seat)
     : world_{outside.all},
       broker_{outside.logs},
       group_{outside.members},
@@ -19,103 +18,137 @@ poller::poller(const surroundings& outside, machine& host, process_history& hist
       machine_{host},
       history_{history},
       seat_{seat},
-      budget_{world_.plan.tuning, world_.plan.routes.size()} {
+      member_{plan, host.actors, *this},
+      commits_{outside, host, history, world_.plan.static_members ? std::to_string(seat) : history.name,
+               [this] { read_offsets(); }} {
   history_.expelled = [this] { return !group_.has(session_); };
 }
 
 void poller::take(core::poller_message message) {
-  std::visit([this](const auto& each) { on(each); }, static_cast<core::poller_message::variant&>(message));
+  std::visit([this](auto& each) { on(each); }, static_cast<core::poller_message::variant&>(message));
 }
 
 void poller::expect_leave() {
-  for (auto& [partition, each] : lines_) {
-    if (each.history != nullptr && !each.history->leaving_since) each.history->leaving_since = world_.now();
+  for (auto& [source, each] : announced_) {
+    if (!each.history->leaving_since) each.history->leaving_since = world_.now();
   }
 }
 
-// A fresh committer takes its own start for proof of membership.
-void poller::on(core::join_group /*unused*/) {
-  auditor::membership_proven(history_, world_.now());
-  release();
-  for (auto& [partition, each] : lines_) read_offsets(partition);
-  if (session_ == 0) join();
-}
-
-void poller::on(const core::fetch_for& request) {
-  const std::size_t partition = broker_.index_of(request.source);
-  const auto found = lines_.find(partition);
-  if (found == lines_.end() || found->second.epoch != request.epoch) return;
-  line& own = found->second;
-  own.actor = request.partition;
-  served_[own.actor] = own.history;
-  if (own.now != phase::announced) return;
-  own.now = phase::open;
-  budget_.open(own.actor.id, broker_.partitions[partition].route, request.head_only);
+void poller::start_fetching(const topic_partition& source, core::partition_address /*owner*/,
+                            const std::optional<core::progress>& from) {
+  announced_partition& own = announced_.at(source);
+  const bool skips = world_.plan.resets_to_latest && own.history->log.tier == 0;
+  const core::progress start = from.value_or(core::progress{skips ? broker_.cluster.stable_end(source) : 0});
+  own.fetch.emplace(broker_.cluster, source, start.next);
+  auditor::fetch_started(*own.history, start);
   look_for_records();
 }
 
+void poller::stop_fetching(const topic_partition& source, bool for_good) {
+  if (for_good) rewound_.erase(source);
+  const auto found = announced_.find(source);
+  if (found == announced_.end()) return;
+  assignment_history& under = *found->second.history;
+  if (revoke_begins_) {
+    found->second.fetch.reset();
+    if (!under.leaving_since) under.leaving_since = world_.now();
+  } else {
+    under.now = assignment_history::phase::ended;
+    announced_.erase(found);
+  }
+}
+
+void poller::answer_revoke() {
+  machine_.to_brokers([this, who = session_] { group_.release(who); });
+}
+
+// A fresh committer takes its own start for proof of membership.
+void poller::on(core::join_group request) {
+  auditor::membership_proven(history_, world_.now());
+  member_.on(request);
+  commits_.warm_up();
+  if (session_ == 0) join();
+  read_offsets();
+}
+
+void poller::on(const core::fetch_for& request) {
+  if (const auto found = announced_.find(request.source);
+      found != announced_.end() && found->second.epoch == request.epoch) {
+    found->second.actor = request.partition;
+    served_[request.partition] = found->second.history;
+  }
+  member_.on(request);
+}
+
+void poller::on(const core::rewind_partition& request) {
+  if (const auto found = announced_.find(request.source);
+      found != announced_.end() && found->second.actor == request.partition) {
+    world_.trace("{}: rewinds {}", history_.name, found->second.history->log.name);
+    world_.saw(sight::rewind);
+    rewound_[request.source] = found->second.history;
+  }
+  member_.on(request);
+  read_offsets();
+}
+
 void poller::on(const core::load_changed& report) {
-  budget_.charge(report.partition.id, report.change);
-  for (auto& [partition, each] : lines_) {
-    if (each.actor == report.partition) each.history->charged = budget_.held_by(each.actor.id);
+  member_.on(report);
+  for (auto& [source, each] : announced_) {
+    if (each.fetch && each.actor == report.partition)
+      each.history->charged = member_.mailboxes().held_by(each.actor.id);
+    if (!each.fetch) each.history->charged = {};
   }
   look_for_records();
 }
 
 void poller::on(core::release_partitions answer) {
-  if (answer.revoke_id != revokes_) return;
-  for (const std::size_t partition : revoking_) {
-    if (assignment_history* leaving = lines_.at(partition).history) audit_.released(*leaving);
+  std::vector<assignment_history*> leaving;
+  for (const topic_partition& source : member_.revoking().value_or(std::vector<topic_partition>{})) {
+    if (announced_.contains(source)) leaving.push_back(announced_.at(source).history);
   }
-  release();
+  member_.on(answer);
+  if (member_.revoking()) return;
+  for (assignment_history* each : leaving) audit_.released(*each);
+  look_for_records();
 }
 
-void poller::on(const core::commit_order& order) {
-  std::vector<stored_offset> offsets;
+// A transaction's outputs count as written for its own offsets, since they commit together or not at all.
+void poller::on(core::commit_order& order) {
   for (const core::commit_entry& each : order.entries) {
+    for (const core::pending_output& made : each.outputs) {
+      if (made.kind != core::output_kind::changelog) audit_.record_released(made.record, true)();
+    }
     if (const auto known = served_.find(each.partition); known != served_.end()) {
       audit_.commit_ordered(*known->second, core::from_metadata(each.next, each.metadata).state);
     }
-    const auto own = lines_.find(broker_.index_of(each.source));
-    if (own != lines_.end() && own->second.actor == each.partition) {
-      offsets.push_back({own->first, each.next, each.metadata, own->second.history->number});
-    }
   }
-  if (!offsets.empty() && !committing_) return send_commit(order.commit_id, std::move(offsets));
-  const char* error = offsets.empty() ? "" : "an earlier commit has no answer yet";
-  machine_.actors.send(core::registered::committer, core::commit_answered{order.commit_id, false, error});
+  member_.keep_own(order);
+  commit_sender::request asked{std::move(order), session_, generation_, {}};
+  for (const core::commit_entry& each : asked.order.entries) asked.origins[each.source] = served_.at(each.partition);
+  commits_.send(std::move(asked));
 }
 
 void poller::on(core::leave_group /*unused*/) {
-  for (auto& [partition, each] : lines_) {
-    if (each.history != nullptr) audit_.released(*each.history);
-    close(each);
-  }
-  lines_.clear();
-  revoking_.clear();
+  for (auto& [source, each] : announced_) audit_.released(*each.history);
+  member_.lose_all();
   machine_.to_brokers([this, who = std::exchange(session_, 0)] { group_.leave(who); });
 }
 
 void poller::on(const group_news& news) {
   if (news.what == group_news::kind::expelled) {
-    lose_all();
+    world_.trace("{}: is told that it was expelled", history_.name);
+    if (!announced_.empty()) world_.saw(sight::loss);
+    member_.lose_all();
     return join();
   }
-  if (news.what == group_news::kind::assigned) {
-    generation_ = news.generation;
-    auditor::membership_proven(history_, world_.now());
-    machine_.actors.send(core::registered::committer, core::membership_proven{world_.now()});
-    for (const std::size_t partition : news.partitions) read_offsets(partition);
-    return;
-  }
-  revoking_ = news.partitions;
-  world_.trace("{}: is told to give up {}", history_.name, core::to_string(names_of(revoking_)));
-  for (const std::size_t partition : revoking_) {
-    line& own = lines_.at(partition);
-    own.now = phase::leaving;
-    if (own.history != nullptr && !own.history->leaving_since) own.history->leaving_since = world_.now();
-  }
-  machine_.actors.send(core::registered::coordinator, core::partitions_revoked{names_of(revoking_), ++revokes_});
+  generation_ = news.generation;
+  std::vector<topic_partition> partitions;
+  for (const std::size_t each : news.partitions) partitions.push_back(broker_.partitions[each].source);
+  if (news.what == group_news::kind::revoked) return revoke(partitions);
+  auditor::membership_proven(history_, world_.now());
+  member_.assign(partitions, world_.now());
+  member_.follow(broker_.cluster.partition_counts());
+  read_offsets();
 }
 
 void poller::join() {
@@ -129,93 +162,64 @@ void poller::join() {
   machine_.to_brokers([=, this, who = session_] { group_.join(who, {history_.name, seat_, heartbeats, tell}); });
 }
 
-void poller::lose_all() {
-  world_.trace("{}: is told that it was expelled", history_.name);
-  std::vector<std::size_t> lost;
-  for (auto& [partition, each] : lines_) {
-    world_.saw(sight::loss);
-    close(each);
-    lost.push_back(partition);
-  }
-  lines_.clear();
-  revoking_.clear();
-  machine_.actors.send(core::registered::coordinator, core::partitions_lost{names_of(lost)});
+void poller::revoke(const std::vector<topic_partition>& partitions) {
+  world_.trace("{}: is told to give up {}", history_.name, core::to_string(partitions));
+  revoke_begins_ = true;
+  member_.revoke(partitions, false);
+  revoke_begins_ = false;
 }
 
-void poller::release() {
-  if (revoking_.empty()) return;
-  for (const std::size_t partition : std::exchange(revoking_, {})) close(lines_.extract(partition).mapped());
-  machine_.to_brokers([this, who = session_] { group_.release(who); });
-  look_for_records();
+void poller::read_offsets() {
+  core::group_member::offset_query query = unread();
+  if (query.wanted.empty() || std::exchange(reading_, true)) return;
+  machine_.to_brokers([this, query = std::move(query)] {
+    std::vector<core::progress> stored;
+    for (const core::assignment& each : query.wanted) stored.push_back(log_of(each.source).stored());
+    machine_.from_brokers(
+        [this, stored, read = testing::read_offsets(broker_.cluster, query)] { announce(read, stored); });
+  });
 }
 
-void poller::read_offsets(std::size_t partition) {
-  close(lines_[partition]);
-  const auto announce = [this, partition](const core::assignment& read, const core::progress& inherited) {
-    const auto found = lines_.find(partition);
-    if (found == lines_.end() || found->second.epoch != read.epoch || found->second.now != phase::unread) return;
-    found->second.now = phase::announced;
-    found->second.history = &audit_.assigned(history_, broker_.partitions[partition], inherited);
-    found->second.history->position = inherited.next;
-    machine_.actors.send(core::registered::coordinator, core::partitions_assigned{{read}});
+// The auditor takes what is stored for the truth, whatever the member makes of the answer.
+void poller::announce(core::group_member::offset_answer read, const std::vector<core::progress>& stored) {
+  const auto is_unread = [this](const core::assignment& asked) {
+    const auto is_it = [&](const core::assignment& each) {
+      return each.source == asked.source && each.epoch == asked.epoch;
+    };
+    return std::ranges::any_of(member_.offsets_to_read([](const topic_partition&) { return false; }).wanted, is_it);
   };
-  machine_.to_brokers([this, announce, &log = broker_.partitions[partition], epoch = lines_[partition].epoch] {
-    const core::assignment read{log.source, log.route, log.committed, log.metadata, epoch};
-    machine_.from_brokers([announce, read, inherited = log.stored()] { announce(read, inherited); });
-  });
-}
-
-void poller::close(line& which) {
-  budget_.close(which.actor.id);
-  if (which.history != nullptr) which.history->now = assignment_history::phase::ended;
-  which = {.epoch = ++epochs_};
-}
-
-void poller::send_commit(core::actor_id commit_id, std::vector<stored_offset> offsets) {
-  committing_ = {commit_id, world_.now()};
-  for (const stored_offset& each : offsets)
-    committing_->partitions.push_back(broker_.partitions[each.partition].source);
-  machine_.to_brokers([this, commit_id, who = session_, generation = generation_, offsets = std::move(offsets)] {
-    std::string error = group_.commit(who, generation, offsets);
-    if (error.empty()) {
-      for (const stored_offset& each : offsets) audit_.commit_stored(audit_.assignment(each.assignment));
-    }
-    if (error.empty() && world_.strikes(fault::failed_commit, 10)) {
-      world_.saw(sight::lost_answer);
-      error = "the connection closed before the answer";
-    }
-    machine_.from_brokers([this, commit_id, error] { end_commit(commit_id, error); });
-  });
-  // The request may still be stored after this.
-  machine_.after(2 * world_.plan.session_timeout, worker::poller,
-                 [this, commit_id] { end_commit(commit_id, "timed out"); });
-}
-
-void poller::end_commit(core::actor_id commit_id, const std::string& error) {
-  if (!committing_ || committing_->commit_id != commit_id) return;
-  core::commit_answered answer{commit_id, error.empty(), error};
-  if (error.empty()) {
-    auditor::membership_proven(history_, committing_->sent);
-    answer.taken = std::move(committing_->partitions);
+  std::vector<std::size_t> candidates;
+  for (std::size_t index = 0; index < stored.size(); ++index) {
+    if (is_unread(read.partitions[index])) candidates.push_back(index);
   }
-  committing_.reset();
-  machine_.actors.send(core::registered::committer, std::move(answer));
+  member_.announce(read);
+  for (const std::size_t index : candidates) {
+    const core::assignment& each = read.partitions[index];
+    if (is_unread(each)) continue;
+    assignment_history& under = audit_.assigned(history_, log_of(each.source), stored[index]);
+    if (const auto last = rewound_.extract(each.source)) under.before_rewind = last.mapped();
+    announced_.insert({each.source, {each.epoch, &under}});
+  }
+  if (!read.is_stable) world_.saw(sight::pending_offsets);
+  machine_.after(read.is_stable ? 0ms : 50ms, worker::poller, [this] {
+    reading_ = false;
+    read_offsets();
+  });
 }
 
 void poller::look_for_records() {
   const auto has_news = [](const auto& entry) { return entry.second.has_news(); };
-  if (std::ranges::none_of(lines_, has_news) || std::exchange(fetch_due_, true)) return;
+  if (std::ranges::none_of(announced_, has_news) || std::exchange(fetch_due_, true)) return;
   machine_.after(world_.random.between(0ms, 3ms), worker::poller,
                  [this] { machine_.when_linked(worker::poller, [this] { fetch(); }); });
 }
 
 void poller::fetch() {
   fetch_due_ = false;
-  if (!revoking_.empty()) return;  // As in librdkafka, nothing is fetched during a revoke.
   bool delivered = false;
-  for (auto& [partition, each] : lines_) {
+  for (auto& [source, each] : announced_) {
     if (!each.has_news()) continue;
-    const core::load credit = budget_.credit(each.actor.id);
+    const core::load credit = member_.mailboxes().credit(each.actor.id);
     if (credit == core::load{}) continue;
     deliver(each, {std::min<std::int64_t>(credit.records, world_.random.between(1, 40)), credit.bytes});
     delivered = true;
@@ -223,37 +227,24 @@ void poller::fetch() {
   if (delivered) look_for_records();
 }
 
-void poller::deliver(line& to, const core::load& credit) {
+void poller::deliver(announced_partition& to, const core::load& credit) {
   assignment_history& under = *to.history;
-  const partition_log& log = under.log;
-  const auto sharers = static_cast<std::size_t>(std::ranges::count_if(lines_, [&](const auto& entry) {
-    return entry.second.now == phase::open && entry.second.history->log.route == log.route;
+  const auto sharers = static_cast<std::size_t>(std::ranges::count_if(announced_, [&](const auto& entry) {
+    return entry.second.fetch && entry.second.history->log.route == under.log.route;
   }));
-
-  core::chunk_builder builder;
-  auto next = std::ranges::lower_bound(log.records, under.position, {}, &input::offset);
-  for (; next != log.records.end() && builder.cost().below(credit); ++next) {
-    if (next->compacted) continue;
-    audit_.fetched(under, *next, sharers);
-    const std::string key = std::to_string(next->key.value_or(0));
-    const auto written = std::chrono::floor<milliseconds>(machine_.scheduler.wall_time().time_since_epoch());
-    builder.add(next->offset, written.count(), detail::timestamp_type::create_time,
-                next->key ? core::nullable_bytes{key} : std::nullopt, std::string(next->size, 'x'));
-    builder.add_header(assignment_header, std::to_string(under.number));
-    builder.add_header(offset_header, std::to_string(next->offset));
-    for (const header& each : next->envelope) builder.add_header(each.name, each.value);
-  }
-  under.position = next == log.records.end() ? log.end : next->offset;
-
-  std::shared_ptr<const core::chunk> records;
-  if (!builder.empty()) {
-    records = with_numbered_lanes(*builder.finish(std::make_shared<const topic_partition>(log.source), &under.route));
-    budget_.charge(to.actor.id, records->cost);
-    under.charged = budget_.held_by(to.actor.id);
-  }
-  to.has_fetched = true;
-  const bool at_end = under.position == log.end;
-  machine_.actors.send(to.actor, core::records_fetched{records, under.position, budget_.share(to.actor.id), at_end});
+  const auto label = [&](std::int64_t offset, output record) {
+    audit_.fetched(under, under.log.records.at(offset), sharers);
+    std::erase_if(record.headers,
+                  [](const header& each) { return each.name == assignment_header || each.name == offset_header; });
+    record.headers.insert(record.headers.begin(), {{std::string{assignment_header}, std::to_string(under.number)},
+                                                   {std::string{offset_header}, std::to_string(offset)}});
+    return record;
+  };
+  core::records_fetched fetched = to.fetch.value().next(credit, under.route, label);
+  if (fetched.records) fetched.records = with_numbered_lanes(*fetched.records);
+  under.position = fetched.next;
+  member_.deliver(to.actor, std::move(fetched));
+  under.charged = member_.mailboxes().held_by(to.actor.id);
 }
 
 // Lanes are hashes that differ in each run of the program, and their order decides ties. A seed must repeat exactly.
@@ -266,10 +257,12 @@ std::shared_ptr<const core::chunk> poller::with_numbered_lanes(const core::chunk
   return builder.finish(hashed.source, nullptr);
 }
 
-std::vector<topic_partition> poller::names_of(const std::vector<std::size_t>& partitions) const {
-  std::vector<topic_partition> names;
-  for (const std::size_t each : partitions) names.push_back(broker_.partitions[each].source);
-  return names;
+core::group_member::offset_query poller::unread() const {
+  return member_.offsets_to_read([this](const topic_partition& source) { return commits_.holds(source); });
+}
+
+const partition_log& poller::log_of(const topic_partition& source) const {
+  return broker_.partitions.at(broker_.index_of(source));
 }
 
 }  // namespace troupe::seeded

@@ -5,6 +5,7 @@
 
 #include "actors/director/messages.hpp"
 #include "simulation/labels.hpp"
+#include "testing/cluster/fake_changelogs.hpp"
 
 namespace troupe::seeded {
 namespace {
@@ -22,21 +23,28 @@ process::process(const surroundings& outside, int seat, const std::string& name)
       history_{audit_.process_started(name)},
       machine_{world_},
       threads_{world_, machine_},
-      poller_{outside, machine_, history_, seat},
-      producer_{world_, outside.logs, audit_, machine_},
-      app_{world_, audit_, machine_, threads_} {
+      app_{outside, machine_, threads_, history_, seat},
+      plan_{make_plan(outside.logs.cluster)},
+      poller_{outside, machine_, history_, plan_, seat},
+      producer_{outside, machine_} {
   open(machine_, core::ports::poller, [this](auto message) { poller_.take(std::move(message)); });
   open(machine_, core::ports::producer, [this](auto message) { producer_.take(std::move(message)); });
   open(machine_, core::ports::threads, [this](auto work) { threads_.take(std::move(work)); });
   open(machine_, core::ports::monitor, [this](const auto& message) { observe(message); });
 
-  const auto plan =
-      std::make_shared<core::consumer_plan>(core::consumer_plan{std::string{group_name}, world_.plan.tuning, nullptr});
-  if (const auto mistakes = core::make_plan(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
-  plan->actors = machine_.scheduler.message_sender();
-  history_.restarting = [this, plan] { return history_.had_broken_actor && !has_own_actors(*plan); };
+  history_.restarting = [this] { return history_.had_broken_actor && !has_own_actors(); };
   world_.trace("{}: starts", name);
-  machine_.scheduler.start(core::registered::director.id, core::make_director(plan));
+  machine_.scheduler.start(core::registered::director.id, core::make_director(plan_));
+}
+
+core::plan_ptr process::make_plan(testing::fake_cluster& cluster) {
+  auto plan = std::make_shared<core::consumer_plan>(core::consumer_plan{
+      std::string{group_name}, world_.plan.tuning,
+      [this](const core::log_line& line) { world_.trace("{}: logs: {}", history_.name, line.text); }});
+  if (const auto mistakes = core::make_plan(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
+  plan->actors = machine_.actors;
+  plan->changelogs = std::make_shared<testing::fake_changelogs>(cluster);
+  return plan;
 }
 
 process::~process() { vanish(); }
@@ -96,10 +104,11 @@ void process::break_an_actor() {
   machine_.scheduler.inject_fault(victim);
 }
 
-bool process::has_own_actors(const core::consumer_plan& plan) const {
+bool process::has_own_actors() const {
   const testing::virtual_scheduler& scheduler = machine_.scheduler;
   return scheduler.has_actor(core::registered::committer.id) && scheduler.has_actor(core::registered::coordinator.id) &&
-         std::ranges::all_of(plan.routes, [&](const auto& route) { return scheduler.has_actor(route.dispatcher.id); });
+         std::ranges::all_of(plan_->routes,
+                             [&](const auto& route) { return scheduler.has_actor(route.dispatcher.id); });
 }
 
 void process::observe(const core::monitor_message& message) {

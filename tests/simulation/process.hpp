@@ -39,7 +39,8 @@ class process {
   [[nodiscard]] poller& client() { return poller_; }
 
  private:
-  [[nodiscard]] bool has_own_actors(const core::consumer_plan& plan) const;
+  [[nodiscard]] core::plan_ptr make_plan(testing::fake_cluster& cluster);
+  [[nodiscard]] bool has_own_actors() const;
   void observe(const core::monitor_message& message);
   void observe_failure(const std::string& supervisor, const std::string& why);
   void expect_end();
@@ -51,9 +52,10 @@ class process {
   process_history& history_;
   machine machine_;
   threads threads_;
+  application app_;
+  core::plan_ptr plan_;
   poller poller_;
   producer producer_;
-  application app_;
   bool sink_escalated_ = false;
   bool ended_ = false;
 };

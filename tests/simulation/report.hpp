@@ -9,7 +9,8 @@
 
 namespace troupe::seeded {
 
-/// The promises of docs/reference/guarantees.md and docs/guide/quarantine.md, and that work finishes once the faults stop.
+/// The promises of docs/reference/guarantees.md and docs/internals/quarantine.md, and that work finishes once the
+/// faults stop.
 namespace promise {
 inline constexpr std::string_view no_loss = "No loss";
 inline constexpr std::string_view order = "Order";
@@ -22,6 +23,8 @@ inline constexpr std::string_view always_stops = "Always stops";
 inline constexpr std::string_view dead_letters = "Dead letters";
 inline constexpr std::string_view never_early = "Never early";
 inline constexpr std::string_view quarantine = "Quarantine";
+inline constexpr std::string_view exactly_once = "Exactly once";
+inline constexpr std::string_view exact_state = "Exact state";
 inline constexpr std::string_view progress = "Progress";
 }  // namespace promise
 
@@ -65,6 +68,17 @@ enum class sight : std::uint8_t {
   failed_batch,
   retry_copy,
   open_breaker,
+  transaction,
+  aborted_transaction,
+  timed_out_transaction,
+  pending_offsets,
+  rewind,
+  counted_in_changelog,
+  counted_in_store,
+  stale_disk,
+  inbox_row,
+  skipped_repeat,
+  output_of_earlier_owner,
 };
 
 /// In the order of `sight`.
@@ -101,6 +115,17 @@ inline constexpr std::array sight_names{
     "batches of several records that threw",
     "copies in retry topics",
     "times that a breaker was open",
+    "transactions committed",
+    "transactions aborted",
+    "transactions that the brokers timed out",
+    "reads of offsets that were pending in a transaction",
+    "partitions that went back to their last commit",
+    "records counted in a changelog",
+    "records counted in a store",
+    "processes that started with a disk from before",
+    "rows committed with an inbox",
+    "producers' repeats that an inbox skipped",
+    "outputs sent from a store or an outbox after their owner had gone",
 };
 
 /// How often each `sight` was seen.

@@ -18,9 +18,9 @@ constexpr std::uint64_t most_steps_at_one_time = 1'000'000;
 
 class run {
  public:
-  run(std::uint64_t seed, tally& seen, bool tracing)
-      : world_{seed, seen, tracing}, seats_(static_cast<std::size_t>(world_.plan.members)) {
-    broker_.on_copy = [this] { look_for_records(); };
+  run(const run_request& asked, tally& seen)
+      : world_{asked, seen}, seats_(static_cast<std::size_t>(world_.plan.members)) {
+    broker_.on_news = [this] { look_for_records(); };
   }
 
   std::optional<violation> play() {
@@ -32,9 +32,10 @@ class run {
 
     world_.trace("the faults stop");
     world_.stormy = false;
-    world_.refused_topics.clear();
+    end_refusals();
     if (world_.plan.stuck || world_.plan.first_output_topic_stuck) finish_work(promise::isolated);
     world_.obstacles_stand = false;
+    end_refusals();
     finish_work(promise::progress);
 
     restarts_ = false;
@@ -46,6 +47,10 @@ class run {
   }
 
  private:
+  void end_refusals() {
+    for (const std::string& topic : std::set{broker_.cluster.refused_topics}) broker_.refuse(topic, false);
+  }
+
   void finish_work(std::string_view promise) {
     const time_point limit = world_.now() + time_to_finish + world_.plan.killers * time_for_a_killer;
     while (!world_.broken) {
@@ -90,7 +95,7 @@ class run {
     world_.after(world_.random.between(0ms, 300ms), [this, seat] {
       if (!restarts_) return;
       const std::string name = fmt::format("p{}", processes_.size());
-      seats_[seat] = &processes_.emplace_back(surroundings{world_, broker_, group_, audit_}, seat, name);
+      seats_[seat] = &processes_.emplace_back(surroundings{world_, broker_, group_, audit_, effects_}, seat, name);
       alive_.push_back(seats_[seat]);
     });
   }
@@ -138,14 +143,15 @@ class run {
     const std::string topic =
         world_.random.one_in(2) ? route.output_topic() : core::dead_letter_topic(route.topic, route.options);
     world_.trace("{} refuses writes for {} ms", topic, time.count());
-    world_.refused_topics.insert(topic);
-    world_.after(time, [this, topic] { world_.refused_topics.erase(topic); });
+    broker_.refuse(topic, true);
+    world_.after(time, [this, topic] { broker_.refuse(topic, false); });
   }
 
   world world_;
   broker broker_{world_};
-  group group_{world_, broker_};
+  group group_{world_, broker_.sources()};
   auditor audit_{world_};
+  effects_auditor effects_{world_, broker_, audit_};
   std::deque<process> processes_;
   std::vector<process*> seats_;  // Null while a restart is on its way.
   std::vector<process*> alive_;
@@ -155,8 +161,6 @@ class run {
 
 }  // namespace
 
-std::optional<violation> run_seed(std::uint64_t seed, tally& seen, bool tracing) {
-  return run{seed, seen, tracing}.play();
-}
+std::optional<violation> run_seed(const run_request& asked, tally& seen) { return run{asked, seen}.play(); }
 
 }  // namespace troupe::seeded

@@ -1,4 +1,4 @@
-// One seed, from start to end.
+// One history, from its seed to its verdict.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,13 @@
 
 namespace troupe::seeded {
 
-/// Runs a group through a storm of faults, lets it finish, and shuts it down. Adds what it saw to `seen`. With
-/// `tracing` it prints every event, which changes nothing else.
-std::optional<violation> run_seed(std::uint64_t seed, tally& seen, bool tracing);
+struct run_request {
+  std::uint64_t seed = 0;
+  bool exact = false;    ///< It must have transactions, state or an inbox, as half of all seeds do anyway.
+  bool tracing = false;  ///< Print all that happens.
+};
+
+/// Returns the first promise that was broken, and adds to `seen`.
+std::optional<violation> run_seed(const run_request& asked, tally& seen);
 
 }  // namespace troupe::seeded

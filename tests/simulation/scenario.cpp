@@ -53,9 +53,22 @@ route_shape draw_basics(std::string topic, dice& random) {
            .scope = own_actor ? scope::per_partition : scope::shared}};
 }
 
-route_shape draw_route(std::string topic, dice& random) {
+storage draw_storage(bool transactions, dice& random) {
+  constexpr std::array with{storage::none, storage::changelog, storage::changelog, storage::store, storage::inbox};
+  constexpr std::array without{storage::store, storage::inbox};
+  return transactions ? random.pick(with) : random.pick(without);
+}
+
+// Some options do not go with state or an inbox.
+route_shape draw_route(std::string topic, storage keeps, dice& random) {
   route_shape route = draw_basics(std::move(topic), random);
   draw_resilience(route, random);
+  route.keeps = keeps;
+  if (keeps == storage::inbox) route.kind = detail::call_kind::single;
+  if (keeps == storage::inbox) route.options.in_flight = route_options{}.in_flight;
+  if (keeps == storage::inbox) route.options.batch = {};
+  if (route.has_state()) route.options.retry_topics.clear();
+  if (route.has_state() && route.options.ordering == ordering::none) route.options.ordering = ordering::key;
   return route;
 }
 
@@ -66,14 +79,17 @@ int route_shape::width() const {
   return options.concurrency * (kind == detail::call_kind::batch ? options.batch.records : 1);
 }
 
-scenario::scenario(dice& random)
-    : gentle{random.one_in(4)},
+scenario::scenario(dice& random, bool exact)
+    : exactly_once{random.one_in(2) || exact},
+      gentle{random.one_in(4)},
       killers{random.one_in(3) ? random.pick(killer_counts) : 0},
       storm{random.between(1s, killers > 0 ? 6s : 3s)},  // A search takes several restarts.
       members{random.between(2, 4)},
       eager{random.one_in(3)},
       static_members{random.one_in(3)},
       session_timeout{random.between(300ms, 600ms)},
+      transaction_timeout{random.between(300ms, 3s)},
+      resets_to_latest{random.one_in(2)},
       sink{.batch = random.between(1, 10),
            .linger = random.between(0ms, 40ms),
            .deadline = 500ms,
@@ -89,8 +105,10 @@ scenario::scenario(dice& random)
     if (!random.one_in(gentle ? 4 : 2)) faults.insert(static_cast<fault>(kind));
   }
 
-  routes.push_back(draw_route("a", random));
-  if (random.one_in(2)) routes.push_back(draw_route("b", random));
+  tuning.transactions = exactly_once && !random.one_in(4);
+  const auto keeps = [&] { return exactly_once ? draw_storage(tuning.transactions, random) : storage::none; };
+  routes.push_back(draw_route("a", keeps(), random));
+  if (random.one_in(2)) routes.push_back(draw_route("b", keeps(), random));
 
   tuning.budget_records = 4 + random.below(random.one_in(2) ? 30 : 400);
   tuning.budget_bytes = 4'000 + random.below(random.one_in(2) ? 20'000 : 400'000);
@@ -119,7 +137,8 @@ std::string scenario::describe() const {
       gentle ? "gentle" : "rough", members, eager ? "eager" : "cooperative", session_timeout.count(),
       tuning.drain_timeout.count(), tuning.budget_records, tuning.budget_bytes);
   text += fmt::format(", {} killers, a verdict after {} kills", killers, kills_for_verdict());
-  for (const auto& [topic, partitions, options, kind] : routes) {
+  if (tuning.transactions) text += fmt::format(", transactions of up to {} ms", transaction_timeout.count());
+  for (const auto& [topic, partitions, options, kind, keeps] : routes) {
     text += fmt::format("; {} has {} partitions, ordering {}, {} actors, {} attempts, deadline {} ms", topic,
                         partitions, lanes.at(static_cast<std::size_t>(options.ordering)),
                         options.scope == scope::shared ? std::to_string(options.concurrency) : "their own",
@@ -128,6 +147,8 @@ std::string scenario::describe() const {
     text +=
         fmt::format(", {} calls, {} retry topics, a breaker window of {}", handlers.at(static_cast<std::size_t>(kind)),
                     options.retry_topics.size(), options.breaker.window);
+    constexpr std::array stores{"", ", state in a changelog", ", state in a store", ", an inbox"};
+    text += stores.at(static_cast<std::size_t>(keeps));
   }
   return text;
 }

@@ -28,6 +28,7 @@ enum class fault : std::uint8_t {
   slow_call,
   escalation,
   failed_hook,
+  failed_store,
   refused_output,
   broken_actor,
   crash,
@@ -36,13 +37,20 @@ enum class fault : std::uint8_t {
   expulsion,
 };
 
+/// What a route's handler keeps beside its outputs.
+enum class storage : std::uint8_t { none, changelog, store, inbox };
+
 /// One route, and the topic that it reads.
 struct route_shape {
   std::string topic;
   int partitions = 1;
   route_options options;
   detail::call_kind kind = detail::call_kind::single;
+  storage keeps = storage::none;
 
+  [[nodiscard]] bool has_state() const { return keeps == storage::changelog || keeps == storage::store; }
+  /// Whether a call's effects can be durable without Kafka, so that the next owner finishes its record with no call.
+  [[nodiscard]] bool keeps_outside_kafka() const { return keeps == storage::store || keeps == storage::inbox; }
   /// With its retry topics, which have one each.
   [[nodiscard]] std::size_t all_partitions() const {
     return static_cast<std::size_t>(partitions) + options.retry_topics.size();
@@ -59,7 +67,8 @@ struct stuck_key {
 };
 
 struct scenario {
-  explicit scenario(dice& random);
+  /// With `exact`, it has transactions, state or an inbox. Without, it may have.
+  scenario(dice& random, bool exact);
 
   /// What each of `partitions` may hold when they share a route, by the rule in docs/reference/guarantees.md.
   [[nodiscard]] core::load share(std::size_t partitions) const;
@@ -70,14 +79,17 @@ struct scenario {
     return tuning.quarantine_kills == 1 ? 2 : static_cast<int>(tuning.quarantine_kills);
   }
 
-  bool gentle;  ///< It has no fault that excuses a repeated record, until a killer strikes.
-  int killers;  ///< At most so many records kill the process when their handler runs.
+  bool exactly_once;  ///< It has transactions, state or an inbox.
+  bool gentle;        ///< It has no fault that excuses a repeated record, until a killer strikes.
+  int killers;        ///< At most so many records kill the process when their handler runs.
   std::set<fault> faults;
   milliseconds storm;  ///< How long faults and new records keep coming.
   int members;
   bool eager;
   bool static_members;  ///< A restarted process takes its predecessor's place at once.
   milliseconds session_timeout;
+  milliseconds transaction_timeout;
+  bool resets_to_latest;  ///< The group starts with offsets, so `auto.offset.reset` must never apply.
   core::tuning tuning;
   std::vector<route_shape> routes;
   sink_options sink;

@@ -8,10 +8,10 @@ namespace troupe::seeded {
 
 using worker = machine::worker;
 
-// A job that wants no answer is a stop request or a disposal. It takes no time, so that "at once" can be checked.
+// A job that wants no answer may be a stop request. It starts with no wait, so that "at once" can be checked.
 void threads::take(core::job work) {
-  if (!work.reply_to) return machine_.after(0ms, worker::threads, [work = std::move(work)] { work.work(); });
-  machine_.after(latency(), worker::threads, [this, work = std::move(work)] { start(work); });
+  const core::duration wait = work.reply_to ? latency() : 0ms;
+  machine_.after(wait, worker::threads, [this, work = std::move(work)] { start(work); });
 }
 
 void threads::sleep(core::duration time, const std::stop_token& stop) {
@@ -33,6 +33,7 @@ void threads::start(const core::job& work) {
   stack.start([this, work] {
     const time_point began = world_.now();
     const auto done = std::make_shared<core::job_done>(core::job_done{work.work(), world_.now() - began});
+    if (!work.reply_to) return;
     machine_.after(latency(), worker::threads,
                    [this, to = work.reply_to, done] { machine_.actors.send(to, std::move(*done)); });
   });

@@ -7,12 +7,12 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "core/base/time.hpp"
-#include "simulation/report.hpp"
+#include "simulation/run.hpp"
 #include "simulation/scenario.hpp"
+#include "testing/virtual_scheduler.hpp"
 
 namespace troupe::seeded {
 
@@ -20,9 +20,13 @@ using core::time_point;
 
 class world {
  public:
-  world(std::uint64_t seed, tally& seen, bool tracing) : random{seed}, plan{random}, seen_{seen}, tracing_{tracing} {}
+  world(const run_request& asked, tally& seen)
+      : random{asked.seed}, plan{random, asked.exact}, seen_{seen}, tracing_{asked.tracing} {}
 
   [[nodiscard]] time_point now() const { return now_; }
+  [[nodiscard]] timestamp time_of_day() const {
+    return std::chrono::floor<milliseconds>(testing::virtual_scheduler::wall_time_at(now_));
+  }
   /// For what happens outside every process.
   void after(core::duration wait, std::function<void()> action) { agenda_.emplace(now_ + wait, std::move(action)); }
   [[nodiscard]] time_point next_event() const { return agenda_.empty() ? core::never : agenda_.begin()->first; }
@@ -51,7 +55,6 @@ class world {
   const scenario plan;
   bool stormy = true;
   bool obstacles_stand = true;  ///< The scenario's stuck key and stuck topic are still stuck.
-  std::set<std::string> refused_topics;
   std::optional<violation> broken;
 
  private:

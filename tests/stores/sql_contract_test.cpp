@@ -1,4 +1,4 @@
-// What `inbox_store` promises, on both SQL stores.
+// What `inbox_store` promises, on both SQL stores, and on the fake database of the simulation and the test kit.
 #include <fstream>
 #include <future>
 #include <latch>
@@ -9,12 +9,30 @@
 #include "support/catch.hpp"
 #include "support/paths.hpp"
 #include "support/scene.hpp"
+#include "testing/cluster/fake_database.hpp"
 
 namespace {
 
 using namespace troupe::test;
 using Catch::Matchers::ContainsSubstring;
 using ids = std::vector<std::string>;
+
+// It knows one statement, that of `effect`.
+struct fake_sql_database {
+  fake_sql_database() {
+    database->clock = [] { return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()); };
+  }
+
+  [[nodiscard]] troupe::inbox inbox() const { return database->inbox(); }
+  [[nodiscard]] std::string effects() const { return fmt::to_string(fmt::join(database->stored.rows, " ")); }
+  static void run(troupe::context& ctx, const std::string& sql) {
+    if (sql == effect("bad")) throw std::runtime_error{"it violates a constraint"};
+    const std::size_t first = sql.find('\'') + 1;
+    troupe::testing::fake_database::insert(ctx, sql.substr(first, sql.rfind('\'') - first));
+  }
+
+  std::unique_ptr<troupe::testing::fake_database> database = std::make_unique<troupe::testing::fake_database>();
+};
 
 ids numbered(int count) {
   ids made;
@@ -37,6 +55,7 @@ void at_once(int threads, const std::function<void(int)>& work) {
 }  // namespace
 
 #define ON_BOTH(name) TEMPLATE_TEST_CASE(name, "", postgres_database, sqlite_database)
+#define ON_THE_FAKE_TOO(name) TEMPLATE_TEST_CASE(name, "", postgres_database, sqlite_database, fake_sql_database)
 
 ON_BOTH("a missing table or column is not the record's fault") {
   const TestType database;
@@ -47,7 +66,7 @@ ON_BOTH("a missing table or column is not the record's fault") {
   CHECK(writer.fault_of(statement) == "unavailable");
 }
 
-ON_BOTH("one failure in a shared transaction leaves the others") {
+ON_THE_FAKE_TOO("one failure in a shared transaction leaves the others") {
   const TestType database;
   owner first{database};
   REQUIRE(first.claim({"a", "b", "c", "not run"}) == "granted granted granted granted");
@@ -63,7 +82,7 @@ ON_BOTH("one failure in a shared transaction leaves the others") {
   CHECK(owner{database}.claim({"not run", "c", "b", "a"}) == "granted duplicate granted duplicate");
 }
 
-ON_BOTH("a transaction that is rolled back or dropped leaves nothing") {
+ON_THE_FAKE_TOO("a transaction that is rolled back or dropped leaves nothing") {
   const TestType database;
   {
     owner first{database};
@@ -108,7 +127,7 @@ ON_BOTH("owners that start and run the same records at once have one effect each
   CHECK(database.query("SELECT count(*) FROM troupe_inbox_scopes") == "1");
 }
 
-ON_BOTH("ids and outboxes may have any bytes, and an outbox stays until it is forgotten") {
+ON_THE_FAKE_TOO("ids and outboxes may have any bytes, and an outbox stays until it is forgotten") {
   const TestType database;
   std::string noise;
   for (std::mt19937 random; noise.size() < troupe::longest_id;) noise += static_cast<char>(random());
@@ -201,7 +220,7 @@ ON_BOTH("a deferred constraint fails the commit, and the connection goes on") {
   CHECK(writer.claim({"a"}) == "granted");
 }
 
-ON_BOTH("a stuck owner loses its claim after the deadline, and cannot commit") {
+ON_THE_FAKE_TOO("a stuck owner loses its claim after the deadline, and cannot commit") {
   const TestType database;
   owner successor{database, {"group", "route", 24h, 1s}};
   owner stuck{database, {"group", "route", 24h, 500ms}};

@@ -6,6 +6,7 @@
 #include <functional>
 #include <stdexcept>
 #include <tuple>
+#include <utility>
 
 #include "kafka/tools/cluster_client.hpp"
 #include "support/kafka_address.hpp"
@@ -115,16 +116,44 @@ std::optional<std::int32_t> committed_epoch(const std::string& group, const topi
   return epoch < 0 ? std::nullopt : std::optional{epoch};
 }
 
-pending_offsets::pending_offsets(const std::string& group, const std::map<topic_partition, std::int64_t>& offsets)
-    : producer_{connect(RD_KAFKA_PRODUCER,
-                        {{"transactional.id", group + "-pending"}, {"transaction.timeout.ms", "300000"}})} {
+transactional_client::transactional_client(const std::string& id)
+    : producer_{connect(RD_KAFKA_PRODUCER, {{"transactional.id", id}, {"transaction.timeout.ms", "300000"}})} {
+  check(rd_kafka_init_transactions(producer_.get(), timeout_ms));
+}
+
+void transactional_client::begin() {
+  if (!std::exchange(is_open_, true)) check(rd_kafka_begin_transaction(producer_.get()));
+}
+
+void transactional_client::write(const output& record) {
+  begin();
+  const owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic{
+      rd_kafka_topic_new(producer_.get(), record.topic.c_str(), nullptr)};
+  std::optional<std::string> value = record.value;
+  const std::string& key = record.key.value();
+  if (rd_kafka_produce(topic.get(), record.partition.value(), RD_KAFKA_MSG_F_COPY, value ? value->data() : nullptr,
+                       value ? value->size() : 0, key.data(), key.size(), nullptr) != 0) {
+    check(rd_kafka_last_error());
+  }
+  check(rd_kafka_flush(producer_.get(), timeout_ms));
+}
+
+void transactional_client::send_offsets(const std::string& group,
+                                        const std::map<topic_partition, std::int64_t>& offsets) {
+  begin();
   const owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> nobody{
       rd_kafka_consumer_group_metadata_new(group.c_str())};
-  check(rd_kafka_init_transactions(producer_.get(), timeout_ms));
-  check(rd_kafka_begin_transaction(producer_.get()));
   check(rd_kafka_send_offsets_to_transaction(producer_.get(), list_of(offsets).get(), nobody.get(), timeout_ms));
 }
 
-void pending_offsets::commit() { check(rd_kafka_commit_transaction(producer_.get(), timeout_ms)); }
+bool transactional_client::commit() {
+  is_open_ = false;
+  return !owned<rd_kafka_error_t, rd_kafka_error_destroy>{rd_kafka_commit_transaction(producer_.get(), timeout_ms)};
+}
+
+void transactional_client::abort() {
+  is_open_ = false;
+  check(rd_kafka_abort_transaction(producer_.get(), timeout_ms));
+}
 
 }  // namespace troupe::test

@@ -25,15 +25,25 @@ void allow_guest(right what, const std::string& prefix);
 /// The leader epoch in a group's commit, as any other client reads it.
 std::optional<std::int32_t> committed_epoch(const std::string& group, const topic_partition& where);
 
-/// A transaction that has sent a group's offsets and stays open, as that of a member that was killed.
-class pending_offsets {
+/// A producer whose transaction stays open until it is told, as that of a member that was killed.
+class transactional_client {
  public:
+  /// Fences any earlier one with this id.
+  explicit transactional_client(const std::string& id);
+
+  /// Waits until the record, which must have a key and a partition, is in the log.
+  void write(const output& record);
   /// The group must have no members.
-  pending_offsets(const std::string& group, const std::map<topic_partition, std::int64_t>& offsets);
-  void commit();
+  void send_offsets(const std::string& group, const std::map<topic_partition, std::int64_t>& offsets);
+  /// False if the brokers refuse.
+  [[nodiscard]] bool commit();
+  void abort();
 
  private:
+  void begin();
+
   std::shared_ptr<rd_kafka_s> producer_;
+  bool is_open_ = false;
 };
 
 }  // namespace troupe::test

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command/common/nullable.hpp"
-#include "command/dlq/letter_box.hpp"
+#include "command/dlq/dead_letter_topic.hpp"
 #include "command/dlq/tally.hpp"
 #include "command/dlq/text.hpp"
 #include "command/dlq/verbs.hpp"
@@ -104,7 +104,7 @@ void print_letter(const letter& dead, bool replayed) {
 }  // namespace
 
 int list(const request& asked, console& out) {
-  letter_box box{asked};
+  dead_letter_topic box{asked};
   const ledger replayed = box.read_ledger_or_warn(out);
   tally errors;
   box.scan([&](const letter& each) { errors.add(each, replayed.has(each.place)); }, &out);
@@ -117,7 +117,7 @@ int list(const request& asked, console& out) {
 }
 
 int show(const request& asked, console& out) {
-  letter_box box{asked};
+  dead_letter_topic box{asked};
   const ledger replayed = box.read_ledger_or_warn(out);
   std::stop_source enough;
   std::int64_t shown = 0;

@@ -1,4 +1,4 @@
-// Which letters have been replayed. docs/guide/dlq.md describes the topic that keeps it.
+// Which letters have been replayed. docs/reference/formats.md describes the topic that keeps it.
 #pragma once
 
 #include <bitset>

@@ -8,7 +8,7 @@
 namespace troupe::dlq {
 namespace {
 
-kafka::properties config_or_warn(letter_box& box, const std::string& topic, console& out) {
+kafka::properties config_or_warn(dead_letter_topic& box, const std::string& topic, console& out) {
   try {
     return box.cluster().topic_config(topic);
   } catch (const kafka::cluster_error& error) {
@@ -34,7 +34,7 @@ void check_keeps_replays(const std::string& topic, kafka::properties config, con
 
 }  // namespace
 
-kafka::properties config_of(letter_box& box, const std::string& topic) {
+kafka::properties config_of(dead_letter_topic& box, const std::string& topic) {
   try {
     return box.cluster().topic_config(topic);
   } catch (const kafka::cluster_error&) {
@@ -42,7 +42,7 @@ kafka::properties config_of(letter_box& box, const std::string& topic) {
   }
 }
 
-void prepare_ledger(letter_box& box, const std::string& dead_letter_topic, console& out) {
+void prepare_ledger(dead_letter_topic& box, const std::string& dead_letter_topic, console& out) {
   const std::string name = ledger_topic(dead_letter_topic);
   box.provide_topic(name, dead_letter_topic);
   const kafka::properties config = config_or_warn(box, name, out);
@@ -55,7 +55,8 @@ void prepare_ledger(letter_box& box, const std::string& dead_letter_topic, conso
   }
 }
 
-void prepare_retry_topic(letter_box& box, const destination& target, shipment& load, bool dry_run, console& out) {
+void prepare_retry_topic(dead_letter_topic& box, const destination& target, shipment& load, bool dry_run,
+                         console& out) {
   if (dry_run && !box.topics().contains(target.topic)) return;
   box.provide_topic(target.topic, target.source);
   check_keeps_replays(target.topic, config_or_warn(box, target.topic, out), out);

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "command/dlq/audience.hpp"
-#include "command/dlq/courier.hpp"
+#include "command/dlq/readers.hpp"
+#include "command/dlq/replay_writer.hpp"
 #include "command/dlq/verbs.hpp"
 #include "workers/signal_watch.hpp"
 
@@ -92,7 +92,7 @@ class replayer {
   }
 
   void write() {
-    courier post{asked_, box_, outcome_, std::move(repeats_), out_, stop_};
+    replay_writer post{asked_, box_, outcome_, std::move(repeats_), out_, stop_};
     has_begun_ = true;
     out_.progress("replaying", 0, outcome_.total(&shipment::planned));
     const auto send = [&](letter each) {
@@ -108,7 +108,7 @@ class replayer {
   const replay_options& options_;
   console& out_;
   std::stop_token stop_;
-  letter_box box_;
+  dead_letter_topic box_;
   report outcome_;
   position_set chosen_;
   position_set repeats_;  // Those of them that were replayed before.

@@ -18,8 +18,8 @@ namespace troupe::core {
 struct attempt;
 struct failure;
 
-/// The rule of docs/guide/outages.md, for one route or one sink. A failure is proven if the record failed before, and a
-/// call that began after that has succeeded. Without proof, only a few records are given up until the next success.
+/// The rule of docs/internals/blame.md, for one route or one sink. A failure is proven if the record failed before, and
+/// a call that began after that has succeeded. Without proof, only a few records are given up until the next success.
 class blame {
  public:
   /// So many are let go between two successes, and none while more are failing together.

@@ -1,4 +1,4 @@
-// The evidence against one record.
+// The evidence that a record's failures are its own fault, and not those of an outage.
 #pragma once
 
 #include <cstdint>

@@ -25,8 +25,8 @@ struct retry_decision {
   int tier = 0;
 };
 
-/// For a `retry` or a `reject`. `failures` counts this one; `chance` is any random number. `tier` is that of the retry
-/// topic that the record was read from, or 0; without one, retry topics are out of the question.
+/// For a `retry` or a `reject`. `failures` counts this one; `chance` is any random number. `tier` numbers the retry
+/// topic that the record was read from, and is 0 for the route's own. Leave it out where no retry topic may be used.
 retry_decision decide_retry(const attempt& failed, int failures, const route_options& route, std::uint64_t chance,
                             std::optional<int> tier = std::nullopt);
 

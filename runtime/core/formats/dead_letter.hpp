@@ -1,4 +1,4 @@
-// The copy of a record that is out of attempts. docs/guide/supervision.md lists its headers.
+// The copy of a record that is out of attempts. docs/reference/formats.md lists its headers.
 #pragma once
 
 #include <cstddef>

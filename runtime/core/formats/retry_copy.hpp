@@ -1,4 +1,4 @@
-// The copy of a record that waits in a retry topic. docs/guide/retries.md lists its headers.
+// The copy of a record that waits in a retry topic. docs/reference/formats.md lists its headers.
 #pragma once
 
 #include <chrono>

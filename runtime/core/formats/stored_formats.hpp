@@ -1,4 +1,4 @@
-// What Troupe keeps in inboxes and state stores. docs/guide/exactly-once.md lists the formats.
+// What Troupe keeps in inboxes and state stores. docs/reference/formats.md lists the formats.
 #pragma once
 
 #include <cstdint>

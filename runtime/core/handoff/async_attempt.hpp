@@ -12,13 +12,13 @@
 
 namespace troupe::core {
 
-/// What a `completion` refers to. It lands, and the dispatcher is told, once the handler's call has returned and the
+/// What a `completion` refers to. It ends, and the dispatcher is told, once the handler's call has returned and the
 /// completion is finished or dropped. So nothing runs again while the handler may still be at work on it.
 class async_attempt final : public detail::pending_attempt, public std::enable_shared_from_this<async_attempt> {
  public:
   explicit async_attempt(environment_ptr environment);
 
-  /// Where it lands if it succeeds. Call it before `launch`.
+  /// Where it is reported if it succeeds. Call it before `launch`.
   void report_to(std::weak_ptr<completed_queue> queue) { completed_ = std::move(queue); }
   /// Calls the handler with a copy of `original`, which would otherwise keep its whole chunk in memory. Returns what
   /// the call means for the actor, and whether it threw.

@@ -7,7 +7,7 @@
 
 namespace troupe::core {
 
-/// Has at most one record of a lane. Each record that starts is reported by its flight, never by the hand-off.
+/// Has at most one record of a lane. Each record that starts is reported by its `async_attempt`, never by the hand-off.
 class async_handoff final : public handoff {
  public:
   explicit async_handoff(const parts& given) : handoff{given} {

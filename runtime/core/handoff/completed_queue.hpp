@@ -22,7 +22,7 @@ struct attempt_completed {
   bool call_threw;
 };
 
-/// Lets one message stand for a run of attempts that land before it is read. They may so overtake other messages, which
+/// Lets one message stand for a run of attempts that end before it is read. They may so overtake other messages, which
 /// only a success may: none of them changes its result. Any thread may use it.
 class completed_queue {
  public:

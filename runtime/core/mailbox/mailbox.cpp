@@ -13,7 +13,7 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
     if (!offsets_.arrives(each.offset)) continue;
     const slot which = store_.hold(each);
     offsets_.add(which, each.offset);
-    states_.set(which, {.now = barred_.contains(each.offset) ? stage::barred : stage::queued});
+    states_.set(which, {.now = barred_.contains(each.offset) ? phase::barred : phase::queued});
     unreached_.push_back(which);
     unreached_bytes_ += each.size();
   }
@@ -46,7 +46,7 @@ std::vector<slot> mailbox::take_probe(offset_range within) {
   const auto least =
       std::ranges::min_element(std::make_reverse_iterator(ready_.lower_bound(within.end)), oldest, {}, tries);
   if (least != oldest) {
-    states_[taken.emplace_back(least->second)].now = stage::running;
+    states_[taken.emplace_back(least->second)].now = phase::running;
     ready_.erase(std::prev(least.base()));
   }
   return taken;
@@ -62,7 +62,7 @@ void mailbox::take_out_of_turn(slot which) {
   ready_.erase(store_[which].offset);
   absl::erase_if(waiting_, [which](const auto& entry) { return entry.second == which; });
   std::erase(barred_and_due_, which);  // Reaching it just now calls it up, if it is barred.
-  states_[which].now = stage::running;
+  states_[which].now = phase::running;
 }
 
 std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_stalled) const {
@@ -82,7 +82,7 @@ bool mailbox::tried_before(std::int64_t end) const {
   const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
-    if (states_[each].now == stage::barred) continue;
+    if (states_[each].now == phase::barred) continue;
     const history& past = states_[each].past;
     if (lanes_.at(store_[each].lane).first_unhandled == each && past.failures == 0 && !past.stalled()) return false;
   }
@@ -94,8 +94,8 @@ bool mailbox::settled_before(std::int64_t end) const {
   const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
-    if (states_[each].now == stage::handled) return false;
-    if (states_[lanes_.at(store_[each].lane).first_unhandled].now != stage::barred) return false;
+    if (states_[each].now == phase::handled) return false;
+    if (states_[lanes_.at(store_[each].lane).first_unhandled].now != phase::barred) return false;
   }
   return true;
 }
@@ -103,7 +103,7 @@ bool mailbox::settled_before(std::int64_t end) const {
 void mailbox::reach_barred() {
   ++takes_;
   std::vector<slot> none;
-  while (can_reach(all_offsets) && states_[unreached_.front()].now == stage::barred) reach_next_record(none);
+  while (can_reach(all_offsets) && states_[unreached_.front()].now == phase::barred) reach_next_record(none);
 }
 
 std::int64_t mailbox::dispatch_position() const {
@@ -118,7 +118,7 @@ bool mailbox::can_reach(offset_range within) const {
 
 void mailbox::recall_one(slot which, lane& own) {
   const auto known = recalled_.extract(store_[which].offset);
-  if (!known || states_[which].now != stage::queued) return;
+  if (!known || states_[which].now != phase::queued) return;
   const past_attempts& earlier = known.mapped();
   states_[which].past.failures = earlier.used;
   states_[which].past.proof = earlier.proof;
@@ -128,14 +128,14 @@ void mailbox::recall_one(slot which, lane& own) {
 }
 
 void mailbox::call_up_barred(slot which) {
-  states_[which].now = stage::running;
+  states_[which].now = phase::running;
   barred_and_due_.push_back(which);
 }
 
 void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end) {
   slot next = first;
-  while (next != slot::none && states_[next].now == stage::queued && taken.size() < most && store_[next].offset < end) {
-    states_[next].now = stage::running;
+  while (next != slot::none && states_[next].now == phase::queued && taken.size() < most && store_[next].offset < end) {
+    states_[next].now = phase::running;
     taken.push_back(next);
     if (heads_only_) return;
     next = states_[next].next_in_lane;
@@ -158,7 +158,7 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
     own.first_unhandled = which;
     own.taken_whole_in = takes_;
   }
-  if (states_[which].now == stage::barred) [[unlikely]] {
+  if (states_[which].now == phase::barred) [[unlikely]] {
     own.taken_whole_in = 0;
     if (own.first_unhandled == which) call_up_barred(which);
   }
@@ -167,18 +167,18 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
   }
   if (own.taken_whole_in != takes_) return;
   if (heads_only_) own.taken_whole_in = 0;
-  states_[which].now = stage::running;
+  states_[which].now = phase::running;
   taken.push_back(which);
 }
 
 void mailbox::put_back(slot which) {
-  states_[which].now = stage::queued;
+  states_[which].now = phase::queued;
   const record_data& record = store_[which];
   if (lanes_.at(record.lane).first_unhandled == which) ready_.emplace(record.offset, which);
 }
 
 void mailbox::put_back(slot which, time_point due) {
-  states_[which].now = stage::waiting;
+  states_[which].now = phase::waiting;
   waiting_.emplace(due, which);
 }
 
@@ -188,15 +188,15 @@ void mailbox::wake(time_point now) {
 
 void mailbox::handled(slot which) {
   const auto found = lanes_.find(store_[which].lane);
-  invariant(states_[which].now == stage::running && found->second.first_unhandled == which,
+  invariant(states_[which].now == phase::running && found->second.first_unhandled == which,
             "a lane's records are handled once, in order");
-  states_[which].now = stage::handled;
+  states_[which].now = phase::handled;
   if (!exact_) room_.leave(which);
 
   const slot next = states_[which].next_in_lane;
   found->second.first_unhandled = next;
-  if (next != slot::none && states_[next].now == stage::queued) ready_.emplace(store_[next].offset, next);
-  if (next != slot::none && states_[next].now == stage::barred) call_up_barred(next);
+  if (next != slot::none && states_[next].now == phase::queued) ready_.emplace(store_[next].offset, next);
+  if (next != slot::none && states_[next].now == phase::barred) call_up_barred(next);
   finish_from_oldest(found);
 }
 
@@ -219,13 +219,13 @@ void mailbox::acknowledge(slot which) {
 }
 
 bool mailbox::holds(slot which, std::int64_t offset) const {
-  return states_[which].now != stage::finished && store_[which].offset == offset;
+  return states_[which].now != phase::finished && store_[which].offset == offset;
 }
 
 void mailbox::finish_from_oldest(lane_map::iterator found) {
   slot& oldest = found->second.oldest;
-  while (oldest != slot::none && states_[oldest].now == stage::handled && states_[oldest].outputs == 0) {
-    states_[oldest].now = stage::finished;
+  while (oldest != slot::none && states_[oldest].now == phase::handled && states_[oldest].outputs == 0) {
+    states_[oldest].now = phase::finished;
     if (exact_) room_.leave(oldest);
     if (on_finish_) on_finish_(oldest);
     offsets_.finish(oldest);

@@ -28,7 +28,14 @@ namespace troupe::core {
 class mailbox {
  public:
   /// How far a record has come.
-  enum class stage : std::uint8_t { queued, barred, running, waiting, handled, finished };
+  enum class phase : std::uint8_t {
+    queued,
+    barred,  ///< It must not reach a handler: quarantine has accused it, or a broker has refused its output.
+    running,
+    waiting,  ///< For the time of its retry.
+    handled,
+    finished,
+  };
 
   /// With `heads_only`, no two records of a lane are taken together.
   explicit mailbox(const std::optional<progress>& inherited, bool heads_only = false)
@@ -61,7 +68,7 @@ class mailbox {
 
   /// The oldest unfinished record, or none.
   [[nodiscard]] slot oldest() const { return offsets_.unfinished().oldest(); }
-  [[nodiscard]] stage stage_of(slot which) const { return states_[which].now; }
+  [[nodiscard]] phase phase_of(slot which) const { return states_[which].now; }
   /// Makes a record count as running, out of its turn. It must be the oldest or lead its lane, and be neither running
   /// nor handled.
   void take_out_of_turn(slot which);
@@ -86,7 +93,7 @@ class mailbox {
   /// Lets dispatch reach the next records for as long as they are barred.
   void reach_barred();
   /// One that was taken stays barred, and its lane waits, until `put_back`.
-  void keep_barred(slot which) { states_[which].now = stage::barred; }
+  void keep_barred(slot which) { states_[which].now = phase::barred; }
 
   /// Queues a running record again.
   void put_back(slot which);
@@ -147,7 +154,7 @@ class mailbox {
     slot next_in_lane = slot::none;
     std::uint32_t outputs = 0;
     history past{};
-    stage now = stage::queued;
+    phase now = phase::queued;
   };
 
   // The unfinished records of one lane that dispatch has reached.

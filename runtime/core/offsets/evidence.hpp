@@ -1,4 +1,4 @@
-// What a partition's commits say about the ends of its owners. docs/guide/quarantine.md tells the whole story.
+// What a partition's commits say about the ends of its owners. docs/internals/quarantine.md tells the whole story.
 #pragma once
 
 #include <chrono>

@@ -14,7 +14,7 @@
 namespace troupe::kafka {
 
 /// No producer of Troupe's lets a broker create a topic, since a dead-letter topic would get the default retention and
-/// forget its letters after a week. This creates them. Calls block for some seconds at most.
+/// forget its records after a week. This creates them. Calls block for some seconds at most.
 class topic_maker {
  public:
   /// Is never set, for a maker whose calls need not be cut short.

@@ -25,7 +25,7 @@ constexpr std::size_t least_prefetch = 32U << 20U;
 offset_reset policy_in(const properties& settings) {
   const std::string& word = settings.at("auto.offset.reset");
   if (word == "error") return offset_reset::error;
-  return word == "latest" || word == "largest" || word == "end" ? offset_reset::latest : offset_reset::earliest;
+  return word == "latest" ? offset_reset::latest : offset_reset::earliest;
 }
 
 std::int64_t room_for_prefetch(const core::tuning& limits) {

@@ -8,7 +8,7 @@
 
 #include "core/messages/status_updates.hpp"
 #include "kafka/client/properties.hpp"
-#include "workers/inbox.hpp"
+#include "workers/message_queue.hpp"
 
 namespace troupe::kafka {
 
@@ -34,7 +34,7 @@ class log_end_watcher {
   std::function<std::vector<topic_partition>()> wanted_;
   std::function<void(core::ends_read)> tell_;
   std::atomic<bool> leaving_{false};
-  workers::inbox<bool> bell_;
+  workers::message_queue<bool> bell_;
   std::thread thread_;
 };
 

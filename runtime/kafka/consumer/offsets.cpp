@@ -52,8 +52,8 @@ rd_kafka_resp_err_t read_watermark(rd_kafka_t& client, const topic_partition& so
   return only.err == RD_KAFKA_RESP_ERR_NO_ERROR && offset < 0 ? RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE : only.err;
 }
 
-// A coordinator writes a commit as one batch, of 1 MiB at most by default, with the group's and the topic's names in
-// each record.
+// A group coordinator writes a commit as one batch, of 1 MiB at most by default, with the group's and the topic's names
+// in each record.
 std::vector<list_ptr> lists_to_commit(std::span<const core::commit_entry> entries, std::string_view group,
                                       bool by_topic) {
   constexpr std::size_t largest_list = 512 << 10;

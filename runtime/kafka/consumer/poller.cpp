@@ -15,7 +15,7 @@
 #include "kafka/consumer/retry_topic_watcher.hpp"
 #include "kafka/consumer/subscription.hpp"
 #include "kafka/producer/transactor.hpp"
-#include "workers/inbox.hpp"
+#include "workers/message_queue.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
 
@@ -62,7 +62,7 @@ class poller::loop final : core::group_member::driver {
     control_.drain();
   }
 
-  void post(core::poller_message message) { inbox_.post(std::move(message)); }
+  void post(core::poller_message message) { messages_.post(std::move(message)); }
 
  private:
   enum class phase : std::uint8_t { outside, member, renewing, leaving, ended };
@@ -70,18 +70,18 @@ class poller::loop final : core::group_member::driver {
   // Replaces the client, if there is one. Throws `std::runtime_error`.
   void connect() {
     client_ptr fresh = reports_.make_client(RD_KAFKA_CONSUMER, settings_, RD_KAFKA_EVENT_REBALANCE);
-    fetching_ = std::make_unique<fetch_control>(settings_, plan_, member_, reports_, [this] { inbox_.ring(); });
+    fetching_ = std::make_unique<fetch_control>(settings_, plan_, member_, reports_, [this] { messages_.ring(); });
     rd_kafka_poll_set_consumer(fresh.get());
     events_.reset(rd_kafka_queue_get_consumer(fresh.get()));
     client_ = std::move(fresh);
-    ring_on_events(*events_, inbox_);
+    ring_on_events(*events_, messages_);
   }
 
   void run() {
     workers::name_this_thread("troupe-poller");
     bool busy = false;
     while (phase_ != phase::ended) {
-      for (auto& mail : inbox_.take(busy ? 0ms : fetching_->under_pressure() ? 20ms : 100ms)) {
+      for (auto& mail : messages_.take(busy ? 0ms : fetching_->under_pressure() ? 20ms : 100ms)) {
         std::visit([this](auto& message) { on(message); }, mail);
       }
       while (event_ptr event{rd_kafka_queue_poll(events_.get(), 0)}) serve(std::move(event));
@@ -90,7 +90,7 @@ class poller::loop final : core::group_member::driver {
       if (phase_ == phase::renewing && closed() && !failed_) renew_in_time();
       if (phase_ == phase::leaving && closed()) phase_ = phase::ended;
       if (phase_ == phase::member && subscription_.take_turn(clock::now())) {
-        control_.post([this] { inbox_.post(subscription_.look(*client_)); });
+        control_.post([this] { messages_.post(subscription_.look(*client_)); });
       }
       if (phase_ == phase::member) read_offsets();
       if (phase_ == phase::member) look_for_retry_topics();
@@ -133,7 +133,7 @@ class poller::loop final : core::group_member::driver {
     std::erase_if(sources, [this](const std::string& topic) { return plan_->tier_of(topic).has_value(); });
     if (sources.empty()) return;
     searching_ = true;
-    control_.post([this, sources = std::move(sources)] { inbox_.post(retry_topics_.look(*client_, sources)); });
+    control_.post([this, sources = std::move(sources)] { messages_.post(retry_topics_.look(*client_, sources)); });
   }
 
   void on(const partition_counts& retry_topics) {
@@ -228,19 +228,20 @@ class poller::loop final : core::group_member::driver {
     });
     if (put_off > 0 || read.error != RD_KAFKA_RESP_ERR_NO_ERROR) next_read_ += offset_read_pause;
     if (read.error == RD_KAFKA_RESP_ERR__TIMED_OUT) {
-      return reports_.log({log_level::warning,
-                           "still waiting for the group's offsets: a transaction that their last owner left open "
-                           "holds them until it times out, or the coordinator is out of reach",
-                           "unread offsets"});
+      reports_.log({log_level::warning,
+                    "still waiting for the group's offsets: a transaction that their last owner left open "
+                    "holds them until it times out, or the coordinator is out of reach",
+                    "unread offsets"});
+    } else if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      reports_.report(read.error, "while reading the group's offsets");
     }
-    if (read.error != RD_KAFKA_RESP_ERR_NO_ERROR)
-      return reports_.report(read.error, "while reading the group's offsets");
+    const bool is_stable = read.error == RD_KAFKA_RESP_ERR_NO_ERROR;
     for (core::assignment& each : read.partitions) {
-      if (!logs_.correct(each)) continue;
+      if (!is_stable || !logs_.correct(each)) continue;
       const std::string text = core::to_string(each.source) + ": the topic was made anew, so it starts at offset 0";
       reports_.log({log_level::warning, text, "new topic", core::lines_of_one_kind});
     }
-    member_.announce(std::move(read.partitions));
+    member_.announce({std::move(read.partitions), is_stable});
   }
 
   // librdkafka keeps the old topic's leader epochs, and never fetches from a leader with a lower one. So it is
@@ -311,8 +312,10 @@ class poller::loop final : core::group_member::driver {
 
   void on_revoke(const rd_kafka_topic_partition_list_t& list) {
     const bool are_lost = phase_ >= phase::leaving || rd_kafka_assignment_lost(client_.get()) != 0;
-    are_lost ? note_loss(elements(list).size()) : membership_.revoked(elements(list).size(), clock::now());
+    const std::size_t before = member_.partitions().size();
     member_.revoke(partitions_in(list), are_lost);
+    are_lost ? note_loss(before - member_.partitions().size())
+             : membership_.revoked(elements(list).size(), clock::now());
   }
 
   void check_answer(rd_kafka_resp_err_t code) {
@@ -323,8 +326,8 @@ class poller::loop final : core::group_member::driver {
 
   void read_offsets() {
     if (clock::now() < next_read_) return;
-    core::group_member::offset_query query =
-        member_.unread([this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
+    core::group_member::offset_query query = member_.offsets_to_read(
+        [this](const topic_partition& each) { return transactor_ && transactor_->holds(each); });
     if (query.wanted.empty() && clock::now() < next_survey_) return;
     std::set<std::string> topics = member_.topics();
     if (topics.empty()) return;
@@ -335,7 +338,7 @@ class poller::loop final : core::group_member::driver {
           wanted.empty() ? RD_KAFKA_RESP_ERR_NO_ERROR : read_committed(*client_, wanted, others, offset_read_timeout);
       log_survey logs =
           error == RD_KAFKA_RESP_ERR_NO_ERROR ? survey_logs(*client_, topics, survey_timeout) : log_survey{};
-      inbox_.post(offsets_read{std::move(wanted), error, std::move(logs)});
+      messages_.post(offsets_read{std::move(wanted), error, std::move(logs)});
     });
   }
 
@@ -355,7 +358,7 @@ class poller::loop final : core::group_member::driver {
   subscription subscription_;
   retry_topic_watcher retry_topics_;
   std::optional<transactor> transactor_;
-  workers::inbox<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> inbox_;
+  workers::message_queue<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> messages_;
   client_ptr client_;
   queue_ptr events_;
   core::group_member member_{plan_, actors_, *this};

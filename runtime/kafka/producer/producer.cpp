@@ -15,7 +15,7 @@
 #include "kafka/producer/compression.hpp"
 #include "kafka/producer/pacer.hpp"
 #include "kafka/producer/write_errors.hpp"
-#include "workers/inbox.hpp"
+#include "workers/message_queue.hpp"
 #include "workers/serial_queue.hpp"
 #include "workers/thread_name.hpp"
 
@@ -54,16 +54,16 @@ class producer::loop {
 
   ~loop() {
     closing_ = true;
-    inbox_.ring();
+    messages_.ring();
     thread_.join();
     admin_.drain();
   }
 
-  void post(core::produce_order order) { inbox_.post(std::move(order)); }
+  void post(core::produce_order order) { messages_.post(std::move(order)); }
 
   void post(core::drop_unsent /*unused*/) {
     dropping_ = true;
-    inbox_.ring();
+    messages_.ring();
   }
 
   void post(core::prepare_topic request) {
@@ -97,7 +97,7 @@ class producer::loop {
   }
 
   void take_mail(std::chrono::milliseconds wait) {
-    for (auto& mail : inbox_.take(wait)) {
+    for (auto& mail : messages_.take(wait)) {
       std::visit(core::overloaded{[this](core::produce_order& order) { pacer_.add(std::move(order)); },
                                   [this](const limit_found& found) { learn(found); }},
                  mail);
@@ -106,7 +106,7 @@ class producer::loop {
 
   void ask_for_limit(std::string topic) {
     admin_.post([this, topic = std::move(topic)] {
-      if (!closing_) inbox_.post(limit_found{topic, topics_.prepare_to_write(topic, plan_->model_of(topic))});
+      if (!closing_) messages_.post(limit_found{topic, topics_.prepare_to_write(topic, plan_->model_of(topic))});
     });
   }
 
@@ -200,7 +200,7 @@ class producer::loop {
     try {
       client_ptr client = reports_.make_client(RD_KAFKA_PRODUCER, own, RD_KAFKA_EVENT_DR);
       queue_ptr events{rd_kafka_queue_get_main(client.get())};
-      ring_on_events(*events, inbox_);
+      ring_on_events(*events, messages_);
       links_[batch_size] = {std::move(client), std::move(events)};
     } catch (const std::runtime_error& error) {
       pause_for(error.what());
@@ -232,7 +232,7 @@ class producer::loop {
   core::plan_ptr plan_;
   core::message_sender actors_;
   reporter reports_;
-  workers::inbox<std::variant<core::produce_order, limit_found>> inbox_;
+  workers::message_queue<std::variant<core::produce_order, limit_found>> messages_;
   std::atomic<bool> closing_{false};
   std::atomic<bool> dropping_{false};
   topic_maker topics_;

@@ -300,8 +300,8 @@ void transactional_producer::refuse(const sent_output& refused, rd_kafka_resp_er
   undelivered_ = {refused.end->error, error};
 }
 
-// No report may be left to come, since each points at a parcel. An abort waits for them, and they are served only
-// between its calls.
+// No report may be left to come, since each points at a `sent_output`. An abort waits for them, and they are served
+// only between its calls.
 void transactional_producer::recover() {
   try {
     if (client_) insist([](rd_kafka_t* client) { return rd_kafka_abort_transaction(client, abort_timeout_ms); });

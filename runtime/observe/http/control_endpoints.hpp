@@ -19,9 +19,9 @@ class control_endpoints {
   using steering = std::function<void(detail::route_command)>;
 
   /// With no token, the controls are off.
-  control_endpoints(std::string token, steering steer, std::shared_ptr<const status_store> news,
+  control_endpoints(std::string token, steering steer, std::shared_ptr<const status_store> statuses,
                     std::shared_ptr<log_writer> log)
-      : token_{std::move(token)}, steer_{std::move(steer)}, statuses_{std::move(news)}, log_{std::move(log)} {}
+      : token_{std::move(token)}, steer_{std::move(steer)}, statuses_{std::move(statuses)}, log_{std::move(log)} {}
 
   [[nodiscard]] bool is_open() const { return !token_.empty(); }
   /// `verb` is the last part of the path.

@@ -14,8 +14,8 @@ namespace troupe::observe {
 /// A handler for an `http_server`. It reads only the status store, so it answers even when the actors do not.
 class endpoints {
  public:
-  endpoints(std::shared_ptr<const status_store> news, std::shared_ptr<log_writer> log, control_endpoints controls)
-      : statuses_{std::move(news)}, log_{std::move(log)}, controls_{std::move(controls)} {}
+  endpoints(std::shared_ptr<const status_store> statuses, std::shared_ptr<log_writer> log, control_endpoints controls)
+      : statuses_{std::move(statuses)}, log_{std::move(log)}, controls_{std::move(controls)} {}
 
   http_response operator()(const http_request& request);
 

@@ -1,4 +1,4 @@
-// Where actors pin what they publish.
+// The latest status that each actor has published.
 #pragma once
 
 #include <chrono>
@@ -26,7 +26,7 @@ struct history_point {
   std::optional<std::int64_t> lag;  ///< Of all partitions, if each is known.
 };
 
-/// Puts the news together into snapshots. It reads no clock, and any thread may use it.
+/// Puts the updates together into snapshots. It reads no clock, and any thread may use it.
 class status_store {
  public:
   status_store(std::string group, const core::tuning& limits, core::time_point now);

@@ -1,4 +1,4 @@
-// What the SQL stores agree on about their tables, which docs/guide/inbox.md describes.
+// What the SQL stores agree on about their tables, which docs/reference/formats.md describes.
 #pragma once
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-#include "command/dlq/audience.hpp"
+#include "command/dlq/readers.hpp"
 
 #include <fmt/format.h>
 
@@ -49,7 +49,7 @@ void find_other_groups(kafka::group_inspector& groups, report& plan) {
 /// Waits for one group after another.
 class usher {
  public:
-  usher(const request& asked, letter_box& box, console& out, std::stop_token stop)
+  usher(const request& asked, dead_letter_topic& box, console& out, std::stop_token stop)
       : options_{asked.replay},
         groups_{asked.settings.consumer, asked.timeout},
         box_{box},
@@ -144,7 +144,7 @@ class usher {
 
   const replay_options& options_;
   kafka::group_inspector groups_;
-  letter_box& box_;
+  dead_letter_topic& box_;
   console& out_;
   std::stop_token stop_;
 };
@@ -176,7 +176,8 @@ void name_other_groups(const request& asked, report& plan, console& out) {
   }
 }
 
-void await_groups(const request& asked, report& plan, letter_box& box, console& out, const std::stop_token& stop) {
+void await_groups(const request& asked, report& plan, dead_letter_topic& box, console& out,
+                  const std::stop_token& stop) {
   usher door{asked, box, out, stop};
   for (auto& [target, load] : plan.shipments) {
     if (stop.stop_requested()) return;

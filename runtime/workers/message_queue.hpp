@@ -11,7 +11,7 @@ namespace troupe::workers {
 
 /// Many threads post, and one takes.
 template <class Message>
-class inbox {
+class message_queue {
  public:
   void post(Message message) {
     std::unique_lock lock{mutex_};

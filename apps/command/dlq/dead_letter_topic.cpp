@@ -1,4 +1,4 @@
-#include "command/dlq/letter_box.hpp"
+#include "command/dlq/dead_letter_topic.hpp"
 
 #include <fmt/core.h>
 
@@ -28,7 +28,7 @@ std::map<std::string, int> find_topics(kafka::cluster_client& cluster, const std
 
 }  // namespace
 
-letter_box::letter_box(const request& asked)
+dead_letter_topic::dead_letter_topic(const request& asked)
     : asked_{asked},
       cluster_{asked.settings.consumer, asked.timeout},
       topics_{find_topics(cluster_, asked.topic)},
@@ -45,7 +45,7 @@ letter_box::letter_box(const request& asked)
   }
 }
 
-void letter_box::scan(const std::function<void(letter)>& visit, console* bar, const std::stop_token& stop) {
+void dead_letter_topic::scan(const std::function<void(letter)>& visit, console* bar, const std::stop_token& stop) {
   std::int64_t total = 0;
   for (const core::offset_range& range : ranges_) total += range.end - range.begin;
   std::int64_t behind = 0;
@@ -63,7 +63,7 @@ void letter_box::scan(const std::function<void(letter)>& visit, console* bar, co
   if (bar != nullptr) bar->clear_progress();
 }
 
-ledger letter_box::read_ledger() {
+ledger dead_letter_topic::read_ledger() {
   const std::string name = ledger_topic(asked_.topic);
   ledger read;
   const auto take = [&](const kafka::stored_record& record) {
@@ -86,7 +86,7 @@ ledger letter_box::read_ledger() {
   return read;
 }
 
-ledger letter_box::read_ledger_or_warn(console& out) {
+ledger dead_letter_topic::read_ledger_or_warn(console& out) {
   try {
     return read_ledger();
   } catch (const std::runtime_error& error) {
@@ -95,17 +95,17 @@ ledger letter_box::read_ledger_or_warn(console& out) {
   }
 }
 
-void letter_box::provide_topic(const std::string& topic, const std::string& model) {
+void dead_letter_topic::provide_topic(const std::string& topic, const std::string& model) {
   if (!topics_.contains(topic)) topics_.emplace(topic, cluster_.provide_topic(topic, model));
 }
 
-void letter_box::grow_topic(const std::string& topic, const std::string& model) {
+void dead_letter_topic::grow_topic(const std::string& topic, const std::string& model) {
   cluster_.grow_topic(topic, topics_.at(model));
   topics_.at(topic) = topics_.at(model);
 }
 
 // A witness that has expired took all that the ledger says of its partition with it.
-bool letter_box::still_holds(std::int32_t partition, const witness& seen) {
+bool dead_letter_topic::still_holds(std::int32_t partition, const witness& seen) {
   if (partition < 0 || partition >= topics_.at(asked_.topic)) return false;
   const core::offset_range extent = reader_.extent({asked_.topic, partition});
   if (seen.offset < extent.begin) return true;

@@ -17,10 +17,10 @@
 namespace troupe::dlq {
 
 /// Changes the cluster only in `provide_topic` and `grow_topic`. Its calls throw `std::runtime_error`.
-class letter_box {
+class dead_letter_topic {
  public:
   /// Connects, and notes where each partition ends. `asked` must outlive it.
-  explicit letter_box(const request& asked);
+  explicit dead_letter_topic(const request& asked);
 
   /// Visits the letters that pass the filter, a partition at a time, until `stop` is requested. Shows how far it is on
   /// `bar`, unless that is null.

@@ -9,14 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "command/dlq/letter_box.hpp"
+#include "command/dlq/dead_letter_topic.hpp"
 #include "command/dlq/report.hpp"
 #include "kafka/tools/batch_writer.hpp"
 
 namespace troupe::dlq {
 
 /// Counts what it writes in a `report`. Its calls throw `std::runtime_error`; the ledger then has what was written.
-class courier {
+class replay_writer {
  public:
   /// The most letters that share a transaction, and so the most that a killed replay can repeat.
   static constexpr std::size_t largest_batch = 500;
@@ -24,8 +24,8 @@ class courier {
   /// Creates the ledger's topic if it is missing, ends any other replay of the dead-letter topic, and has the ledger
   /// count `repeats` as not replayed, so that a run without `--again` can finish this one. The topics of `outcome`'s
   /// shipments must exist. Once `stop` is requested it starts no more batches.
-  courier(const request& asked, letter_box& box, report& outcome, position_set repeats, console& out,
-          std::stop_token stop);
+  replay_writer(const request& asked, dead_letter_topic& box, report& outcome, position_set repeats, console& out,
+                std::stop_token stop);
 
   /// Adds a letter to the batch, unless another replay has taken it since the plan, and writes the batch if it is full.
   /// Holds it back if the retry topic lacks its partition.
@@ -49,7 +49,7 @@ class courier {
   void write_entries(const std::vector<ledger::entry>& entries);
 
   const request& asked_;
-  letter_box& box_;
+  dead_letter_topic& box_;
   report& outcome_;
   position_set repeats_;
   console& out_;

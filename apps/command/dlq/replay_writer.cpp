@@ -1,4 +1,4 @@
-#include "command/dlq/courier.hpp"
+#include "command/dlq/replay_writer.hpp"
 
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
@@ -20,7 +20,7 @@ constexpr std::size_t most_batch_bytes = 4 << 20;
 constexpr std::size_t default_size_limit = 1'000'000;
 constexpr double batches_a_second = 5;  // Under a rate limit.
 
-std::map<std::string, std::size_t> size_limits_of(letter_box& box, const report& plan) {
+std::map<std::string, std::size_t> size_limits_of(dead_letter_topic& box, const report& plan) {
   std::map<std::string, std::size_t> limits;
   for (const auto& [target, load] : plan.shipments) {
     std::size_t& limit = limits[target.topic];
@@ -37,8 +37,8 @@ auto first_failure(const std::vector<kafka::delivery>& results) {
 
 }  // namespace
 
-courier::courier(const request& asked, letter_box& box, report& outcome, position_set repeats, console& out,
-                 std::stop_token stop)
+replay_writer::replay_writer(const request& asked, dead_letter_topic& box, report& outcome, position_set repeats,
+                             console& out, std::stop_token stop)
     : asked_{asked},
       box_{box},
       outcome_{outcome},
@@ -55,7 +55,7 @@ courier::courier(const request& asked, letter_box& box, report& outcome, positio
   writer_->commit();
 }
 
-void courier::take_over() {
+void replay_writer::take_over() {
   std::size_t batch_size = 65'536;  // A topic's limit is on librdkafka's whole batch.
   for (const auto& [topic, limit] : size_limits_) batch_size = std::clamp<std::size_t>(limit / 2, 1, batch_size);
   kafka::properties settings = asked_.settings.producer;
@@ -72,7 +72,7 @@ void courier::take_over() {
   replayed_ = box_.read_ledger();  // Only now is it certain that no other replay adds to it.
 }
 
-void courier::carry(letter dead, const destination& target) {
+void replay_writer::carry(letter dead, const destination& target) {
   const label tag{dead.place, dead.checksum, &outcome_.shipments.at(target)};
   output record = make_replay(std::move(dead), target, box_.topics().at(target.topic));
   if (!record.partition && target.topic != target.source) {
@@ -97,7 +97,7 @@ void courier::carry(letter dead, const destination& target) {
   if (goes_alone || fills_its_turn || records_.size() >= largest_batch || bytes_ >= most_batch_bytes) flush();
 }
 
-void courier::flush() {
+void replay_writer::flush() {
   if (!records_.empty() && command::pause_until(next_batch_at_, stop_)) {
     if (asked_.replay.rate) {
       const std::chrono::duration<double> turn{static_cast<double>(records_.size()) / *asked_.replay.rate};
@@ -111,7 +111,7 @@ void courier::flush() {
   bytes_ = 0;
 }
 
-void courier::write_batch() {
+void replay_writer::write_batch() {
   const bool is_atomic = asked_.replay.transactions;
   writer_->begin();
   // Readers of uncommitted records see even an aborted batch, so whatever else can fail comes first.
@@ -146,7 +146,7 @@ void courier::write_batch() {
 }
 
 // A write to a deleted topic only times out, and its transaction may do so first.
-void courier::abort(const std::string& failed_topic) {
+void replay_writer::abort(const std::string& failed_topic) {
   try {
     writer_->abort();
   } catch (const kafka::writer_replaced&) {
@@ -154,7 +154,7 @@ void courier::abort(const std::string& failed_topic) {
   }
 }
 
-bool courier::is_deleted(const std::string& topic) {
+bool replay_writer::is_deleted(const std::string& topic) {
   try {
     return !box_.cluster().describe().topics.contains(topic);
   } catch (const kafka::cluster_error&) {
@@ -162,19 +162,19 @@ bool courier::is_deleted(const std::string& topic) {
   }
 }
 
-std::string courier::explain(const kafka::delivery& failure, const std::string& topic) {
+std::string replay_writer::explain(const kafka::delivery& failure, const std::string& topic) {
   if (!is_deleted(topic)) return failure.error;
   if (topic == ledger_topic(asked_.topic)) return "the topic was deleted, so every letter counts as not replayed";
   return "the topic was deleted, and only --again repeats the letters that were in it";
 }
 
-void courier::note(const std::vector<label>& sent) {
+void replay_writer::note(const std::vector<label>& sent) {
   position_set places;
   for (const label& each : sent) places.set(each.place);
   write_entries(ledger::note(places, {sent.back().place.offset, sent.back().checksum}));
 }
 
-void courier::write_entries(const std::vector<ledger::entry>& entries) {
+void replay_writer::write_entries(const std::vector<ledger::entry>& entries) {
   const std::string name = ledger_topic(asked_.topic);
   std::vector<output> records;
   for (const auto& [partition, text] : entries) {

@@ -3,7 +3,7 @@
 
 #include <stop_token>
 
-#include "command/dlq/letter_box.hpp"
+#include "command/dlq/dead_letter_topic.hpp"
 #include "command/dlq/report.hpp"
 
 namespace troupe::dlq {
@@ -14,6 +14,7 @@ void name_other_groups(const request& asked, report& plan, console& out);
 
 /// Prepares the retry topics, and waits until each running group has taken up its own, or `stop` is requested. Throws
 /// if one does not, or if a stopped group is another client's. A dry run waits for none.
-void await_groups(const request& asked, report& plan, letter_box& box, console& out, const std::stop_token& stop);
+void await_groups(const request& asked, report& plan, dead_letter_topic& box, console& out,
+                  const std::stop_token& stop);
 
 }  // namespace troupe::dlq

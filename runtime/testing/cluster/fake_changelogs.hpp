@@ -1,22 +1,22 @@
-// Changelogs on the broker in memory.
+// Changelogs on the fake cluster.
 #pragma once
 
 #include "core/state/changelog.hpp"
-#include "testing/memory_broker.hpp"
+#include "testing/cluster/fake_cluster.hpp"
 
 namespace troupe::testing {
 
-/// It reads whatever the broker has: the harness writes only what commits.
-class memory_changelogs final : public core::changelog_reader {
+/// It cannot wait for an open transaction, so it throws, as a read from Kafka does after a while.
+class fake_changelogs final : public core::changelog_reader {
  public:
-  explicit memory_changelogs(memory_broker& broker) : broker_{broker} {}
+  explicit fake_changelogs(fake_cluster& cluster) : cluster_{cluster} {}
 
   extent prepare(const topic_partition& changelog, const std::string& model, const std::stop_token& stop) override;
   void read(const topic_partition& changelog, core::offset_range range, const receiver& take,
             const std::stop_token& stop) override;
 
  private:
-  memory_broker& broker_;
+  fake_cluster& cluster_;
 };
 
 }  // namespace troupe::testing
