@@ -108,11 +108,19 @@ std::int64_t accusations::end_of_room() const {
 // A finished record beyond the offset may be left out of the metadata, and then needs its verdict again.
 void accusations::forget_finished(const progress& state) {
   std::erase_if(known_.kills, [&](const auto& entry) {
-    return entry.second < verdict_at_ ? state.covers(entry.first) : entry.first < state.next;
+    const bool is_finished = entry.second < verdict_at_ ? state.covers(entry.first) : entry.first < state.next;
+    if (is_finished) forgotten_.insert(entry);
+    return is_finished;
   });
   const auto is_gone = [this](std::int64_t offset) { return !known_.kills.contains(offset); };
   std::erase_if(known_.proven, is_gone);
   std::erase_if(waiting_, is_gone);
+}
+
+evidence accusations::for_rewind() const {
+  evidence all = known_;
+  all.kills.insert(forgotten_.begin(), forgotten_.end());
+  return all;
 }
 
 std::chrono::seconds accusations::lived(time_point now) const {

@@ -44,6 +44,8 @@ class accusations {
 
   /// Drops what the evidence no longer needs once `state` is committed.
   void forget_finished(const progress& state);
+  /// What is known, and the kills that `forget_finished` has dropped: that progress may have been aborted.
+  [[nodiscard]] evidence for_rewind() const;
   /// What `evidence::lived` is if this owner dies now.
   [[nodiscard]] std::chrono::seconds lived(time_point now) const;
   /// Why a record waits, with the fix; empty if none does.
@@ -56,6 +58,7 @@ class accusations {
   [[nodiscard]] bool killed_whatever_runs() const;
 
   evidence& known_;
+  std::map<std::int64_t, int> forgotten_;
   mailbox& records_;
   const int verdict_at_;
   const duration commit_interval_;

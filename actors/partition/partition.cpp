@@ -18,7 +18,11 @@ int width_of(const route_plan& route) {
 }
 
 evidence evidence_in(const partition_start& given) {
-  return given.carried.marks.value_or(given.committed ? given.committed->marks : evidence{});
+  if (!given.carried.marks) return given.committed ? given.committed->marks : evidence{};
+  evidence carried = *given.carried.marks;
+  std::erase_if(carried.kills,
+                [&](const auto& entry) { return given.committed && given.committed->covers(entry.first); });
+  return carried;
 }
 
 }  // namespace
@@ -234,7 +238,8 @@ void partition::advance_drain(turn& t) {
                     to_string(*own_.source, own_.records.offsets().next().value_or(0)));
     t.send(ports::monitor, log_line{log_level::warning, text, "drain", lines_of_one_kind});
   }
-  if (result) t.send(registered::coordinator, partition_drained{{t.self}, rewind_.carry_over(quarantine_.known())});
+  if (result)
+    t.send(registered::coordinator, partition_drained{{t.self}, rewind_.carry_over(quarantine_.for_rewind())});
 }
 
 void partition::report_overdraft(turn& t) {

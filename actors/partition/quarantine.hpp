@@ -60,6 +60,8 @@ class quarantine {
   [[nodiscard]] bool is_opening() const { return phase_ == phase::opening; }
   [[nodiscard]] bool runs_in_windows() const { return evidence_.level >= suspicion::windowed; }
   [[nodiscard]] const evidence& known() const { return evidence_; }
+  /// For the actor that follows a rewind.
+  [[nodiscard]] evidence for_rewind() const { return accused_.for_rewind(); }
   /// Why an accused record waits, with the fix; empty if none does.
   [[nodiscard]] std::string problem() const { return accused_.problem(); }
 

@@ -10,7 +10,8 @@ constexpr duration save_interval = std::chrono::milliseconds{20};
 
 }  // namespace
 
-// Outputs that the last owner left are saved again with the first step, ahead of any new ones.
+// Outputs that the last owner left are the first step, alone and with the progress that it saved them with. If this
+// member has been expelled, that owner may yet commit them, and only the same progress tells the next one so.
 store_effects::store_effects(environment_ptr environment, topic_partition source, partition_start& given)
     : pending_effects{std::move(environment), std::move(source)},
       log_{given.log},
@@ -27,11 +28,14 @@ store_effects::store_effects(environment_ptr environment, topic_partition source
     open_.output_bytes += cost;
   }
   output_bytes_held_ = open_.output_bytes;
+  const std::optional<progress>& first = given.loaded.resume ? given.loaded.resume : given.committed;
+  const bool has_outputs = !open_.outputs.empty();
+  if (has_outputs && first) inherited_ = {std::exchange(open_, {}), *first};
+  behind_ = inherited_.has_value();
   if (!given.committed) return;
   // Committing the progress that outputs are saved with, or will be, would tell the next owner that Kafka has them.
-  const progress& first = given.loaded.resume ? *given.loaded.resume : *given.committed;
-  const bool is_ahead = !first.includes(*given.committed);
-  if (is_ahead || (!open_.outputs.empty() && first.finishes_same_as(*given.committed))) delivered_.reset();
+  const bool is_ahead = !first->includes(*given.committed);
+  if (is_ahead || (has_outputs && first->finishes_same_as(*given.committed))) delivered_.reset();
 }
 
 void store_effects::report(const offset_tracker& /*offsets*/, progress_report& into) {
@@ -63,7 +67,8 @@ void store_effects::acknowledge(turn& t) {
 void store_effects::advance(const offset_tracker& offsets, bool hurry, turn& t) {
   const std::optional<std::int64_t> next = offsets.next();
   behind_ = behind_ || open_.has_records || (next && (!saved_ || saved_->next != *next));
-  if (t.now >= next_wake()) save(offsets.snapshot().value(), t);
+  if (auto first = std::exchange(inherited_, std::nullopt)) save(std::move(first->first), std::move(first->second), t);
+  if (t.now >= next_wake()) save(std::exchange(open_, {}), offsets.snapshot().value(), t);
   if (hurry && phase_ == phase::delivering && !outputs_.empty()) ask_for_commit(t);
 }
 
@@ -72,8 +77,7 @@ std::optional<std::int64_t> store_effects::stuck_at(time_point now) const {
   return (delivered_ ? delivered_ : saved_)->next;
 }
 
-void store_effects::save(progress state, turn& t) {
-  step own = std::exchange(open_, {});
+void store_effects::save(step own, progress state, turn& t) {
   state.log = log_;
   state.state_id = state_id_;
   saved_ = state;

@@ -23,12 +23,13 @@ class store_effects final : public pending_effects {
  private:
   enum class phase : std::uint8_t { idle, saving, delivering };
 
-  void save(progress state, turn& t);
+  void save(step own, progress state, turn& t);
   void end_step(turn& t);
 
   std::optional<log_id> log_;
   std::uint32_t state_id_;
   phase phase_ = phase::idle;
+  std::optional<std::pair<step, progress>> inherited_;  // Until it is saved.
   std::optional<progress> saved_;
   std::optional<progress> delivered_;
   std::vector<pending_output> outputs_;  // Until they are passed on.

@@ -73,6 +73,20 @@ TEST_CASE("a quote that is over an hour old is rejected") {
   CHECK(app.records("quotes-dlt").at(0).key == "old");
 }
 
+TEST_CASE("an order whose invoice was not written is billed again after a crash") {
+  troupe::testing::harness app;
+  declare_billing(app);
+  app.create_topic("orders", 3);
+  app.refuse_writes("invoices");
+  app.produce("orders", "ada", "two books");
+  REQUIRE_FALSE(app.settle(1min));
+
+  app.crash();
+  app.refuse_writes("invoices", false);
+  REQUIRE(app.settle());
+  CHECK(app.records("invoices").size() == 1);
+}
+
 TEST_CASE("an order is not committed before its invoice is written, whatever happens to the consumer") {
   troupe::testing::harness app;
   declare_billing(app);

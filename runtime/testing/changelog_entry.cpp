@@ -26,7 +26,7 @@ changelog_entry::changelog_entry(fake_cluster& cluster, const core::consumer_pla
   changelog_ = {plan.own_topics.changelog(where.topic), source_.partition};
   cluster.ensure_topic_like(changelog_.topic, where.topic);
   const bool has_lanes = route.options().ordering == ordering::key;
-  key_ = core::state_prefix(has_lanes ? std::optional{where.lane} : std::nullopt).append(where.name);
+  key_ = core::state_prefix(has_lanes ? core::nullable_bytes{where.lane} : std::nullopt).append(where.name);
 }
 
 void changelog_entry::write(std::string value) {

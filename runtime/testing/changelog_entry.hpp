@@ -17,8 +17,8 @@ class changelog_entry {
   /// As the harness takes it.
   struct address {
     std::string topic;
-    std::string_view lane;
-    std::string_view name;
+    std::string lane;
+    std::string name;
     std::optional<std::int32_t> partition;
   };
 

@@ -23,15 +23,22 @@ struct harness::state : world {
     group_alias = config.group_alias;
     from_latest = config.consumer.at("auto.offset.reset") == "latest";
     tuning = config.tuning;
+    warnings = std::move(config.warnings);
   }
 
   // A handler may have produced too.
   template <class Action>
   void run(Action action) {
     check_topics();
-    has_run = true;
+    write_seeds();
+    if (!std::exchange(has_run, true)) logs.insert(logs.begin(), warnings.begin(), warnings.end());
     action();
     check_topics();
+  }
+
+  void write_seeds() {
+    for (auto& [where, value] : std::exchange(seeds, {}))
+      changelog_entry{cluster, plan(), where}.write(std::move(value));
   }
 
   void check_topics() {
@@ -50,6 +57,8 @@ struct harness::state : world {
   }
 
   settings given;
+  std::vector<std::string> warnings;
+  std::vector<std::pair<changelog_entry::address, std::string>> seeds;  // They wait for the routes and the topics.
   std::set<std::string> unchecked_topics;
   bool has_run = false;
 };
@@ -93,12 +102,14 @@ inbox harness::inbox_in_memory(inbox_options options) { return state_->add_datab
 void harness::seed_state(const std::string& topic, std::string_view lane, std::string_view name, std::string value,
                          std::optional<std::int32_t> partition) {
   if (state_->has_run) throw std::logic_error{"troupe: call seed_state before anything runs"};
-  changelog_entry{state_->cluster, state_->plan(), {topic, lane, name, partition}}.write(std::move(value));
+  state_->seeds.push_back({{topic, std::string{lane}, std::string{name}, partition}, std::move(value)});
 }
 
 std::optional<std::string> harness::read_state(const std::string& topic, std::string_view lane, std::string_view name,
                                                std::optional<std::int32_t> partition) const {
-  return changelog_entry{state_->cluster, state_->plan(), {topic, lane, name, partition}}.read();
+  state_->write_seeds();
+  return changelog_entry{state_->cluster, state_->plan(), {topic, std::string{lane}, std::string{name}, partition}}
+      .read();
 }
 
 timestamp harness::now() const { return state_->time_of_day(); }

@@ -63,6 +63,7 @@ TEST_CASE("a harness takes a consumer's settings, and refuses the same mistakes"
   app.advance(5s);
   CHECK(app.records("in-retry-1-for-billing").size() == 1);
   CHECK(app.records("in-retry-1-for-billing").at(0).key == "new");
+  CHECK_THAT(app.logs().at(0), ContainsSubstring("auto.offset.reset"));
 }
 
 TEST_CASE("use_transactions changes only the default of the commit interval") {
@@ -131,12 +132,10 @@ TEST_CASE("an inbox in memory skips repeats through a crash, for as long as its 
 
 TEST_CASE("state is seeded and read by key, in whichever partition that has") {
   testing::harness app{with_transactions()};
+  for (const std::string& key : distinct_keys(12)) app.seed_state("in", key, "total", "40");
   app.create_topic("in", 6);
   app.route("in", add_to_total, {.state = testing::state_in_memory()});
-  for (const std::string& key : distinct_keys(12)) {
-    app.seed_state("in", key, "total", "40");
-    app.produce("in", key, "2");
-  }
+  for (const std::string& key : distinct_keys(12)) app.produce("in", key, "2");
   REQUIRE(app.settle());
   for (const std::string& key : distinct_keys(12)) CHECK(app.read_state("in", key, "total") == "42");
   CHECK(app.read_state("in", "nobody", "total") == std::nullopt);

@@ -286,6 +286,22 @@ TEST_CASE("a call that ends after its deadline commits nothing") {
   CHECK(app.database.stored.rows.empty());
 }
 
+TEST_CASE("a record is not blamed for a deadline that a slow claim has used up") {
+  ledger_rig app{{.deadline = 10s, .retry = {.attempts = 1}}};
+  int claims = 0;
+  app.database.on_call = [&](const std::string& name) {
+    if (name == "claim" && ++claims == 1) app.advance(9s);
+  };
+  app.also = [&](const record&, context&) {
+    app.advance(2s);
+    return done;
+  };
+  app.send({"a"});
+  REQUIRE(app.settle());
+  CHECK(app.database.stored.rows == strings{"a"});
+  CHECK(app.values("in-dlt").empty());
+}
+
 TEST_CASE("an inbox is pruned until nothing old is left, also while no record comes") {
   ledger_rig app{{}, {.retention = 90s}};
   app.send({"a", "b", "c", "d", "e"});

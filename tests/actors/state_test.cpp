@@ -329,6 +329,26 @@ TEST_CASE("a restore that outlasts the lease raises no alarm") {
   CHECK(app.logged("no commit has succeeded") == 0);
 }
 
+TEST_CASE("outputs that were saved with the state keep their progress until Kafka has them, whoever opens the store") {
+  state_rig app{GENERATE(mode::store_and_transactions, mode::store)};
+  app.run_counter();
+  app.cluster.refused_topics.insert("out");
+  app.produce({"a"});
+  app.advance(1s);
+  const auto saved = [&] { return core::unpack_store_checkpoint(app.disk.partitions.at({"in", 0}).checkpoint); };
+  REQUIRE(saved().unsent.size() == 1);
+
+  // An owner that committed them as they were first saved would otherwise have them sent again.
+  app.in().end += 5;
+  app.crash();
+  app.advance(1min);
+  CHECK(saved().unsent.size() == 1);
+  CHECK(saved().state.next == 1);
+  app.cluster.refused_topics.clear();
+  REQUIRE(app.settle());
+  CHECK(app.values("out") == strings{"a=1"});
+}
+
 TEST_CASE("a store that no partition has closed is not destroyed where its state is dropped") {
   fake_disk disk;
   std::shared_ptr<void> handed_over;

@@ -80,6 +80,7 @@ TEST_CASE("a dead-letter topic that cannot be created blocks its record and says
   app.route(test.name, [](const record& r) { return r.offset() == 1 ? reject("bad") : done; });
   app.start();
   REQUIRE(reports(app, test.dead_letters + " is missing and cannot be created"));
+  CHECK(reports(app, "grant this user CREATE"));
   REQUIRE(eventually([&] { return test.lag() == 2; }));
 
   test.cluster.create_topic(test.dead_letters);

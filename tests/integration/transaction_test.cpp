@@ -5,8 +5,8 @@
 #include <troupe/testing.hpp>
 
 #include "core/plan/group_topics.hpp"
-#include "kafka/tools/batch_writer.hpp"
 #include "kafka/consumer/changelogs.hpp"
+#include "kafka/tools/batch_writer.hpp"
 #include "support/catch.hpp"
 #include "support/faulty_cluster.hpp"
 #include "support/gate.hpp"
@@ -148,6 +148,19 @@ TEST_CASE("an input topic that may not be read holds back no other's transaction
   REQUIRE(test.catches_up());
   CHECK(test.delivered_exactly(1'000));
   CHECK(test.log.shows("a transaction failed"));
+}
+
+TEST_CASE("a transaction that may not write a topic names the right and the topic") {
+  scene test;
+  scene readable;
+  allow_guest(right::read, test.name);
+  allow_guest(right::write, test.name);
+  allow_guest(right::read, readable.name);
+  test.produce(1, 1, numbered);
+  consumer app{as_guest(test.member(kafka_sasl_bootstrap()).set("troupe.transactions", "true"))};
+  app.route(test.name, [&](const record&, context& ctx) { ctx.forward(readable.name); });
+  app.start();
+  CHECK(test.log.shows("needs WRITE on " + readable.name));
 }
 
 TEST_CASE("a producer that is fenced is replaced, and nothing is lost or doubled") {

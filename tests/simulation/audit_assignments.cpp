@@ -19,8 +19,8 @@ assignment_history& auditor::assigned(process_history& owner, const partition_lo
   return *owner.assignments.emplace_back(&assignments_.back());
 }
 
-void auditor::fetch_started(assignment_history& under, const core::progress& from) {
-  under.is_fetched = true;
+void auditor::actor_started(assignment_history& under, const core::progress& from) {
+  under.has_actor = true;
   // An expelled member may restore what the real owner has counted since the offset was read.
   if (!under.shape.has_state() || (under.shape.keeps == storage::changelog && !has_moved(under))) return;
   under.inherited.next = from.next;
@@ -117,7 +117,7 @@ void auditor::check_claimed_record(const assignment_history& under, record_histo
 void auditor::store_opened(const topic_partition& source, const process_history& opener) {
   for (const process_history& process : processes_) {
     for (assignment_history* each : process.assignments) {
-      if (each->log.source == source && (&process != &opener || each->is_fetched)) each->was_set_back = true;
+      if (each->log.source == source && (&process != &opener || each->has_actor)) each->was_set_back = true;
     }
   }
 }

@@ -28,6 +28,7 @@ bool runs_alone(const evidence& marks) { return marks.open && marks.level == sus
 // The assignment in the same process, if any, that the brokers believe to be running alone.
 const assignment_history* isolated_beside(const assignment_history& under) {
   for (const assignment_history* other : under.process.assignments) {
+    if (other->began <= under.process.actor_broke_at) continue;  // Its actor may be gone, and its turn with it.
     if (other != &under && runs_alone(other->stored) && other->now == assignment_history::phase::owned) return other;
   }
   return nullptr;
@@ -42,7 +43,7 @@ void auditor::check_evidence_for_call(const assignment_history& under, const rec
   const std::string& who = under.process.name;
   const std::string& name = record.what->name;
   if (runs_alone(under.stored)) world_.saw(sight::isolated_call);
-  if (!accounts_for(under.stored, record.what->offset)) {
+  if (!accounts_for(under.stored, record.what->offset) && !under.process.restarting()) {
     world_.fail(promise::quarantine, "{} starts {} outside the evidence that it has committed", who, name);
   }
   if (const assignment_history* alone = isolated_beside(under)) {
@@ -82,12 +83,22 @@ void auditor::check_claimed_evidence(const assignment_history& under, const evid
 void auditor::commit_stored(assignment_history& under) {
   const evidence before = std::exchange(under.stored, under.log.stored().marks);
   check_proof(under, before.open ? before : under.inherited.marks);
+  check_verdicts_last(under);
   if (under.stored.kills == before.kills) return;
   for (const auto& [offset, kills] : under.stored.kills) {
     if (const int ends = unclean_ends_at(under.log, offset); kills > ends) {
       world_.fail(promise::quarantine, "{} counts {} kills for {}@{}, but {} owners ended while it ran alone",
                   under.process.name, kills, under.log.name, offset, ends);
     }
+  }
+}
+
+// Without transactions, a commit that is slow can be stored after a later one.
+void auditor::check_verdicts_last(const assignment_history& under) {
+  for (const auto& [offset, kills] : std::exchange(stored_kills_[&under.log], under.stored.kills)) {
+    if (!world_.plan.tuning.transactions || kills < world_.plan.kills_for_verdict()) continue;
+    if (under.stored.kills.contains(offset) || covers(under.log.stored(), offset)) continue;
+    world_.fail(promise::quarantine, "{} forgets the verdict on {}@{}", under.process.name, under.log.name, offset);
   }
 }
 

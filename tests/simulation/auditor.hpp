@@ -25,7 +25,7 @@ class auditor {
 
   assignment_history& assigned(process_history& owner, const partition_log& log, const core::progress& inherited);
   /// The actors start from here, which need not be the commit where a store decides.
-  static void fetch_started(assignment_history& under, const core::progress& from);
+  static void actor_started(assignment_history& under, const core::progress& from);
   /// `sharers` is how many of its route's partitions the process is fetching.
   void fetched(assignment_history& under, const input& record, std::size_t sharers);
   void commit_ordered(assignment_history& under, const core::progress& claim);
@@ -92,6 +92,7 @@ class auditor {
   void check_resting_assignment(assignment_history& under);
   void check_evidence_for_call(const assignment_history& under, const record_history& record);
   void check_claimed_evidence(const assignment_history& under, const core::evidence& claim);
+  void check_verdicts_last(const assignment_history& under);
   void check_proof(const assignment_history& under, const core::evidence& before);
   /// Whether enough owners have ended uncleanly while the record was marked as running alone.
   [[nodiscard]] bool is_convicted(const assignment_history& under, const record_history& record) const;
@@ -114,6 +115,7 @@ class auditor {
   std::deque<assignment_history> assignments_;
   std::deque<call_history> calls_;
   std::set<const input*> ever_done_;
+  std::map<const partition_log*, std::map<std::int64_t, int>> stored_kills_;
   std::uint64_t writes_ = 0;
   std::set<const input*> killers_;  // Those that have struck.
   std::size_t deaths_ = 0;          // By them.

@@ -81,7 +81,7 @@ struct assignment_history {
   const assignment_history* before_rewind = nullptr;  ///< Its attempts still count.
   bool was_set_back = false;                          ///< A transaction of its own, or its store, has failed.
 
-  bool is_fetched = false;
+  bool has_actor = false;
   std::int64_t position = 0;  ///< Of its fetch.
   core::load held{};          ///< Its records that are not complete.
   core::load charged{};       ///< What Troupe's budget says that it holds.
@@ -116,6 +116,7 @@ struct process_history {
   std::optional<time_point> must_end_by{};
   bool was_paused = false;  ///< A pause can make any call overdue.
   bool had_broken_actor = false;
+  time_point actor_broke_at{};
   std::set<std::size_t> routes_with_a_success{};
 };
 

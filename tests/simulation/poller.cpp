@@ -38,9 +38,8 @@ void poller::start_fetching(const topic_partition& source, core::partition_addre
                             const std::optional<core::progress>& from) {
   announced_partition& own = announced_.at(source);
   const bool skips = world_.plan.resets_to_latest && own.history->log.tier == 0;
-  const core::progress start = from.value_or(core::progress{skips ? broker_.cluster.stable_end(source) : 0});
-  own.fetch.emplace(broker_.cluster, source, start.next);
-  auditor::fetch_started(*own.history, start);
+  const std::int64_t reset = skips ? broker_.cluster.stable_end(source) : 0;
+  own.fetch.emplace(broker_.cluster, source, from ? from->next : reset);
   look_for_records();
 }
 
@@ -76,6 +75,7 @@ void poller::on(const core::fetch_for& request) {
       found != announced_.end() && found->second.epoch == request.epoch) {
     found->second.actor = request.partition;
     served_[request.partition] = found->second.history;
+    auditor::actor_started(*found->second.history, request.from.value_or(core::progress{}));
   }
   member_.on(request);
 }

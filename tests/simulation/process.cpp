@@ -43,6 +43,7 @@ core::plan_ptr process::make_plan(testing::fake_cluster& cluster) {
       [this](const core::log_line& line) { world_.trace("{}: logs: {}", history_.name, line.text); }});
   if (const auto mistakes = core::make_plan(app_, *plan); !mistakes.empty()) throw std::logic_error{mistakes.front()};
   plan->actors = machine_.actors;
+  plan->clock = machine_.scheduler.clock();
   plan->changelogs = std::make_shared<testing::fake_changelogs>(cluster);
   return plan;
 }
@@ -101,6 +102,7 @@ void process::break_an_actor() {
   world_.trace("{}: actor {} breaks", history_.name, static_cast<std::uint64_t>(victim));
   world_.saw(sight::broken_actor);
   history_.had_broken_actor = true;
+  history_.actor_broke_at = world_.now();
   machine_.scheduler.inject_fault(victim);
 }
 

@@ -137,8 +137,9 @@ class usher {
 
   [[noreturn]] void refuse(const destination& target) const {
     throw std::runtime_error{fmt::format(
-        "the group {} is running but has not taken up {} within {} s, so nothing was replayed. Only Troupe does, so "
-        "for another client use --to-source. Or give a longer --wait, or --force to write there anyway",
+        "the group {} is running but has not taken up {} within {} s, so nothing was replayed. If it is a Troupe "
+        "consumer, check that its user may READ that topic. For another client, use --to-source. Or give a longer "
+        "--wait, or --force to write there anyway",
         *target.group, target.topic, options_.wait.count())};
   }
 

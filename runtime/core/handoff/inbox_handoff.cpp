@@ -61,7 +61,9 @@ class inbox_handoff::session final : public detail::claims {
 
   attempt transact() {
     try {
+      const wall_time began = work_.environment_->plan->clock();
       begin();
+      claim_was_slow_ = work_.environment_->plan->clock() - began > work_.route_.options().deadline / 4;
       while (!call_handler()) {
       }
       // After a deadline the handler actor no longer takes these results, and might dead-letter what was committed.
@@ -88,7 +90,7 @@ class inbox_handoff::session final : public detail::claims {
       }
       context_.begin(*work_.data_[current_], work_.results_[current_].number);
       context_.use_inbox(*actor_.store, ids_[current_]);
-      work_.in_handler_ = true;
+      work_.in_handler_ = !claim_was_slow_;
       watch_ = context_.watch();
       return next_++;
     }
@@ -233,6 +235,7 @@ class inbox_handoff::session final : public detail::claims {
   std::size_t current_ = 0;
   std::optional<attempt> blame_;  // While a failed record's work is being undone.
   attempt crash_;
+  bool claim_was_slow_ = false;  // So a missed deadline is the store's fault, and not the handler's.
   bool ends_early_ = false;
   bool committing_ = false;
 };

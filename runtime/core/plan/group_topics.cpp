@@ -28,9 +28,10 @@ std::string cut(std::string_view source, std::string_view suffix) {
   return fmt::format("{}-{:08x}{}", source.substr(0, kept_of_a_long_name), checksum(source), suffix);
 }
 
-std::string name_of(std::string_view source, std::string_view actor, std::string_view group) {
-  std::string whole = fmt::format("{}{}{}", source, actor, group_suffix(group));
-  return whole.size() <= longest_topic_name ? whole : cut(source, fmt::format("{}-for-{:08x}", actor, checksum(group)));
+std::string name_of(std::string_view source, std::string_view purpose, std::string_view group) {
+  std::string whole = fmt::format("{}{}{}", source, purpose, group_suffix(group));
+  return whole.size() <= longest_topic_name ? whole
+                                            : cut(source, fmt::format("{}-for-{:08x}", purpose, checksum(group)));
 }
 
 }  // namespace

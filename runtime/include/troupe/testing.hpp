@@ -47,8 +47,8 @@ class harness : public supervision_tree, public route_control {
   /// An inbox for one route of this harness. It keeps ids and outputs through `crash`, for the options' retention.
   [[nodiscard]] inbox inbox_in_memory(inbox_options options = {});
   /// Gives a lane of `topic` a value, as if an earlier consumer had put it. The lane is a key, or what the route's
-  /// `lane_key` returns. Its partition is that of such a key, unless another is given. Call it after the routes are
-  /// declared and before anything runs. The route's state must have a changelog, as `state_in_memory()` has.
+  /// `lane_key` returns. Its partition is that of such a key, unless another is given. Call it before anything
+  /// runs. The route's state must have a changelog, as `state_in_memory()` has.
   void seed_state(const std::string& topic, std::string_view lane, std::string_view name, std::string value,
                   std::optional<std::int32_t> partition = std::nullopt);
   /// The committed value of such a lane, if it has one.

@@ -1,9 +1,10 @@
 #include "kafka/producer/transactional_producer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <stdexcept>
 #include <thread>
 
@@ -34,6 +35,18 @@ bool is_judged_singly(std::span<const rd_kafka_message_t* const> batch) {
   const auto is_innocent = [](const auto* each) { return each->err == RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD; };
   return batch.size() <= 1 || std::ranges::any_of(batch, is_innocent) ||
          rd_kafka_message_produce_errstr(batch.front()) != rd_kafka_message_produce_errstr(batch.back());
+}
+
+// The brokers do not say which topic they have refused.
+std::string rights_for(std::span<const core::commit_entry> entries) {
+  std::set<std::string_view> read;
+  std::set<std::string_view> written;
+  for (const core::commit_entry& entry : entries) {
+    read.insert(entry.source.topic);
+    for (const core::pending_output& each : entry.outputs) written.insert(each.record.topic);
+  }
+  const std::string writes = written.empty() ? "" : fmt::format("WRITE on {}, and ", fmt::join(written, ", "));
+  return fmt::format("; this user needs {}READ on {}", writes, fmt::join(read, ", "));
 }
 
 std::optional<std::string> fix_for(rd_kafka_resp_err_t error, const std::string& id) {
@@ -143,7 +156,9 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
     return RD_KAFKA_RESP_ERR_NO_ERROR;
   } catch (const failed& error) {
     if (began) recover();
-    answer.error = std::exchange(undelivered_, std::nullopt).value_or(error).why;
+    const failed cause = std::exchange(undelivered_, std::nullopt).value_or(error);
+    answer.error = cause.why;
+    if (cause.code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) answer.error += rights_for(entries);
     answer.metadata_too_large = answer.metadata_too_large || error.code == RD_KAFKA_RESP_ERR_OFFSET_METADATA_TOO_LARGE;
     for (const core::commit_entry& entry : entries) {
       core::transaction_ended& end = answer.transactions[entry.source];
@@ -244,7 +259,11 @@ void transactional_producer::await_deliveries() {
   if (undelivered_ && fault_of(undelivered_->code) == core::write_fault::cluster) {
     // librdkafka tells why it has given a transaction up only in answer to a call.
     const error_ptr cause{rd_kafka_begin_transaction(client_.get())};
-    if (rd_kafka_error_txn_requires_abort(cause.get()) != 0) undelivered_->why = rd_kafka_error_string(cause.get());
+    if (rd_kafka_error_txn_requires_abort(cause.get()) != 0) {
+      const rd_kafka_resp_err_t code = undelivered_->code;
+      undelivered_ = {rd_kafka_error_string(cause.get()), rd_kafka_error_code(cause.get())};
+      throw failed{undelivered_->why, code};
+    }
   }
   if (undelivered_) throw failed{*undelivered_};
   if (unreported_ > 0) throw failed{"the consumer is stopping"};
