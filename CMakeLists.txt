@@ -24,8 +24,8 @@ target_include_directories(troupe_api INTERFACE runtime/include)
 target_compile_features(troupe_api INTERFACE cxx_std_20)
 
 # Dependencies point one way: a layer can include only the layers that it lists.
-troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::strings ZLIB::ZLIB
-             PRIVATELY OpenSSL::Crypto)
+troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
+             absl::strings ZLIB::ZLIB PRIVATELY OpenSSL::Crypto)
 troupe_layer(actors actors USES troupe_core)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
 troupe_layer(observe runtime/observe USES troupe_core troupe_workers

@@ -14,7 +14,7 @@ blame::record_id suspect_id(partition_address partition, slot which) {
 void dispatcher::weigh(const async_attempts::origin& from, record_result& record, turn& t) {
   if (record.result && record.result->what != verdict::done) return weigh_failure(from, record, t);
   gate_.circuit().hear_success(from.began);
-  if (record.result) lender_.hear(record.result->made);
+  lender_.hear(record);
   if (record.result && record.result->made.duplicate) return blame_.forget(suspect_id(from.partition, record.which));
   blame_.hear_success(from.knew);
 }

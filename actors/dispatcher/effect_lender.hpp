@@ -25,12 +25,14 @@ class effect_lender {
     has_changed_ = true;
   }
 
-  /// A call has made these. Until a partition has told the cost, they stand for it, since its handler is free again
+  /// Until a partition has told the cost, the effects of the first call stand for it, since its handler is free again
   /// first.
-  void hear(const effects& made) {
+  void hear(const record_result& success) {
     if (cost_ > 0) return;
-    for (const output& each : made.outputs) cost_ += cost_of(each);
-    for (const sink_item& each : made.items) cost_ += static_cast<std::int64_t>(each.size);
+    for (const packed_output& each : success.result ? success.result->made.outputs : success.outputs)
+      cost_ += cost_of(each);
+    if (!success.result) return;
+    for (const sink_item& each : success.result->made.items) cost_ += static_cast<std::int64_t>(each.size);
   }
 
   /// Fills in the loan. False if it is no use to ask the partition yet; `take_unblocked` has it then.

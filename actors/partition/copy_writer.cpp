@@ -91,11 +91,11 @@ void copy_writer::on(const output_refused& refused, turn& t) {
   effects_.keep_outbox(which);
   if (which != slot::none) return write_dead_letter_within_cap({which, refused.why, 1, refused.which}, t);
   ++dead_letters_;
-  output letter = own_.environment->dead_letter_for(*refused.record, own_.source->topic, refused.why);
+  const output letter = own_.environment->dead_letter_for(refused.record.unpack(), own_.source->topic, refused.why);
   const std::string text =
       fmt::format("{}: an output goes to {}: {}", to_string(*own_.source), letter.topic, refused.why.describe());
   t.send(ports::monitor, log_line{log_level::warning, text, "dead letters in " + own_.route.name, lines_of_one_kind});
-  effects_.replace(refused.which, std::move(letter));
+  effects_.replace(refused.which, packed_output{letter});
 }
 
 // Where the record was first read: here, unless it is a copy.
@@ -115,7 +115,7 @@ void copy_writer::write(slot which, output copy, output_kind kind) {
   if (own_.route.needs_topic_ids() && own_.environment->topic_id) {
     note_topic_id(copy, record{own_.records.records()[which]}.headers().size(), *own_.environment->topic_id);
   }
-  effects_.add(which, std::move(copy), kind);
+  effects_.add(which, packed_output{copy}, kind);
 }
 
 }  // namespace troupe::core

@@ -17,7 +17,7 @@ effect_router::effect_router(partition_context& own, partition_start& given)
 
 void effect_router::add(slot which, effects made) {
   duplicates_ += made.duplicate ? 1 : 0;
-  for (output& each : made.outputs) add(which, std::move(each), output_kind::emitted);
+  add(which, made.outputs);
   for (sink_item& each : made.items) {
     const receipt origin = expect(which, static_cast<std::int64_t>(each.size), item_round_);
     unsent_items_[own_.plan.find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
@@ -28,14 +28,18 @@ void effect_router::add(slot which, effects made) {
   outboxes_[which] = std::move(made.outbox_id);
 }
 
-void effect_router::add(slot which, output made, output_kind kind) {
+void effect_router::add(slot which, output_list& emitted) {
+  for (packed_output& each : emitted) add(which, std::move(each), output_kind::emitted);
+}
+
+void effect_router::add(slot which, packed_output made, output_kind kind) {
   const std::int64_t cost = cost_of(made);
   if (!pending_) return unsent_outputs_.push_back({expect(which, cost), std::move(made), kind});
   const record_data& origin = own_.records.records()[which];
   pending_->hold(which, {{which, origin.offset, origin.lane, cost}, std::move(made), kind});
 }
 
-void effect_router::replace(const receipt& refused, output letter) {
+void effect_router::replace(const receipt& refused, packed_output letter) {
   unsent_outputs_.push_back({refused, std::move(letter), output_kind::dead_letter});
 }
 

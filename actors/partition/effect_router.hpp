@@ -26,9 +26,10 @@ class effect_router : private detail::pinned {
   effect_router(partition_context& own, partition_start& given);
 
   void add(slot which, effects made);
-  void add(slot which, output made, output_kind kind);
+  void add(slot which, output_list& emitted);
+  void add(slot which, packed_output made, output_kind kind);
   /// Writes `letter` in place of a refused output, whose receipt it takes over.
-  void replace(const receipt& refused, output letter);
+  void replace(const receipt& refused, packed_output letter);
   /// The inbox is to keep the record's outputs, though it finishes.
   void keep_outbox(slot which) { outboxes_.erase(which); }
   void acknowledge(const receipt& written);

@@ -63,7 +63,7 @@ struct item_refused {
 struct output_refused {
   receipt which;
   failure why;
-  std::shared_ptr<const output> record;
+  packed_output record;
 };
 /// From the committer, which waits for `progress_report`.
 struct progress_wanted {};

@@ -154,6 +154,7 @@ void partition::take_results(handoff_report report, turn& t) {
     }
     ++successes;
     if (each.result) effects_.add(each.which, std::move(each.result->made));
+    if (!each.outputs.empty()) effects_.add(each.which, each.outputs);
     records.handled(each.which);
   }
   credit_.observe(successes, effects_.bytes() - bytes_before);

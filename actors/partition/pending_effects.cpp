@@ -25,19 +25,22 @@ std::unique_ptr<pending_effects> pending_effects::make(const environment_ptr& en
   return std::make_unique<transaction_effects>(environment, source, given);
 }
 
-void pending_effects::step::add(step&& later) {
+void pending_effects::step::take_from(step& later) {
   std::ranges::move(later.outputs, std::back_inserter(outputs));
   std::ranges::move(later.outbox_ids, std::back_inserter(outbox_ids));
   for (auto& [key, last] : later.writes) {
     merged_write& entry = writes[key];
     entry = {std::move(last.value), entry.count + last.count};
   }
-  output_bytes += later.output_bytes;
-  write_bytes += later.write_bytes;
+  output_bytes += std::exchange(later.output_bytes, 0);
+  write_bytes += std::exchange(later.write_bytes, 0);
+  later.outputs.clear();
+  later.outbox_ids.clear();
+  if (!later.writes.empty()) later.writes.clear();
 }
 
 void pending_effects::hold(slot which, pending_output made) {
-  step& own = unfinished_[which];
+  step& own = effects_of(which);
   own.output_bytes += made.origin.cost;
   output_bytes_held_ += made.origin.cost;
   made.origin.record = slot::none;  // By the time that it is written, the slot may be another record's.
@@ -46,7 +49,7 @@ void pending_effects::hold(slot which, pending_output made) {
 
 void pending_effects::hold(slot which, state_writes made) {
   environment_->state->overlay(made);
-  step& own = unfinished_[which];
+  step& own = effects_of(which);
   for (auto& [key, value] : made) {
     const std::int64_t cost = cost_of(key, value);
     own.write_bytes += cost;
@@ -56,12 +59,29 @@ void pending_effects::hold(slot which, state_writes made) {
 }
 
 void pending_effects::hold(slot which, std::string outbox_id) {
-  unfinished_[which].outbox_ids.push_back(std::move(outbox_id));
+  effects_of(which).outbox_ids.push_back(std::move(outbox_id));
 }
 
 void pending_effects::finish(slot which) {
   open_.has_records = true;
-  if (auto own = unfinished_.extract(which)) open_.add(std::move(own.mapped()));
+  if (which == newest_) {
+    newest_ = slot::none;
+    open_.take_from(newest_effects_);
+  } else if (auto own = unfinished_.extract(which)) {
+    open_.take_from(own.mapped());
+  }
+}
+
+// Most records finish before the next has an effect. One that does not may wait for long.
+pending_effects::step& pending_effects::effects_of(slot which) {
+  if (which == newest_) return newest_effects_;
+  if (newest_ != slot::none) {
+    for (pending_output& each : newest_effects_.outputs) each.record = each.record.detached();
+    unfinished_[newest_].take_from(newest_effects_);
+  }
+  newest_ = which;
+  if (auto earlier = unfinished_.extract(which)) newest_effects_.take_from(earlier.mapped());
+  return newest_effects_;
 }
 
 std::optional<pending_effects::setback> pending_effects::reason_to_rewind() const {

@@ -76,7 +76,8 @@ class pending_effects : public detail::pinned {
     std::int64_t write_bytes = 0;
     bool has_records = false;
 
-    void add(step&& later);
+    /// Leaves `later` with no effects.
+    void take_from(step& later);
   };
 
   pending_effects(environment_ptr environment, topic_partition source)
@@ -102,7 +103,11 @@ class pending_effects : public detail::pinned {
   time_point step_began_{};  // With the last `begin_write`.
 
  private:
-  absl::flat_hash_map<slot, step> unfinished_;
+  [[nodiscard]] step& effects_of(slot which);
+
+  slot newest_ = slot::none;  // The last record that had an effect, until it finishes.
+  step newest_effects_;
+  absl::flat_hash_map<slot, step> unfinished_;  // The others.
   std::shared_ptr<const step> writing_;
   std::optional<setback> setback_;
 };

@@ -23,15 +23,15 @@ store_effects::store_effects(environment_ptr environment, topic_partition source
       kind = output_kind::dead_letter;
       record = environment_->dead_letter_for(std::move(record), source_.topic, refused->second);
     }
-    const std::int64_t cost = cost_of(record);
-    open_.outputs.push_back({{slot::none, 0, 0, cost}, std::move(record), kind});
+    packed_output packed{record};
+    const std::int64_t cost = cost_of(packed);
+    open_.outputs.push_back({{slot::none, 0, 0, cost}, std::move(packed), kind});
     open_.output_bytes += cost;
   }
   output_bytes_held_ = open_.output_bytes;
   const std::optional<progress>& first = given.loaded.resume ? given.loaded.resume : given.committed;
   const bool has_outputs = !open_.outputs.empty();
   if (has_outputs && first) inherited_ = {std::exchange(open_, {}), *first};
-  behind_ = inherited_.has_value();
   if (!given.committed) return;
   // Committing the progress that outputs are saved with, or will be, would tell the next owner that Kafka has them.
   const bool is_ahead = !first->includes(*given.committed);
@@ -82,7 +82,7 @@ void store_effects::save(step own, progress state, turn& t) {
   state.state_id = state_id_;
   saved_ = state;
   store_checkpoint checkpoint{std::move(state)};
-  for (const pending_output& each : own.outputs) checkpoint.unsent.emplace_back(each.kind, each.record);
+  for (const pending_output& each : own.outputs) checkpoint.unsent.emplace_back(each.kind, each.record.unpack());
   has_effects_ = !own.outputs.empty() || !own.writes.empty();
   outputs_ = std::exchange(own.outputs, {});
   output_bytes_ = own.output_bytes;

@@ -17,7 +17,7 @@ class store_effects final : public pending_effects {
   void acknowledge(turn& t) override;
   void advance(const offset_tracker& offsets, bool hurry, turn& t) override;
   [[nodiscard]] time_point next_wake() const override { return phase_ == phase::idle && behind_ ? next_save_ : never; }
-  [[nodiscard]] bool settled() const override { return phase_ == phase::idle && !behind_; }
+  [[nodiscard]] bool settled() const override { return phase_ == phase::idle && !behind_ && !inherited_; }
   [[nodiscard]] std::optional<std::int64_t> stuck_at(time_point now) const override;
 
  private:

@@ -30,8 +30,10 @@ void transaction_effects::report(const offset_tracker& offsets, progress_report&
   into.state->log = log_;
   sent_.writes[progress_key(tier_ ? std::optional{tier_->number} : std::nullopt)].value = pack(*into.state);
   const std::string changelog = environment_->plan->own_topics.changelog(tier_ ? tier_->source : source_.topic);
+  output_packer packer;
   for (const auto& [key, last] : sent_.writes) {
-    into.outputs.push_back({{}, {changelog, key, last.value, {}, source_.partition}, output_kind::changelog});
+    into.outputs.push_back(
+        {{}, packer.pack(output{changelog, key, last.value, {}, source_.partition}), output_kind::changelog});
   }
 }
 
@@ -44,7 +46,7 @@ void transaction_effects::on(const transaction_ended& ended, turn& t) {
   if (sent_.writes.empty()) return;
   checkpoint_.next = ended.changelog_end;
   checkpoint_.written = std::chrono::floor<std::chrono::milliseconds>(t.wall);
-  unstored_.add(std::exchange(sent_, {}));
+  unstored_.take_from(sent_);
 }
 
 void transaction_effects::advance(const offset_tracker& /*offsets*/, bool hurry, turn& t) {

@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "actors/director/messages.hpp"
 #include "core/attempt/outputs.hpp"
 #include "core/formats/dead_letter.hpp"
@@ -28,6 +30,11 @@ partition_address source_of(const Key& stream) {
   return {std::get<actor_id>(stream)};
 }
 
+template <class Key>
+const std::string& topic_of(const Key& stream) {
+  return std::get<std::string>(stream);
+}
+
 }  // namespace
 
 void kafka_sink::on_message(const message& mail, turn& t) {
@@ -38,6 +45,7 @@ void kafka_sink::on_message(const message& mail, turn& t) {
 void kafka_sink::on_exit(const actor_exited& gone, turn& t) {
   const partition_address source{gone.who};
   sources_.erase(source);
+  for (const output_runs::channel& way : runs_.channels_of(source)) follow_by_lane(way, t);
   absl::erase_if(in_flight_, [&](const auto& sent) {
     if (source_of(sent.second.first->first) != source) return false;
     orphaned_bytes_ += orphans_[sent.first] = sent.second.second->origin.cost;
@@ -49,15 +57,90 @@ void kafka_sink::on_exit(const actor_exited& gone, turn& t) {
 
 void kafka_sink::on(outputs_emitted emitted, turn& t) {
   if (sources_.emplace(emitted.source, emitted.name).second) t.watch(emitted.source.id);
-  for (pending_output& each : emitted.outputs) {
-    keyed_stream* lane = &*streams_.try_emplace({emitted.source.id, each.origin.lane, each.record.topic}).first;
-    lane->second.unsent.push_back({each.origin, std::make_shared<const output>(std::move(each.record)), each.kind});
+  std::vector<pending_output>& all = emitted.outputs;
+  if (all.empty()) return;
+  const std::string first{all.front().record.topic()};
+  if (std::ranges::all_of(all, [&](const pending_output& each) { return each.record.topic() == first; })) {
+    return send_to_topic({emitted.source, first}, std::move(all), t);
+  }
+  // Each topic gets blocks of its own, so that a slow one keeps no other's outputs in memory.
+  std::map<std::string_view, std::pair<output_packer, std::vector<pending_output>>> by_topic;
+  for (const pending_output& each : all) {
+    auto& [packer, own] = by_topic[each.record.topic()];
+    own.push_back({each.origin, packer.pack(each.record), each.kind});
+  }
+  for (auto& [topic, own] : by_topic) send_to_topic({emitted.source, std::string{topic}}, std::move(own.second), t);
+}
+
+void kafka_sink::send_to_topic(const output_runs::channel& way, std::vector<pending_output> outputs, turn& t) {
+  const bool takes_batches = !refuses_unforeseen(way.second, t.now);
+  std::size_t sure_size = 0;  // Of an output with a key and no time, which only its size can fail.
+  const auto may_join_run = [&](const pending_output& each) {
+    if (!takes_batches || each.kind != output_kind::emitted) return false;
+    if (!streams_.empty() && find({way.first.id, each.origin.lane, way.second}) != nullptr) return false;
+    const bool is_plain = each.record.key() && !each.record.time();
+    if (is_plain && each.record.wire_size() <= sure_size) return true;
+    if (plan_->foresee(each.record) != forecast::taken) return false;
+    if (is_plain) sure_size = each.record.wire_size();
+    return true;
+  };
+  if (std::ranges::all_of(outputs, may_join_run)) return send_run(way, std::move(outputs), t);
+
+  std::vector<pending_output> run;
+  for (pending_output& each : outputs) {
+    if (may_join_run(each)) {
+      run.push_back({each.origin, each.record.detached(), each.kind});
+      continue;
+    }
+    if (find({way.first.id, each.origin.lane, way.second}) == nullptr) {  // Its lane's earlier ones may be in runs.
+      send_run(way, std::exchange(run, {}), t);
+      follow_by_lane(way, t);
+    }
+    keyed_stream* lane = stream_of(way, each.origin.lane);
+    lane->second.unsent.push_back({each.origin, each.record.detached(), each.kind});
     send_what_may_go(lane, t);
   }
+  send_run(way, std::move(run), t);
+}
+
+void kafka_sink::send_run(const output_runs::channel& way, std::vector<pending_output> outputs, turn& t) {
+  if (outputs.empty()) return;
+  const std::uint64_t first_id = t.fresh_numbers(outputs.size());
+  for (std::uint64_t id = first_id; const pending_output& each : outputs) order_.records.push_back({id++, each.record});
+  runs_.add(way, first_id, std::move(outputs), t.now);
+}
+
+void kafka_sink::follow_by_lane(const output_runs::channel& way, turn& t) {
+  std::vector<keyed_stream*> lanes;
+  for (output_runs::run& each : runs_.take_out(way)) {
+    const output_runs::run run = std::move(each);  // Its blocks go as soon as it is copied.
+    for (std::size_t index = 0; index < run.outputs.size(); ++index) {
+      const auto& [origin, record, kind] = run.outputs[index];
+      keyed_stream* lane = stream_of(way, origin.lane);
+      stream& own = lane->second;
+      if (own.sent.empty()) lanes.push_back(lane);
+      own.sent.push_back({origin, record.detached(), kind, packing::batched, run.written[index]});
+      if (run.written[index]) continue;
+      in_flight_[run.first_id + index] = {lane, &own.sent.back()};
+      ++own.in_flight;
+    }
+  }
+  for (keyed_stream* each : lanes) settle(each, t);
+}
+
+kafka_sink::keyed_stream* kafka_sink::stream_of(const output_runs::channel& way, std::uint64_t lane) {
+  return &*streams_.try_emplace({way.first.id, lane, way.second}).first;
 }
 
 void kafka_sink::on(const deliveries& batch, turn& t) {
   for (const delivery_report& report : batch.reports) {
+    if (output_runs::run* run = runs_.find(report.delivery_id)) [[likely]] {
+      if (report.error.empty()) {
+        runs_.note_written(*run, report.delivery_id, unacknowledged_[run->way->first].receipts);
+        continue;
+      }
+      follow_by_lane(output_runs::channel{*run->way}, t);
+    }
     if (const auto orphan = orphans_.extract(report.delivery_id)) orphaned_bytes_ -= orphan.mapped();
     const auto sent = in_flight_.extract(report.delivery_id);
     if (!sent) continue;
@@ -92,13 +175,16 @@ void kafka_sink::advance(turn& t) {
   while (!due_.empty() && due_.begin()->first <= t.now) {
     if (keyed_stream* lane = find(due_.extract(due_.begin()).value().second)) resume(lane, t);
   }
+  while (runs_.next_overdue() <= t.now) follow_by_lane(runs_.oldest_channel(), t);
   if (t.now >= next_look_) report_unanswered(t);
   if (next_look_ == never && !in_flight_.empty()) {
     next_look_ = t.now + time_for_an_answer;
-    last_look_ = static_cast<std::uint64_t>(t.fresh_id());
+    last_look_ = t.fresh_numbers(1);
   }
   if (!order_.records.empty()) t.send(ports::producer, std::exchange(order_, {}));
-  for (auto& [source, written] : std::exchange(unacknowledged_, {})) t.send(source, std::move(written));
+  for (auto& [source, written] : std::exchange(unacknowledged_, {})) {
+    if (!written.receipts.empty()) t.send(source, std::move(written));
+  }
 }
 
 kafka_sink::keyed_stream* kafka_sink::find(const stream_key& key) {
@@ -112,9 +198,9 @@ void kafka_sink::send_what_may_go(keyed_stream* lane, turn& t) {
     entry& next = own.unsent.front();
     if (next.kind != output_kind::emitted && !topic_is_ready(lane, t)) return;
     if (next.how <= packing::doubtful) {
-      next.how = plan_->foresee(*next.record) == forecast::taken ? packing::batched : packing::doubtful;
+      next.how = plan_->foresee(next.record) == forecast::taken ? packing::batched : packing::doubtful;
     }
-    if (next.how != packing::batched || own.failures > 0 || refuses_unforeseen(next.record->topic, t.now)) {
+    if (next.how != packing::batched || own.failures > 0 || refuses_unforeseen(topic_of(lane->first), t.now)) {
       if (own.in_flight > 0) return;
       own.now = flow::single;
     }
@@ -124,7 +210,7 @@ void kafka_sink::send_what_may_go(keyed_stream* lane, turn& t) {
 
 bool kafka_sink::topic_is_ready(keyed_stream* lane, turn& t) {
   stream& own = lane->second;
-  const std::string& name = own.unsent.front().record->topic;
+  const std::string& name = topic_of(lane->first);
   destination& topic = own_topics_[name];
   if (topic.partitions && t.now < topic.check_at) return true;
   if (!std::exchange(topic.asked, true)) {
@@ -145,13 +231,13 @@ void kafka_sink::send_next(keyed_stream* lane, turn& t) {
   stream& own = lane->second;
   own.sent.splice(own.sent.end(), own.unsent, own.unsent.begin());
   entry& next = own.sent.back();
-  std::shared_ptr<const output> record = next.record;
-  if (next.kind != output_kind::emitted && record->partition >= own_topics_.at(record->topic).partitions) {
-    auto anywhere = std::make_shared<output>(*record);
-    anywhere->partition.reset();
-    record = std::move(anywhere);
+  packed_output record = next.record;
+  if (next.kind != output_kind::emitted && record.partition() >= own_topics_.at(topic_of(lane->first)).partitions) {
+    output anywhere = record.unpack();
+    anywhere.partition.reset();
+    record = packed_output{anywhere};
   }
-  const auto delivery_id = static_cast<std::uint64_t>(t.fresh_id());
+  const std::uint64_t delivery_id = t.fresh_numbers(1);
   in_flight_[delivery_id] = {lane, &next};
   ++own.in_flight;
   order_.records.push_back({delivery_id, std::move(record), next.how});
@@ -169,13 +255,13 @@ void kafka_sink::fail(keyed_stream* lane, entry& failed, const delivery_report& 
 
   const partition_address source = source_of(lane->first);
   const std::string why = fmt::format("its {} of {} bytes cannot be written to {}: {}", name_of(failed.kind),
-                                      wire_size(*failed.record), failed.record->topic, report.error);
+                                      failed.record.wire_size(), failed.record.topic(), report.error);
   if (failed.kind != output_kind::emitted && report.fault == write_fault::too_large) {
-    auto shorter = std::make_shared<output>(*failed.record);
-    drop_error_text(*shorter);
-    failed.record = std::move(shorter);
+    output shorter = failed.record.unpack();
+    drop_error_text(shorter);
+    failed.record = packed_output{shorter};
   } else if (failed.kind != output_kind::emitted) {
-    own_topics_[failed.record->topic].partitions.reset();  // It may have been deleted.
+    own_topics_[topic_of(lane->first)].partitions.reset();  // It may have been deleted.
   } else if (is_own_fault) {
     const topic_partition& name = *sources_.at(source);
     const on_exhausted policy = plan_->routes[plan_->route_of(name.topic).value()].options().on_exhausted;
@@ -192,7 +278,7 @@ void kafka_sink::fail(keyed_stream* lane, entry& failed, const delivery_report& 
 
 void kafka_sink::unbatch(entry& failed, const delivery_report& report, turn& t) {
   failed.how = packing::alone;
-  const std::string& topic = failed.record->topic;
+  const std::string topic{failed.record.topic()};
   if (!refuses_unforeseen(topic, t.now)) {
     const std::string text =
         fmt::format("{} has refused a batch, so its records go one by one: {}", topic, report.error);
@@ -243,7 +329,7 @@ void kafka_sink::report_unanswered(turn& t) {
     const entry& late = *in_flight_.at(delivery_id).second;
     const std::string why =
         fmt::format("its {} to {} has had no acknowledgement for {} or more; {}", name_of(late.kind),
-                    late.record->topic, readable(time_for_an_answer), fix_for_silence);
+                    late.record.topic(), readable(time_for_an_answer), fix_for_silence);
     t.send(source, output_delayed{late.origin, why});
   }
 }

@@ -16,6 +16,7 @@
 
 #include "actors/partition/messages.hpp"
 #include "actors/sink/messages.hpp"
+#include "actors/sink/output_runs.hpp"
 #include "core/plan/plan.hpp"
 
 namespace troupe::core {
@@ -25,18 +26,21 @@ namespace troupe::core {
 ///
 /// A broker refuses a whole batch for one record, and then takes the next batch. So an output that may be refused
 /// travels alone, while the rest of its lane waits. One that is refused then is at fault itself, and is given back.
+///
+/// Only such outputs, and those that fail or lag, are followed lane by lane, in streams. The rest go in `output_runs`.
+/// A lane's outputs to a topic are never in both.
 class kafka_sink final : public actor {
  public:
   explicit kafka_sink(plan_ptr plan) : plan_{std::move(plan)} {}
 
   [[nodiscard]] time_point next_wake() const override {
-    return std::min(due_.empty() ? never : due_.begin()->first, next_look_);
+    return std::min({due_.empty() ? never : due_.begin()->first, next_look_, runs_.next_overdue()});
   }
 
  private:
   struct entry {
     receipt origin;
-    std::shared_ptr<const output> record;
+    packed_output record;
     output_kind kind;
     packing how = packing::batched;
     bool written = false;
@@ -75,6 +79,10 @@ class kafka_sink final : public actor {
   void on(const deliveries& batch, turn& t);
   void on(const topic_prepared& prepared, turn& t);
 
+  void send_to_topic(const output_runs::channel& way, std::vector<pending_output> outputs, turn& t);
+  void send_run(const output_runs::channel& way, std::vector<pending_output> outputs, turn& t);
+  void follow_by_lane(const output_runs::channel& way, turn& t);
+  [[nodiscard]] keyed_stream* stream_of(const output_runs::channel& way, std::uint64_t lane);
   [[nodiscard]] keyed_stream* find(const stream_key& key);
   void send_what_may_go(keyed_stream* lane, turn& t);
   [[nodiscard]] bool topic_is_ready(keyed_stream* lane, turn& t);
@@ -89,6 +97,7 @@ class kafka_sink final : public actor {
 
   plan_ptr plan_;
   std::map<partition_address, std::shared_ptr<const topic_partition>> sources_;
+  output_runs runs_;
   stream_map streams_;
   absl::flat_hash_map<std::uint64_t, std::pair<keyed_stream*, entry*>> in_flight_;
   absl::flat_hash_map<std::uint64_t, std::int64_t> orphans_;  // The cost of what is in flight for nobody, by id.

@@ -111,22 +111,24 @@ void world::start() {
 
 void world::produce(const core::produce_order& order) {
   std::set<std::string> spoiled_batches;
-  for (const auto& [delivery_id, record, how] : order.records) {
-    if (how == core::packing::batched && cluster.finds_invalid(*record)) spoiled_batches.insert(record->topic);
+  for (const auto& [delivery_id, packed, how] : order.records) {
+    const output record = packed.unpack();
+    if (how == core::packing::batched && cluster.finds_invalid(record)) spoiled_batches.insert(record.topic);
   }
-  for (const auto& [delivery_id, record, how] : order.records) {
+  for (const auto& [delivery_id, packed, how] : order.records) {
+    const output record = packed.unpack();
     core::delivery_report report{delivery_id};
-    if (how == core::packing::batched ? spoiled_batches.contains(record->topic) : cluster.finds_invalid(*record)) {
+    if (how == core::packing::batched ? spoiled_batches.contains(record.topic) : cluster.finds_invalid(record)) {
       report = {delivery_id, "the broker finds a record invalid", core::write_fault::invalid, how};
-    } else if (cluster.refused_topics.contains(record->topic)) {
+    } else if (cluster.refused_topics.contains(record.topic)) {
       report.error = "the broker refuses it";
-    } else if (record->partition >= cluster.ensure_topic(record->topic)) {
+    } else if (record.partition >= cluster.ensure_topic(record.topic)) {
       report.error = "the topic has no such partition";
     } else {
-      cluster.append(*record);
+      cluster.append(record);
     }
     const auto answer = [this, report] { actors_.send(core::registered::kafka_sink, core::deliveries{{report}}); };
-    write_latency ? scheduler.schedule(scheduler.now() + write_latency(*record), answer) : answer();
+    write_latency ? scheduler.schedule(scheduler.now() + write_latency(record), answer) : answer();
   }
   poller_->poll();
 }

@@ -34,7 +34,7 @@ struct lone_partition : lone_part {
   // The next record succeeds with one output.
   void handle_next() {
     const core::slot which = own.records.take(1).at(0);
-    effects.add(which, output{"out"}, core::output_kind::emitted);
+    effects.add(which, core::packed_output{output{"out"}}, core::output_kind::emitted);
     own.records.handled(which);
   }
 

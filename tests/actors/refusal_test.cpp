@@ -102,4 +102,17 @@ TEST_CASE("a partition whose large outputs are stuck leaves others room to borro
   CHECK(app.cluster.partitions.at({"in", 1}).committed == 50);
 }
 
+TEST_CASE("an output that is never acknowledged holds back the other lanes' commits for a second at most") {
+  rig app;
+  app.write_latency = [](const output& made) { return made.key == "slow" ? 1h : 0h; };
+  app.route("in", [](const record&, context& ctx) { ctx.forward("out"); });
+  app.produce({"a", "slow", "b", "slow", "c"});
+  app.advance(2100ms);
+  const core::progress stored = core::from_metadata(app.committed(), app.in().metadata).state;
+  CHECK(stored.next == 1);
+  CHECK(stored.finished == std::vector<core::offset_range>{{2, 3}, {4, 5}});
+  REQUIRE(app.settle(2h));
+  CHECK(app.values("out") == strings{"a0", "slow1", "b2", "slow3", "c4"});
+}
+
 }  // namespace troupe::test

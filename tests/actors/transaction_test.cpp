@@ -93,7 +93,7 @@ TEST_CASE("a partition whose transactions keep failing gets its own, until the r
   int shared_aborts = 0;
   int aborts = 0;
   app.poller().on_commit = [&](const core::commit_order& order) {
-    const auto is_forbidden = [](const core::pending_output& each) { return each.record.topic == "forbidden"; };
+    const auto is_forbidden = [](const core::pending_output& each) { return each.record.topic() == "forbidden"; };
     if (order.entries.empty() || std::ranges::none_of(order.entries[0].outputs, is_forbidden)) return "";
     ++aborts;
     shared_aborts += order.entries[0].alone ? 0 : 1;

@@ -14,7 +14,7 @@ constexpr time_point start{1h};
 
 produce_order order_of(const std::string& topic, const tickets& numbers) {
   produce_order order;
-  for (const std::uint64_t each : numbers) order.records.push_back({each, std::make_shared<output>(output{topic})});
+  for (const std::uint64_t each : numbers) order.records.push_back({each, packed_output{output{topic}}});
   return order;
 }
 

@@ -1,8 +1,8 @@
 // What is known of a topic's limits, of the size of fetches, and of threads.
 #include <future>
 
-#include "kafka/consumer/fetch_sizer.hpp"
 #include "core/attempt/topic_rules.hpp"
+#include "kafka/consumer/fetch_sizer.hpp"
 #include "support/catch.hpp"
 #include "workers/thread_pool.hpp"
 
@@ -24,7 +24,7 @@ TEST_CASE("a topic's limits refuse an output only while they are fresh, and neve
   wall_time now{1'000'000h};
   topic_rules rules{[&] { return now; }};
   const auto aged = [&](std::chrono::milliseconds age) {
-    return rules.foresee({.topic = "out", .key = "k", .timestamp = timestamp{1'000'000h} - age});
+    return rules.foresee(packed_output{output{.topic = "out", .key = "k", .timestamp = timestamp{1'000'000h} - age}});
   };
   CHECK(aged(0ms) == forecast::doubtful);
   rules.learn("out", topic_limits{1'000, true, 24h, 1h});
@@ -33,10 +33,10 @@ TEST_CASE("a topic's limits refuse an output only while they are fresh, and neve
   CHECK(aged(25h) == forecast::too_old);
   CHECK(aged(-1h) == forecast::doubtful);
   CHECK(aged(-2h) == forecast::too_new);
-  CHECK(rules.foresee({"out"}) == forecast::lacks_key);
-  CHECK(rules.foresee({"out", "k", std::string(1'000, 'x')}) == forecast::doubtful);
+  CHECK(rules.foresee(packed_output{output{"out"}}) == forecast::lacks_key);
+  CHECK(rules.foresee(packed_output{output{"out", "k", std::string(1'000, 'x')}}) == forecast::doubtful);
   now += topic_rules::lifetime;
-  CHECK(rules.foresee({"out"}) == forecast::doubtful);
+  CHECK(rules.foresee(packed_output{output{"out"}}) == forecast::doubtful);
   rules.learn("out", topic_limits{});
   CHECK(aged(-900'000h) == forecast::taken);
 }
@@ -44,12 +44,12 @@ TEST_CASE("a topic's limits refuse an output only while they are fresh, and neve
 TEST_CASE("a topic whose limits cannot be read is known by what it takes") {
   topic_rules rules{[] { return wall_time{}; }};
   rules.learn("out", std::nullopt);
-  CHECK(rules.foresee({"out", "k"}) == forecast::taken);
+  CHECK(rules.foresee(packed_output{output{"out", "k"}}) == forecast::taken);
   for (const output& unusual : {output{"out"}, output{"out", "k", std::string(50'000, 'x')}}) {
-    CHECK(rules.foresee(unusual) == forecast::doubtful);
-    rules.note_taken(unusual);
+    CHECK(rules.foresee(packed_output{unusual}) == forecast::doubtful);
+    rules.note_taken(packed_output{unusual});
     rules.learn("out", std::nullopt);
-    CHECK(rules.foresee(unusual) == forecast::taken);
+    CHECK(rules.foresee(packed_output{unusual}) == forecast::taken);
   }
 }
 

@@ -93,7 +93,7 @@ std::int64_t application::make_outputs(call_history& call, context& ctx, sink_re
   if (!call.record.what->emits) return 0;
   output made{world_.plan.routes[call.assignment.log.route].output_topic(), std::string{ctx.record().key()},
               std::to_string(call.number)};
-  const std::int64_t cost = core::cost_of(made);
+  const std::int64_t cost = core::cost_of(core::packed_output{made});
   ctx.emit(std::move(made));
   return cost;
 }

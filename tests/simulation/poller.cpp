@@ -116,7 +116,7 @@ void poller::on(core::release_partitions answer) {
 void poller::on(core::commit_order& order) {
   for (const core::commit_entry& each : order.entries) {
     for (const core::pending_output& made : each.outputs) {
-      if (made.kind != core::output_kind::changelog) audit_.record_released(made.record, true)();
+      if (made.kind != core::output_kind::changelog) audit_.record_released(made.record.unpack(), true)();
     }
     if (const auto known = served_.find(each.partition); known != served_.end()) {
       audit_.commit_ordered(*known->second, core::from_metadata(each.next, each.metadata).state);

@@ -9,7 +9,7 @@ using worker = machine::worker;
 void producer::take(core::producer_message message) {
   machine_.when_linked(worker::producer, [this, message = std::move(message)] {
     if (const auto* order = std::get_if<core::produce_order>(&message)) {
-      for (const auto& [delivery_id, record, how] : order->records) write(delivery_id, *record, how);
+      for (const auto& [delivery_id, record, how] : order->records) write(delivery_id, record.unpack(), how);
     } else if (const auto* request = std::get_if<core::prepare_topic>(&message)) {
       prepare(request->topic);
     } else {

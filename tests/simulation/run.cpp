@@ -15,6 +15,7 @@ constexpr auto time_to_finish = 2min;
 // An accused record waits twice as long as its last owner lived, which may have spent 30 s on stragglers.
 constexpr auto time_for_a_killer = 2min;
 constexpr std::uint64_t most_steps_at_one_time = 1'000'000;
+constexpr int most_spins = 10'000;
 
 class run {
  public:
@@ -67,6 +68,8 @@ class run {
       time_point next = std::min(limit, world_.next_event());
       for (const process* each : alive_) next = std::min(next, each->next_wake());
       // Even a wait of no time takes a moment, or a retry with no backoff would stop the clock.
+      spins_ = next > world_.now() ? 0 : spins_ + 1;
+      if (spins_ > most_spins) world_.fail(promise::progress, "an actor keeps asking for an alarm that is already due");
       world_.move_clock(next > world_.now() ? next : world_.now() + 1us);
       for (process* each : alive_) each->wake();
       world_.run_due_events();
@@ -157,6 +160,7 @@ class run {
   std::vector<process*> alive_;
   bool restarts_ = true;
   int fuse_ = 0;
+  int spins_ = 0;
 };
 
 }  // namespace

@@ -92,7 +92,8 @@ class actor;
 /// Hands out ids that no actor has had.
 class id_source {
  public:
-  [[nodiscard]] actor_id next() { return actor_id{next_++}; }
+  /// The first of `count` in a row.
+  [[nodiscard]] actor_id next(std::uint64_t count = 1) { return actor_id{next_.fetch_add(count)}; }
 
  private:
   std::atomic<std::uint64_t> next_{std::uint64_t{1} << 32U};  // Lower ones are the fixed addresses.
@@ -131,6 +132,10 @@ class turn {
   void signal(actor_id to, event what) { actions.emplace_back(delivery{to, std::move(what)}); }
   void watch(actor_id target) { actions.emplace_back(watch_request{target}); }
   [[nodiscard]] actor_id fresh_id() { return ids_.next(); }
+  /// The first of `count` numbers in a row, which are above all earlier ones.
+  [[nodiscard]] std::uint64_t fresh_numbers(std::uint64_t count) {
+    return static_cast<std::uint64_t>(ids_.next(count));
+  }
   /// A number for jitter. It follows from the actor and the time, so a simulation repeats exactly.
   [[nodiscard]] std::uint64_t chance();
 

@@ -14,6 +14,8 @@
 #include <troupe/detail/specs.hpp>
 #include <vector>
 
+#include "core/attempt/packed_output.hpp"
+
 namespace troupe::core {
 
 /// One item for a sink of the user's.
@@ -28,7 +30,7 @@ using state_writes = absl::flat_hash_map<std::string, std::optional<std::string>
 
 /// What an attempt wants written. It is released only if the attempt counts.
 struct effects {
-  std::vector<output> outputs;
+  output_list outputs;
   std::vector<sink_item> items;
   state_writes writes;
   std::string outbox_id;   ///< The inbox keeps the outputs under this id, if there is one.

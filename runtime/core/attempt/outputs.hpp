@@ -6,6 +6,8 @@
 #include <string_view>
 #include <troupe/record.hpp>
 
+#include "core/attempt/packed_output.hpp"
+
 namespace troupe::core {
 
 /// The rule that `is_topic_name` checks, for error messages.
@@ -28,7 +30,9 @@ bool is_topic_name(std::string_view name);
 std::size_t wire_size(const output& record);
 
 /// What the budget charges until the record is acknowledged. The sink and librdkafka each hold a copy.
-inline std::int64_t cost_of(const output& record) { return static_cast<std::int64_t>(2 * wire_size(record)) + 512; }
+inline std::int64_t cost_of(const packed_output& record) {
+  return static_cast<std::int64_t>(2 * record.wire_size()) + 512;
+}
 
 /// Throws `invalid_output` if the record could never be written.
 void check_output(const output& record, std::size_t largest);

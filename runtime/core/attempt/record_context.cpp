@@ -23,7 +23,11 @@ attempt record_context::conclude(core::attempt result) {
     made.writes = state_.take(result.what == verdict::done);
     for (const auto& [key, value] : made.writes) cost_ += std::ssize(key) + (value ? std::ssize(*value) : 0);
   }
-  if (result.what == verdict::done) result.made = std::move(made);
+  if (result.what == verdict::done) {
+    result.made = std::move(made);
+  } else if (!made.outputs.empty()) {
+    packer_ = {};  // Or later outputs would keep these in memory, and no budget counts them.
+  }
   return result;
 }
 
@@ -62,12 +66,13 @@ void record_context::add_output(output made) {
           made_.outputs.size());
   }
   check_output(made, environment_.plan->tuning.largest_output);
-  if (!made.key || made.timestamp) {
-    if (const auto why = refusal_in(environment_.plan->foresee(made), made.topic)) throw invalid_output{*why};
-  }
   carry_trace(trace(), made, environment_.plan->tuning.largest_output);
-  cost_ += cost_of(made);
-  made_.outputs.push_back(std::move(made));
+  packed_output packed = packer_.pack(made);
+  if (!made.key || made.timestamp) {
+    if (const auto why = refusal_in(environment_.plan->foresee(packed), made.topic)) throw invalid_output{*why};
+  }
+  cost_ += cost_of(packed);
+  made_.outputs.push_back(std::move(packed));
 }
 
 void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<const void> item, std::size_t size) {

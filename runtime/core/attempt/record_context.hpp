@@ -36,6 +36,9 @@ class record_context final : public context {
     id_ = id;
   }
   [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty() || state_.touched(); }
+  /// The outputs of an attempt that has succeeded with no other effect, which then needs no `conclude`.
+  [[nodiscard]] bool has_only_outputs() const { return made_.items.empty() && !state_.touched(); }
+  [[nodiscard]] output_list take_outputs() { return std::exchange(made_.outputs, {}); }
   /// `result`, with the effects if it is done. They are gone from here either way.
   [[nodiscard]] core::attempt conclude(core::attempt result);
   /// Its only attempt has succeeded, so a later output is a mistake that the log must show. Any thread may call it.
@@ -68,6 +71,7 @@ class record_context final : public context {
   int number_ = 0;
   trace_context watched_trace_;  // Only with an observer. Without, the headers are read when needed.
   effects made_;
+  output_packer packer_;
   lane_state state_;
   inbox_store* inbox_ = nullptr;
   std::string_view id_;

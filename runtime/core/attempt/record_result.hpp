@@ -17,7 +17,8 @@ struct record_result {
   int failures;                       ///< The attempts that it has used since it was fetched.
   bool has_waited;                    ///< It has been `unavailable` since then.
   core::proof proof;                  ///< The dispatcher adds to it.
-  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write.
+  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write but `outputs`.
+  output_list outputs{};              ///< They spare the commonest success an allocation.
 
   /// The same record with this result.
   [[nodiscard]] record_result with(attempt end) const {

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/attempt/outputs.hpp"
-
 namespace troupe::core {
 namespace {
 
@@ -21,7 +19,7 @@ forecast by_age(std::chrono::milliseconds age, const topic_limits& limits) {
 
 }  // namespace
 
-std::optional<std::string> refusal_in(forecast fate, const std::string& topic) {
+std::optional<std::string> refusal_in(forecast fate, std::string_view topic) {
   if (fate == forecast::taken || fate == forecast::doubtful) return std::nullopt;
   return fmt::format("cannot emit to {}: {}", topic,
                      fate == forecast::lacks_key ? "it is compacted, and so refuses a null key; give the output a key"
@@ -36,28 +34,28 @@ void topic_rules::learn(const std::string& topic, const std::optional<topic_limi
   if (limits) own = {*limits, clock_()};
 }
 
-void topic_rules::note_taken(const output& record) {
+void topic_rules::note_taken(const packed_output& record) {
   const std::lock_guard lock{mutex_};
-  known& own = topics_[record.topic];
+  known& own = topics_[std::string{record.topic()}];
   if (own.read_at) return;
-  own.limits.bytes = std::max(own.limits.bytes, wire_size(record));
-  own.limits.needs_key = own.limits.needs_key && record.key;
+  own.limits.bytes = std::max(own.limits.bytes, record.wire_size());
+  own.limits.needs_key = own.limits.needs_key && record.key();
 }
 
 // A record that is too large may still fit once it is compressed.
-forecast topic_rules::foresee(const output& record) const {
+forecast topic_rules::foresee(const packed_output& record) const {
   const std::lock_guard lock{mutex_};
-  const auto found = topics_.find(record.topic);
+  const auto found = topics_.find(absl::string_view{record.topic().data(), record.topic().size()});
   if (found == topics_.end()) return forecast::doubtful;
   const auto& [limits, read_at] = found->second;
 
   forecast fate = forecast::taken;
-  if (!record.key && limits.needs_key) {
+  if (!record.key() && limits.needs_key) {
     fate = forecast::lacks_key;
-  } else if (record.timestamp > timestamp{}) {
-    fate = by_age(std::chrono::floor<std::chrono::milliseconds>(clock_()) - *record.timestamp, limits);
+  } else if (record.time() > timestamp{}) {
+    fate = by_age(std::chrono::floor<std::chrono::milliseconds>(clock_()) - *record.time(), limits);
   }
-  if (fate == forecast::taken) return wire_size(record) > limits.bytes ? forecast::doubtful : fate;
+  if (fate == forecast::taken) return record.wire_size() > limits.bytes ? forecast::doubtful : fate;
   return read_at && clock_() < *read_at + lifetime ? fate : forecast::doubtful;
 }
 

@@ -10,8 +10,8 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <troupe/record.hpp>
 
+#include "core/attempt/packed_output.hpp"
 #include "core/base/time.hpp"
 
 namespace troupe::core {
@@ -37,7 +37,7 @@ enum class forecast : std::uint8_t {
 };
 
 /// The cause and the fix, if the output is refused.
-std::optional<std::string> refusal_in(forecast fate, const std::string& topic);
+std::optional<std::string> refusal_in(forecast fate, std::string_view topic);
 
 /// The limits of the topics that a consumer writes. Producers fill it in, and any thread may ask it.
 class topic_rules {
@@ -50,8 +50,8 @@ class topic_rules {
   /// `limits` is nothing if they cannot be read. The topic is then known only by what it takes.
   void learn(const std::string& topic, const std::optional<topic_limits>& limits);
   /// A broker has taken this doubtful record.
-  void note_taken(const output& record);
-  [[nodiscard]] forecast foresee(const output& record) const;
+  void note_taken(const packed_output& record);
+  [[nodiscard]] forecast foresee(const packed_output& record) const;
 
  private:
   struct known {

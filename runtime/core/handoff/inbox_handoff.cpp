@@ -103,7 +103,8 @@ class inbox_handoff::session final : public detail::claims {
     attempt result =
         context_.conclude(stop_.stop_requested() ? attempt{verdict::not_run} : judge_answer(answer, false));
     if (result.what != verdict::done) return take_back(std::move(result));
-    const std::vector<output>& outputs = result.made.outputs;
+    std::vector<output> outputs;
+    for (const packed_output& each : result.made.outputs) outputs.push_back(each.unpack());
     actor_.store->keep(ids_[current_], outputs.empty() ? "" : pack(place(), outputs));
     claims_[ids_[current_]] = {inbox_claim::kind::duplicate};
     if (work_.route_.options().observer) awaiting_commit_.push_back(std::exchange(watch_, {}));
@@ -185,9 +186,9 @@ class inbox_handoff::session final : public detail::claims {
     result.made.duplicate = true;
     if (known.outbox.empty()) return result;
     try {
-      outbox stored = unpack_outbox(known.outbox);
+      const outbox stored = unpack_outbox(known.outbox);
       if (is_left_to(stored.origin)) return result;
-      result.made.outputs = std::move(stored.outputs);
+      for (const output& each : stored.outputs) result.made.outputs.emplace_back(each);
       result.made.outbox_id = ids_[current_];
       known.outbox.clear();
       return result;

@@ -29,7 +29,9 @@ class single_handoff::runner : public detail::claims {
     if (done && !context_.has_effects()) [[likely]] {
       return;
     }
-    note_answer(answer);
+    if (!done || !context_.has_only_outputs()) return note_answer(answer);
+    work_.results_[current_].outputs = context_.take_outputs();
+    ends_early_ = context_.cost() >= work_.output_allowance_;
   }
 
   attempt run(detail::single_instance& handler) {
@@ -59,8 +61,12 @@ class single_handoff::runner : public detail::claims {
   }
 
   attempt last_result() {
-    const std::unique_ptr<attempt> last = current_ == none ? nullptr : std::move(work_.results_[current_].result);
-    return last ? std::move(*last) : attempt{};
+    if (current_ == none) return {};
+    record_result& last = work_.results_[current_];
+    if (last.result) return std::move(*std::exchange(last.result, nullptr));
+    attempt success;
+    success.made.outputs = std::move(last.outputs);
+    return success;
   }
 
   [[nodiscard]] const record_data& data() const { return *work_.data_[current_]; }

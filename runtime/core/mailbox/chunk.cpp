@@ -2,33 +2,12 @@
 
 #include <absl/hash/hash.h>
 
-#include <array>
-#include <bit>
-#include <cstring>
 #include <utility>
 
 namespace troupe {
 namespace {
 
-// A header is its name and its value, each a size and then the bytes.
-using field_size = std::int32_t;
-constexpr field_size null_field = -1;
-
-void append_field(std::string& bytes, core::nullable_bytes field) {
-  const auto size = std::bit_cast<std::array<char, sizeof(field_size)>>(  //
-      field ? static_cast<field_size>(field->size()) : null_field);
-  bytes.append(size.data(), size.size()).append(field.value_or(""));
-}
-
-core::nullable_bytes take_field(std::string_view& bytes) {
-  field_size size = 0;
-  std::memcpy(&size, bytes.data(), sizeof size);
-  bytes.remove_prefix(sizeof size);
-  if (size == null_field) return std::nullopt;
-  const std::string_view field = bytes.substr(0, static_cast<std::size_t>(size));
-  bytes.remove_prefix(field.size());
-  return field;
-}
+using core::take_field;
 
 // A lane is a 64-bit hash, seeded anew in each process. A collision only makes two keys wait for each other.
 constexpr std::uint64_t lane_of_null_keys = 0;
@@ -48,14 +27,7 @@ std::uint64_t lane_of(const detail::record_data& data, const route_options& rout
 
 }  // namespace
 
-std::vector<header> record::headers() const {
-  std::vector<troupe::header> all;
-  for (std::string_view rest = data_->headers(); !rest.empty();) {
-    const std::string_view name = take_field(rest).value_or("");
-    all.push_back({std::string{name}, std::optional<std::string>{take_field(rest)}});
-  }
-  return all;
-}
+std::vector<header> record::headers() const { return core::unpack_headers(data_->headers()); }
 
 std::optional<std::string_view> record::header(std::string_view name) const {
   core::nullable_bytes last;

@@ -11,14 +11,12 @@
 #include <troupe/record.hpp>
 #include <vector>
 
+#include "core/formats/header_bytes.hpp"
 #include "core/mailbox/load.hpp"
 
 namespace troupe::core {
 
 using detail::record_data;
-
-/// Bytes that may be null.
-using nullable_bytes = std::optional<std::string_view>;
 
 /// Records of one partition, and the bytes that they point into. It never changes.
 struct chunk {

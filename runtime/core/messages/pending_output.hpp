@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/attempt/packed_output.hpp"
 #include "core/formats/stored_formats.hpp"
 #include "core/mailbox/slot.hpp"
 
@@ -19,7 +20,7 @@ struct receipt {
 /// A record to produce.
 struct pending_output {
   receipt origin;
-  output record;
+  packed_output record;
   output_kind kind;
 };
 /// How a record travels to its broker.

@@ -21,7 +21,7 @@ namespace troupe::core {
 /// A record to produce, and to report under its id.
 struct outgoing {
   std::uint64_t delivery_id;
-  std::shared_ptr<const output> record;
+  packed_output record;
   packing how = packing::batched;
 };
 /// Those that are batched keep their order.

@@ -86,7 +86,7 @@ struct consumer_plan {
   /// Destroys an object of the user's away from the actors. Any thread may call it.
   std::function<void(std::shared_ptr<void>)> dispose = [](const auto& /*here*/) {};
 
-  [[nodiscard]] forecast foresee(const output& record) const {
+  [[nodiscard]] forecast foresee(const packed_output& record) const {
     return rules ? rules->foresee(record) : forecast::taken;
   }
 

@@ -137,7 +137,8 @@ bool topic_admin::refuses_null_keys(const topic_partition& where) {
   disconnect();  // A client remembers for a while that a topic was missing.
   const std::string action = "write to " + where.topic;
   const queue_ptr events{rd_kafka_queue_get_main(&client())};
-  check(produce(*client_, {.topic = where.topic, .partition = where.partition}, nullptr), action);
+  check(produce(*client_, core::packed_output{output{.topic = where.topic, .partition = where.partition}}, nullptr),
+        action);
   while (const event_ptr event = await(*events)) {
     if (rd_kafka_event_type(event.get()) != RD_KAFKA_EVENT_DR) continue;
     const rd_kafka_resp_err_t error = rd_kafka_event_message_next(event.get())->err;

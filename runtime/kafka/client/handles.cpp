@@ -50,21 +50,22 @@ std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t
   return partitions;
 }
 
-rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* opaque) {
-  using nullable = std::optional<std::string>;
-  const auto data = [](const nullable& bytes) { return bytes ? bytes->data() : nullptr; };
-  const auto size = [](const nullable& bytes) { return bytes ? bytes->size() : 0; };
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque) {
+  const auto data = [](core::nullable_bytes bytes) { return bytes ? bytes->data() : nullptr; };
+  const auto size = [](core::nullable_bytes bytes) { return bytes ? bytes->size() : 0; };
 
-  headers_ptr headers{record.headers.empty() ? nullptr : rd_kafka_headers_new(record.headers.size())};
-  for (const auto& [name, value] : record.headers) {
+  headers_ptr headers{record.headers().empty() ? nullptr : rd_kafka_headers_new(4)};
+  for (std::string_view rest = record.headers(); !rest.empty();) {
+    const std::string_view name = core::take_field(rest).value();
+    const core::nullable_bytes value = core::take_field(rest);
     rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), data(value), static_cast<ssize_t>(size(value)));
   }
-  const std::int64_t time = record.timestamp ? record.timestamp->time_since_epoch().count() : 0;  // 0 means now.
-  const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, record.topic.c_str(),     //
-                                       RD_KAFKA_VTYPE_PARTITION, record.partition.value_or(RD_KAFKA_PARTITION_UA),  //
-                                       RD_KAFKA_VTYPE_KEY, data(record.key), size(record.key),                      //
-                                       RD_KAFKA_VTYPE_VALUE, data(record.value), size(record.value),                //
-                                       RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,       //
+  const std::int64_t time = record.time().value_or(timestamp{}).time_since_epoch().count();     // 0 means now.
+  const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, record.topic().data(),  //
+                                       RD_KAFKA_VTYPE_PARTITION, record.partition().value_or(RD_KAFKA_PARTITION_UA),  //
+                                       RD_KAFKA_VTYPE_KEY, data(record.key()), size(record.key()),                    //
+                                       RD_KAFKA_VTYPE_VALUE, data(record.value()), size(record.value()),              //
+                                       RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,         //
                                        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_OPAQUE, opaque,
                                        RD_KAFKA_VTYPE_END);
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();  // The message owns them now.

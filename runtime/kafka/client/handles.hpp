@@ -9,6 +9,7 @@
 #include <troupe/record.hpp>
 #include <vector>
 
+#include "core/attempt/packed_output.hpp"
 #include "kafka/client/properties.hpp"
 #include "workers/owned.hpp"
 
@@ -52,7 +53,7 @@ inline std::span<rd_kafka_topic_partition_t> elements(const rd_kafka_topic_parti
 std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t& list);
 
 /// Queues a copy of `record`; its delivery report carries `opaque`. Never blocks.
-rd_kafka_resp_err_t produce(rd_kafka_t& producer, const output& record, void* opaque);
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque);
 
 /// What `delivery_error` gives for a record that may not have been written, though librdkafka says that it was.
 inline constexpr rd_kafka_resp_err_t unconfirmed_write = RD_KAFKA_RESP_ERR__INCONSISTENT;

@@ -8,7 +8,8 @@ namespace troupe::core {
 void batch_sizes::add(produce_order order, time_point now) {
   auto own = topics_.end();
   for (auto& each : order.records) {
-    if (own == topics_.end() || own->first != each.record->topic) own = topics_.try_emplace(each.record->topic).first;
+    const std::string_view topic = each.record.topic();
+    if (own == topics_.end() || own->first != topic) own = topics_.try_emplace(std::string{topic}).first;
     if (now >= own->second.ask_at) {
       own->second.ask_at = never;
       questions_.push_back(own->first);

@@ -4,8 +4,6 @@
 #include <iterator>
 #include <utility>
 
-#include "core/attempt/outputs.hpp"
-
 namespace troupe::core {
 namespace {
 
@@ -22,7 +20,12 @@ time_point pacer::queue::due() const {
 }
 
 void pacer::add(produce_order order) {
-  for (auto& each : order.records) topics_[each.record->topic].waiting.records.push_back(std::move(each));
+  auto own = topics_.end();
+  for (auto& each : order.records) {
+    const std::string_view topic = each.record.topic();
+    if (own == topics_.end() || own->first != topic) own = topics_.try_emplace(std::string{topic}).first;
+    own->second.waiting.records.push_back(std::move(each));
+  }
 }
 
 produce_order pacer::release(time_point now) { return release_due_by(now, now); }
@@ -40,7 +43,7 @@ produce_order pacer::release_due_by(time_point limit, time_point now) {
     std::vector<outgoing>& waiting = each.waiting.records;
     auto end = waiting.begin();
     for (std::size_t bytes = 0; end != waiting.end() && (bytes < largest_wave || limit == never); ++end) {
-      bytes += wire_size(*end->record);
+      bytes += end->record.wire_size();
     }
     each.unanswered += static_cast<std::size_t>(end - waiting.begin());
     each.last_wave = now;

@@ -13,6 +13,7 @@
 #include "kafka/admin/topic_maker.hpp"
 #include "kafka/producer/batch_sizes.hpp"
 #include "kafka/producer/compression.hpp"
+#include "kafka/producer/output_queuer.hpp"
 #include "kafka/producer/pacer.hpp"
 #include "kafka/producer/write_errors.hpp"
 #include "workers/message_queue.hpp"
@@ -132,38 +133,44 @@ class producer::loop {
     take_mail(0ms);  // An order may have come just before the flag.
     sizes_.add(pacer_.release_all(clock::now()), clock::now());
     for (const auto& [delivery_id, record, how] : sizes_.drop().records) {
-      pacer_.answered(record->topic, delivery_id);
+      pacer_.answered(record.topic(), delivery_id);
       reports_due_.reports.push_back(report_of(delivery_id, RD_KAFKA_RESP_ERR__PURGE_QUEUE));
     }
     for (const auto& [size, each] : std::exchange(links_, {})) purge(each);
   }
 
+  // A wave is one topic's.
   void send(std::size_t batch_size, const core::produce_order& wave) {
+    const std::string_view topic = wave.records.front().record.topic();
+    output_queuer queuer{[&](void* id, rd_kafka_resp_err_t error) {
+      report(topic, report_of(std::bit_cast<std::uint64_t>(id), error));
+    }};
     for (const core::outgoing& each : wave.records) {
       const core::packing how = packing_of(each);
-      if (how != core::packing::batched) unbatched_[each.delivery_id] = {each.delivery_id, each.record, how};
+      if (how != core::packing::batched) unbatched_.insert({each.delivery_id, {each.delivery_id, each.record, how}});
       rd_kafka_t* client = client_for(how == core::packing::batched ? batch_size
                                       : how == core::packing::alone ? alone
                                                                     : alone_and_compressed);
       if (client == nullptr) {
-        report(each.record->topic, {each.delivery_id, trouble_});
-      } else if (const auto error = produce(*client, *each.record, std::bit_cast<void*>(each.delivery_id))) {
-        report(each.record->topic, report_of(each.delivery_id, error));
+        report(topic, {each.delivery_id, trouble_});
+      } else {
+        queuer.add(*client, each.record, std::bit_cast<void*>(each.delivery_id));
       }
     }
+    queuer.flush();
   }
 
   // The topic's limits have been read by now, if they can be.
   [[nodiscard]] core::packing packing_of(const core::outgoing& next) const {
     if (next.how != core::packing::doubtful) return next.how;
-    return plan_->foresee(*next.record) == core::forecast::taken ? core::packing::batched : core::packing::alone;
+    return plan_->foresee(next.record) == core::forecast::taken ? core::packing::batched : core::packing::alone;
   }
 
   void report(std::string_view topic, core::delivery_report result) {
     if (const auto sent = unbatched_.extract(result.delivery_id)) {
       result.travelled = sent.mapped().how;
       if (result.error.empty() && result.travelled == core::packing::alone)
-        plan_->rules->note_taken(*sent.mapped().record);
+        plan_->rules->note_taken(sent.mapped().record);
     }
     pacer_.answered(topic, result.delivery_id);
     sizes_.answered(topic, !result.error.empty());
@@ -186,8 +193,11 @@ class producer::loop {
 
   // Null while none can be made.
   rd_kafka_t* client_for(std::size_t batch_size) {
-    if (!links_.contains(batch_size) && clock::now() >= reconnect_at_) connect(batch_size);
-    const auto found = links_.find(batch_size);
+    auto found = links_.find(batch_size);
+    if (found == links_.end() && clock::now() >= reconnect_at_) {
+      connect(batch_size);
+      found = links_.find(batch_size);
+    }
     return found == links_.end() ? nullptr : found->second.client.get();
   }
 

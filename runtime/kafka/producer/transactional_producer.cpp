@@ -12,6 +12,7 @@
 #include "core/formats/dead_letter.hpp"
 #include "kafka/consumer/offsets.hpp"
 #include "kafka/producer/compression.hpp"
+#include "kafka/producer/output_queuer.hpp"
 #include "kafka/producer/write_errors.hpp"
 #include "workers/within.hpp"
 
@@ -24,9 +25,9 @@ constexpr int call_timeout_ms = 2'000;
 constexpr int abort_timeout_ms = 100;
 constexpr auto pause_between_calls = 20ms;
 
-core::failure refusal_of(const output& record, const std::string& why) {
-  return {core::invalid_output_type, fmt::format("its output of {} bytes cannot be written to {}: {}",
-                                                 core::wire_size(record), record.topic, why)};
+core::failure refusal_of(const core::packed_output& record, const std::string& why) {
+  return {core::invalid_output_type,
+          fmt::format("its output of {} bytes cannot be written to {}: {}", record.wire_size(), record.topic(), why)};
 }
 
 // Whether the errors of a batch's records are each record's own. Kafka gives every invalid one its own reason, but not
@@ -43,7 +44,7 @@ std::string rights_for(std::span<const core::commit_entry> entries) {
   std::set<std::string_view> written;
   for (const core::commit_entry& entry : entries) {
     read.insert(entry.source.topic);
-    for (const core::pending_output& each : entry.outputs) written.insert(each.record.topic);
+    for (const core::pending_output& each : entry.outputs) written.insert(each.record.topic());
   }
   const std::string writes = written.empty() ? "" : fmt::format("WRITE on {}, and ", fmt::join(written, ", "));
   return fmt::format("; this user needs {}READ on {}", writes, fmt::join(read, ", "));
@@ -145,7 +146,7 @@ rd_kafka_resp_err_t transactional_producer::commit(std::span<const core::commit_
     initialise();
     began = true;
     insist(rd_kafka_begin_transaction);
-    for (auto next = sent.begin(); next != sent.end() && !undelivered_; ++next) send(*next);
+    send(sent);
     // Early, since the next rebalance makes the brokers refuse this generation.
     for (list_ptr& offsets : lists_to_commit(entries, plan_->group)) {
       if (!undelivered_) send_offsets(std::move(offsets), group);
@@ -173,9 +174,9 @@ bool transactional_producer::foresees_refusal(const core::commit_entry& entry, c
   std::vector<core::unwritable_output> found;
   for (std::size_t index = 0; index < entry.outputs.size(); ++index) {
     const auto& [origin, record, kind] = entry.outputs[index];
-    if (kind != core::output_kind::emitted || (record.key && !record.timestamp)) continue;
-    heed_limits_of(record.topic);
-    if (const auto why = core::refusal_in(plan_->foresee(record), record.topic)) {
+    if (kind != core::output_kind::emitted || (record.key() && !record.time())) continue;
+    heed_limits_of(std::string{record.topic()});
+    if (const auto why = core::refusal_in(plan_->foresee(record), record.topic())) {
       found.push_back({index, origin.offset, {core::invalid_output_type, *why}});
     }
   }
@@ -186,9 +187,11 @@ bool transactional_producer::foresees_refusal(const core::commit_entry& entry, c
 }
 
 void transactional_producer::prepare_topics(const core::commit_entry& entry, core::transaction_ended& end) {
+  std::string topic;
   for (const core::pending_output& each : entry.outputs) {
     const bool is_copy = each.kind == core::output_kind::dead_letter || each.kind == core::output_kind::retry_copy;
-    const std::string& topic = each.record.topic;
+    if (!is_copy && each.record.topic() == topic) continue;
+    topic = each.record.topic();
     if (is_copy && std::chrono::steady_clock::now() >= own_topics_[topic].check_at) {
       const core::topic_prepared prepared = topics_.prepare({topic, entry.source.topic});
       if (!prepared.error.empty()) {
@@ -204,8 +207,8 @@ void transactional_producer::prepare_topics(const core::commit_entry& entry, cor
 // That is slow, so other transactions go back to the user's setting.
 void transactional_producer::compress_if_needed(const std::deque<sent_output>& sent) {
   const bool needed = !too_large_.empty() && std::ranges::any_of(sent, [this](const sent_output& each) {
-    const auto limit = too_large_.find(each.output->record.topic);
-    return limit != too_large_.end() && core::wire_size(each.output->record) >= limit->second;
+    const auto limit = too_large_.find(each.output->record.topic());
+    return limit != too_large_.end() && each.output->record.wire_size() >= limit->second;
   });
   if (std::exchange(compresses_, needed) != needed) disconnect();
 }
@@ -223,20 +226,29 @@ void transactional_producer::heed_limits_of(const std::string& topic) {
   disconnect();
 }
 
-void transactional_producer::send(sent_output& next) {
-  const output& record = next.output->record;
-  const bool is_emitted = next.output->kind == core::output_kind::emitted;
-  const auto own = is_emitted ? own_topics_.end() : own_topics_.find(record.topic);
-  std::optional<output> adjusted;
-  if (own != own_topics_.end()) {
-    adjusted = record;
-    if (record.partition >= own->second.partitions) adjusted->partition.reset();
-    const auto limit = too_large_.find(record.topic);
-    if (limit != too_large_.end() && core::wire_size(record) >= limit->second) core::drop_error_text(*adjusted);
+void transactional_producer::send(std::deque<sent_output>& all) {
+  output_queuer queuer{[this](void* refused, rd_kafka_resp_err_t error) {
+    --unreported_;
+    refuse(*static_cast<const sent_output*>(refused), error, true);
+  }};
+  for (auto next = all.begin(); next != all.end() && !undelivered_; ++next) {
+    ++unreported_;
+    const std::optional<core::packed_output> copy = adjusted(*next->output);
+    queuer.add(*client_, copy ? *copy : next->output->record, &*next);
+    if (copy) queuer.flush();
   }
-  const rd_kafka_resp_err_t error = produce(*client_, adjusted ? *adjusted : record, &next);
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return refuse(next, error, true);
-  ++unreported_;
+  queuer.flush();
+}
+
+// Makes a dead letter or a retry copy fit its topic.
+std::optional<core::packed_output> transactional_producer::adjusted(const core::pending_output& made) const {
+  const auto own = made.kind == core::output_kind::emitted ? own_topics_.end() : own_topics_.find(made.record.topic());
+  if (own == own_topics_.end()) return std::nullopt;
+  output copy = made.record.unpack();
+  if (copy.partition >= own->second.partitions) copy.partition.reset();
+  const auto limit = too_large_.find(copy.topic);
+  if (limit != too_large_.end() && made.record.wire_size() >= limit->second) core::drop_error_text(copy);
+  return core::packed_output{copy};
 }
 
 // librdkafka applies no timeout while it looks for the group's coordinator, and can stop looking when that broker dies.
@@ -294,13 +306,14 @@ void transactional_producer::take_reports(rd_kafka_event_t& event) {
 }
 
 void transactional_producer::refuse(const sent_output& refused, rd_kafka_resp_err_t error, bool is_judged_singly) {
-  const output& record = refused.output->record;
+  const core::packed_output& record = refused.output->record;
+  const std::string topic{record.topic()};
   const core::delivery_report report = report_of(0, error);
-  const std::size_t size = core::wire_size(record);
+  const std::size_t size = record.wire_size();
   const bool too_large = report.fault == core::write_fault::too_large;
   if (too_large) largest_refused_ = std::max(largest_refused_, size);
   if (too_large && size >= usual_batch_size(settings_)) {
-    std::size_t& least = too_large_.try_emplace(record.topic, SIZE_MAX).first->second;
+    std::size_t& least = too_large_.try_emplace(topic, SIZE_MAX).first->second;
     least = std::min(least, size);
   }
   if (report.fault == core::write_fault::cluster || error == RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD) {
@@ -313,9 +326,9 @@ void transactional_producer::refuse(const sent_output& refused, rd_kafka_resp_er
     refused.end->unwritable.push_back({index, refused.output->origin.offset, refusal_of(record, report.error)});
   }
   if (std::exchange(refused.end->own_fault, true)) return;
-  own_topics_.erase(record.topic);  // It may have been deleted or changed.
-  next_looks_.erase(record.topic);
-  refused.end->error = fmt::format("{} bytes cannot be written to {}: {}", size, record.topic, report.error);
+  own_topics_.erase(topic);  // It may have been deleted or changed.
+  next_looks_.erase(topic);
+  refused.end->error = fmt::format("{} bytes cannot be written to {}: {}", size, topic, report.error);
   undelivered_ = {refused.end->error, error};
 }
 

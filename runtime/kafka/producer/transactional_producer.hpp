@@ -60,7 +60,8 @@ class transactional_producer {
   void prepare_topics(const core::commit_entry& entry, core::transaction_ended& end);
   void compress_if_needed(const std::deque<sent_output>& sent);
   void heed_limits_of(const std::string& topic);
-  void send(sent_output& next);
+  void send(std::deque<sent_output>& all);
+  [[nodiscard]] std::optional<core::packed_output> adjusted(const core::pending_output& made) const;
   void send_offsets(const std::shared_ptr<rd_kafka_topic_partition_list_t>& offsets, const group_generation& group);
   void await_deliveries();
   void serve_events(int timeout_ms);
@@ -76,10 +77,11 @@ class transactional_producer {
   reporter& reports_;
   const std::atomic<bool>& closing_;
   topic_maker topics_;
-  std::map<std::string, own_topic> own_topics_;
+  std::map<std::string, own_topic, std::less<>> own_topics_;
   std::map<std::string, core::time_point> next_looks_;  // When each topic's limits are read again.
-  std::map<std::string, std::size_t> too_large_;        // By topic, the smallest record that was too large even alone.
-  std::shared_ptr<rd_kafka_t> client_;                  // A call that never returns keeps it.
+  std::map<std::string, std::size_t, std::less<>>
+      too_large_;                       // By topic, the smallest record that was too large even alone.
+  std::shared_ptr<rd_kafka_t> client_;  // A call that never returns keeps it.
   queue_ptr events_;
   bool compresses_ = false;  // The client is one for records that were too large.
   std::size_t unreported_ = 0;

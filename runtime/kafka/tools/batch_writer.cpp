@@ -85,7 +85,7 @@ std::vector<delivery> batch_writer::send(std::span<const output> records) {
   rd_kafka_t& client = *state_->link.client;
   std::vector<rd_kafka_resp_err_t> results(records.size(), RD_KAFKA_RESP_ERR__PURGE_QUEUE);
   for (std::size_t index = 0; index < records.size(); ++index) {
-    const auto error = produce(client, records[index], &results[index]);
+    const auto error = produce(client, core::packed_output{records[index]}, &results[index]);
     if (error == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
     results[index] = error;
     break;

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "core/messages/ports.hpp"
-#include "kafka/client/connection.hpp"
 #include "kafka/admin/leader_query.hpp"
 #include "kafka/admin/topic_maker.hpp"
+#include "kafka/client/connection.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -237,8 +237,9 @@ void cluster_client::produce(std::span<const output> records) {
   }
   connection& producer = *state_->producer;
   for (const output& record : records) {
-    auto error = kafka::produce(*producer.client, record, nullptr);
-    for (; error == RD_KAFKA_RESP_ERR__QUEUE_FULL; error = kafka::produce(*producer.client, record, nullptr)) {
+    const core::packed_output packed{record};
+    auto error = kafka::produce(*producer.client, packed, nullptr);
+    for (; error == RD_KAFKA_RESP_ERR__QUEUE_FULL; error = kafka::produce(*producer.client, packed, nullptr)) {
       rd_kafka_poll(producer.client.get(), in_ms(poll_interval));
     }
     if (error != RD_KAFKA_RESP_ERR_NO_ERROR) producer.undelivered = error;

@@ -10,7 +10,8 @@ namespace {
 // Creates the topics that are missing, and says in `end` why an output is refused.
 void check_outputs(fake_cluster& cluster, const core::commit_entry& entry, core::transaction_ended& end) {
   for (std::size_t index = 0; index < entry.outputs.size(); ++index) {
-    const auto& [origin, record, kind] = entry.outputs[index];
+    const auto& [origin, packed, kind] = entry.outputs[index];
+    const output record = packed.unpack();
     const bool is_emitted = kind == core::output_kind::emitted;
     const std::int32_t partitions =
         is_emitted ? cluster.ensure_topic(record.topic) : cluster.ensure_topic_like(record.topic, entry.source.topic);
@@ -47,7 +48,8 @@ bool fake_transaction::write(fake_cluster& cluster, const fake_cluster::producer
     return false;
   }
   for (const core::commit_entry& entry : entries) {
-    for (auto [origin, record, kind] : entry.outputs) {
+    for (const auto& [origin, packed, kind] : entry.outputs) {
+      output record = packed.unpack();
       if (record.partition >= cluster.ensure_topic(record.topic)) record.partition.reset();
       const std::int64_t offset = cluster.append(who, std::move(record));
       if (kind == core::output_kind::changelog) answer.transactions[entry.source].changelog_end = offset + 1;
