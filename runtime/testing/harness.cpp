@@ -102,7 +102,8 @@ inbox harness::inbox_in_memory(inbox_options options) { return state_->add_datab
 void harness::seed_state(const std::string& topic, std::string_view lane, std::string_view name, std::string value,
                          std::optional<std::int32_t> partition) {
   if (state_->has_run) throw std::logic_error{"troupe: call seed_state before anything runs"};
-  state_->seeds.push_back({{topic, std::string{lane}, std::string{name}, partition}, std::move(value)});
+  state_->seeds.emplace_back(changelog_entry::address{topic, std::string{lane}, std::string{name}, partition},
+                             std::move(value));
 }
 
 std::optional<std::string> harness::read_state(const std::string& topic, std::string_view lane, std::string_view name,

@@ -8,8 +8,8 @@
 #include <random>
 #include <troupe/rocksdb.hpp>
 
-#include "core/plan/group_topics.hpp"
 #include "core/formats/stored_formats.hpp"
+#include "core/plan/group_topics.hpp"
 #include "support/process.hpp"
 #include "support/ratios.hpp"
 #include "support/scene.hpp"

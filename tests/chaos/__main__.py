@@ -69,7 +69,9 @@ def make_subjects(options: argparse.Namespace, cluster: Cluster, directory: Path
 def choose_kinds(options: argparse.Namespace, subjects: list[Subject]) -> list[Kind]:
     possible = {kind for each in subjects for kind in each.kinds}
     if foreign := [name for name in options.fault or () if _FAULTS[name] not in possible]:
-        raise HarnessError(f"{', '.join(foreign)} cannot happen to {', '.join(options.subject)}; see docs/internals/chaos.md")
+        raise HarnessError(
+            f"{', '.join(foreign)} cannot happen to {', '.join(options.subject)}; see docs/internals/chaos.md"
+        )
     return [kind for name, kind in _FAULTS.items() if kind in possible and name in (options.fault or _FAULTS)]
 
 

@@ -54,7 +54,7 @@ class Stage:
                     await asyncio.sleep(fault.length)
             case Kind.BROKER_RESTART | Kind.BROKER_KILL:
                 how = signal.SIGKILL if fault.kind == Kind.BROKER_KILL else signal.SIGTERM
-                # A broker that comes back as the leader that it was can tear a transaction: see docs/guide/transactions.md.
+                # A broker that comes back as the same leader can tear a transaction: see docs/guide/transactions.md.
                 await self.cluster.restart(target, how, lambda: self.admin.led_by(target))
             case Kind.LEADER_MOVE:
                 await self.admin.move_leaders(internal=False)

@@ -8,8 +8,8 @@
 #include "config/names.hpp"
 #include "config/options.hpp"
 #include "config/policy.hpp"
-#include "support/paths.hpp"
 #include "config/settings_fixture.hpp"
+#include "support/paths.hpp"
 
 namespace troupe::config {
 namespace {

@@ -1,8 +1,8 @@
 // Small parts with rules of their own: waits, credit, hand-off sizes, the log's filter and the handler concepts.
 #include <troupe/troupe.hpp>
 
-#include "core/mailbox/budget.hpp"
 #include "actors/dispatcher/handoff_sizer.hpp"
+#include "core/mailbox/budget.hpp"
 #include "kafka/consumer/pin_estimate.hpp"
 #include "observe/log/log_filter.hpp"
 #include "support/catch.hpp"

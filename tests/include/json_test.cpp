@@ -7,8 +7,8 @@
 #include <set>
 #include <troupe/json.hpp>
 
-#include "support/catch.hpp"
 #include "include/json_shapes.hpp"
+#include "support/catch.hpp"
 
 namespace {
 

@@ -10,9 +10,9 @@
 #include <span>
 #include <utility>
 
+#include "core/attempt/outputs.hpp"
 #include "core/formats/dead_letter.hpp"
 #include "core/formats/java_numbers.hpp"
-#include "core/attempt/outputs.hpp"
 
 namespace troupe::dlq {
 namespace {

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "command/common/parser.hpp"
-#include "core/plan/group_topics.hpp"
 #include "core/attempt/outputs.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::dlq {
 namespace {

@@ -6,10 +6,10 @@
 #include <chrono>
 #include <cstdint>
 
-#include "core/formats/dead_letter.hpp"
-#include "core/plan/group_topics.hpp"
 #include "core/attempt/outputs.hpp"
+#include "core/formats/dead_letter.hpp"
 #include "core/formats/retry_copy.hpp"
+#include "core/plan/group_topics.hpp"
 
 namespace troupe::core {
 namespace {

@@ -6,8 +6,8 @@
 #include <set>
 #include <string>
 
-#include "kafka/tools/cluster_client.hpp"
 #include "kafka/client/handles.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::kafka {
 

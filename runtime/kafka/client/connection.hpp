@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "kafka/tools/cluster_client.hpp"
 #include "kafka/client/handles.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::kafka {
 

@@ -58,10 +58,11 @@ rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& rec
   for (std::string_view rest = record.headers(); !rest.empty();) {
     const std::string_view name = core::take_field(rest).value();
     const core::nullable_bytes value = core::take_field(rest);
-    rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), data(value), static_cast<ssize_t>(size(value)));
+    rd_kafka_header_add(headers.get(), data(name), std::ssize(name), data(value), static_cast<ssize_t>(size(value)));
   }
-  const std::int64_t time = record.time().value_or(timestamp{}).time_since_epoch().count();     // 0 means now.
-  const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, record.topic().data(),  //
+  const std::int64_t time = record.time().value_or(timestamp{}).time_since_epoch().count();  // 0 means now.
+  const char* topic = data(record.topic());                                                  // A zero byte follows it.
+  const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, topic,               //
                                        RD_KAFKA_VTYPE_PARTITION, record.partition().value_or(RD_KAFKA_PARTITION_UA),  //
                                        RD_KAFKA_VTYPE_KEY, data(record.key()), size(record.key()),                    //
                                        RD_KAFKA_VTYPE_VALUE, data(record.value()), size(record.value()),              //

@@ -9,10 +9,10 @@
 #include <mutex>
 #include <vector>
 
+#include "kafka/admin/topic_maker.hpp"
 #include "kafka/client/connection.hpp"
 #include "kafka/consumer/log_ids.hpp"
 #include "kafka/consumer/offsets.hpp"
-#include "kafka/admin/topic_maker.hpp"
 
 namespace troupe::kafka {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "core/state/changelog.hpp"
 #include "core/messages/ports.hpp"
+#include "core/state/changelog.hpp"
 #include "kafka/client/properties.hpp"
 
 namespace troupe::kafka {

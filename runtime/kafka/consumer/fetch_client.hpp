@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <functional>
 
-#include "kafka/consumer/fetch_sizer.hpp"
 #include "kafka/client/reporter.hpp"
+#include "kafka/consumer/fetch_sizer.hpp"
 
 namespace troupe::kafka {
 

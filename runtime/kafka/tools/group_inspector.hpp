@@ -9,8 +9,8 @@
 #include <troupe/record.hpp>
 #include <vector>
 
-#include "kafka/tools/cluster_client.hpp"
 #include "kafka/client/properties.hpp"
+#include "kafka/tools/cluster_client.hpp"
 
 namespace troupe::kafka {
 
