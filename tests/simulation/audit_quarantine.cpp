@@ -137,7 +137,8 @@ void auditor::write_started(const call_history& origin) {
               origin.record.what->name, alone->log.name);
 }
 
-// Killers share a search, so one may cause the deaths that lead to another. Only the sum is bounded.
+// Killers share a search, so one may cause the deaths that lead to another. Only the sum is bounded. A verdict ends the
+// search, so one that was under way for another killer begins again.
 void auditor::killer_struck(const call_history& call) {
   process_history& victim = call.assignment.process;
   world_.trace("{}: dies of {}", victim.name, call.record.what->name);
@@ -149,7 +150,9 @@ void auditor::killer_struck(const call_history& call) {
   const auto ended_otherwise = [](const auto& each) { return ended_uncleanly(each) && !each.ended_by_killer; };
   if (std::ranges::any_of(assignments_, ended_otherwise)) return;
   world_.saw(sight::counted_death);
-  if (std::cmp_greater(deaths_, std::ssize(killers_) * (deaths_before_kills_count + world_.plan.kills_for_verdict()))) {
+  const std::ptrdiff_t searches = 2 * std::ssize(killers_) - 1;
+  const auto most = searches * deaths_before_kills_count + std::ssize(killers_) * world_.plan.kills_for_verdict();
+  if (std::cmp_greater(deaths_, most)) {
     world_.fail(promise::quarantine, "{} dies of {}, which makes {} deaths for {} killers and no other unclean end",
                 victim.name, call.record.what->name, deaths_, killers_.size());
   }
