@@ -213,7 +213,7 @@ TEST_CASE("an output is not lost when a leader refuses a producer's first batch 
   test.produce(1);
   REQUIRE(test.commits(2));
   std::vector<std::string> written;
-  test.cluster.for_each_record("out", [&](kafka::stored_record each) { written.push_back(each.value.value()); });
+  for (const kafka::stored_record& each : test.cluster.read_topic("out")) written.push_back(each.value.value());
   CHECK(written == std::vector<std::string>{"elsewhere", "second", "first", "second"});
 }
 
