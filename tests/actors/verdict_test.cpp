@@ -206,4 +206,20 @@ TEST_CASE("when no more records can be accused, those that are still get their t
   CHECK(dead_letters(app) == app.killers);
 }
 
+TEST_CASE("a verdict outlasts an abort of the transaction that has its dead letter") {
+  mortal app;
+  app.use_transactions();
+  app.route("in", [&](const record& r) { app.handle(r); });
+  app.produce({"a", "b", "c"});
+  app.killers = {"b1"};
+  int aborts = 0;
+  app.poller().on_commit = [&](const core::commit_order& order) {
+    const bool has_dead_letter = !order.entries.empty() && !order.entries.front().outputs.empty();
+    return has_dead_letter && aborts++ == 0 ? "aborted" : "";
+  };
+  app.deaths_until([&] { return aborts > 0; });
+  CHECK(app.deaths_to_finish() == 0);
+  CHECK(app.values("in-dlt") == strings{"b1"});
+}
+
 }  // namespace troupe::test
