@@ -33,7 +33,7 @@ class batch_call final : public call {
 }  // namespace
 
 time_point sink_queue::next_wake() const {
-  if (!host_idle_) return never;
+  if (!handler_idle_) return never;
   if (!again_.empty() || probe_waits_) return paused_until_;
   return std::max(paused_until_, std::min(batch_due(), due_.empty() ? never : due_.begin()->first));
 }
@@ -43,9 +43,9 @@ void sink_queue::on_message(const message& mail, turn& t) {
 }
 
 void sink_queue::on_exit(const actor_exited& gone, turn& t) {
-  if (gone.who == host_.id) {
-    on(call_ended{host_, {verdict::not_run}, {}, false}, t);
-    host_ = {};
+  if (gone.who == handler_.id) {
+    on(call_ended{handler_, {verdict::not_run}, {}, false}, t);
+    handler_ = {};
   } else if (sources_.erase({gone.who}) > 0) {
     filling_.forget({gone.who});
     blame_.forget(gone.who);
@@ -56,7 +56,7 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
     std::erase_if(held_, [&](const auto& entry) { return entry.first.first.id == gone.who; });
     std::erase_if(due_, [&](const auto& entry) { return entry.second.first.id == gone.who; });
     const auto wanted = [&](const item& each) { return sources_.contains(each.source); };
-    if (!writing_.empty() && std::ranges::none_of(writing_, wanted)) t.send(host_, interrupt_call{});
+    if (!writing_.empty() && std::ranges::none_of(writing_, wanted)) t.send(handler_, interrupt_call{});
   }
 }
 
@@ -75,16 +75,16 @@ void sink_queue::on(handler_event news, turn& t) {
 }
 
 void sink_queue::on(handler_ready ready, turn& t) {
-  on(call_ended{host_, {verdict::not_run}, {}, false},
+  on(call_ended{handler_, {verdict::not_run}, {}, false},
      t);  // In case the last handler actor's exit is still on its way.
-  host_ = ready.handler;
-  host_idle_ = true;
-  t.watch(host_.id);
+  handler_ = ready.handler;
+  handler_idle_ = true;
+  t.watch(handler_.id);
 }
 
 void sink_queue::on(const call_ended& ended, turn& t) {
-  if (ended.handler != host_) return;
-  host_idle_ = ended.takes_more;
+  if (ended.handler != handler_) return;
+  handler_idle_ = ended.takes_more;
   batch items = std::exchange(writing_, {});
   std::erase_if(items, [&](const item& each) { return !sources_.contains(each.source); });
   if (items.empty()) return;
@@ -130,7 +130,7 @@ void sink_queue::advance(turn& t) {
     filling_.clear();
   }
   publish(t);
-  if (!host_idle_ || t.now < paused_until_) return;
+  if (!handler_idle_ || t.now < paused_until_) return;
   if (held_.empty()) probe_waits_.reset();
   if (!probe_waits_) resume_due_lanes(t.now);
   writing_ = probe_waits_ ? next_probe(t) : next_batch(t.now);
@@ -140,8 +140,8 @@ void sink_queue::advance(turn& t) {
   std::vector<std::shared_ptr<const void>> values;
   values.reserve(writing_.size());
   for (const item& each : writing_) values.push_back(each.value);
-  host_idle_ = false;
-  t.send(host_, call_order{std::make_shared<batch_call>(sink_.spec->options.on_error, std::move(values))});
+  handler_idle_ = false;
+  t.send(handler_, call_order{std::make_shared<batch_call>(sink_.spec->options.on_error, std::move(values))});
 }
 
 // A round of repeats ends with a batch of new items, so that one which always fails cannot keep the sink to itself.

@@ -70,8 +70,8 @@ class sink_queue final : public actor {
   plan_ptr plan_;
   const sink_plan& sink_;
   std::map<partition_address, const route_plan*> sources_;
-  handler_address host_;
-  bool host_idle_ = false;
+  handler_address handler_;
+  bool handler_idle_ = false;
 
   // A lane's items are older in each of these than in the next.
   batch writing_;

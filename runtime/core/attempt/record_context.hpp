@@ -35,9 +35,9 @@ class record_context final : public context {
     inbox_ = &store;
     id_ = id;
   }
-  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty() || state_.touched(); }
-  /// The outputs of an attempt that has succeeded with no other effect, which then needs no `conclude`.
+  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !has_only_outputs(); }
   [[nodiscard]] bool has_only_outputs() const { return made_.items.empty() && !state_.touched(); }
+  /// For an attempt that has succeeded and `has_only_outputs`, in place of `conclude`.
   [[nodiscard]] output_list take_outputs() { return std::exchange(made_.outputs, {}); }
   /// `result`, with the effects if it is done. They are gone from here either way.
   [[nodiscard]] core::attempt conclude(core::attempt result);
