@@ -166,7 +166,9 @@ endif()
 if(NOT TROUPE_TEST_SUITES)
   troupe_programs(benchmarks bench LAYERS ${all_layers} USES test_basics test_support troupe_rdkafka CLI11::CLI11)
   add_custom_target(benchmarks DEPENDS ${benchmarks})
-  add_subdirectory(bench)
+  if(TARGET troupe::rocksdb)
+    add_subdirectory(bench)
+  endif()
 endif()
 
 # The manual's examples see only the public headers. One with no main() gets Catch2's.

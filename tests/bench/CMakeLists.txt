@@ -6,7 +6,7 @@ target_link_libraries(race_parts PUBLIC troupe_rdkafka fmt::fmt CLI11::CLI11 Thr
 target_compile_features(race_parts PUBLIC cxx_std_20)
 troupe_warnings(race_parts)
 
-troupe_program(race_troupe SOURCES contenders/troupe.cpp LAYERS kafka USES race_parts)
+troupe_program(race_troupe SOURCES contenders/troupe.cpp LAYERS kafka USES race_parts troupe::rocksdb)
 
 # These do not load Troupe, whose libraries would count in their memory.
 foreach(name IN ITEMS limit fill)

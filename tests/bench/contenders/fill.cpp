@@ -47,7 +47,8 @@ int main(int argc, char** argv) {
   flags.add_option("--brokers", brokers)->required();
   flags.add_option("--topic", topic)->required();
   flags.add_option("--records", wanted.records)->required()->check(CLI::PositiveNumber);
-  flags.add_option("--partitions", wanted.partitions, "Those that the topic has")->check(CLI::PositiveNumber);
+  flags.add_option("--partitions", wanted.partitions, "How many of the topic's get records")
+      ->check(CLI::PositiveNumber);
   flags.add_option("--bytes", wanted.bytes, "Of each value");
   flags.add_option("--keys", wanted.keys, "Each record draws one of so many")->check(CLI::PositiveNumber);
   flags.add_flag("--zipf", wanted.zipf, "Key n is drawn 1/n as often as the first");

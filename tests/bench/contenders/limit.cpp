@@ -189,7 +189,9 @@ result run_async(const job& asked) {
 }
 
 result round(const job& asked) {
-  if (asked.sink > 0 || asked.scene == scene::handover) throw unsupported{"a bare loop has no sinks or handovers"};
+  if (asked.sink > 0 || asked.work == work::count || asked.scene == scene::handover) {
+    throw unsupported{"a bare loop has no sinks, state or handovers"};
+  }
   if (!asked.emit.empty()) {
     if (asked.work != work::none || asked.scene != scene::backlog) throw unsupported{"--emit goes only with a no-op"};
     return run_emitting(asked);

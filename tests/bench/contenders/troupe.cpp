@@ -6,9 +6,11 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <filesystem>
 #include <mutex>
 #include <numeric>
 #include <thread>
+#include <troupe/rocksdb.hpp>
 #include <troupe/troupe.hpp>
 #include <utility>
 #include <vector>
@@ -107,10 +109,11 @@ result run_async(const job& asked) {
   return finish(app, counted);
 }
 
-// A handler is not told of acknowledgements, so this asks the brokers for the outputs. A new producer takes half a
-// second to get its id, so a rate limit holds the other records back, and the clock starts once the first output is
-// there.
-result run_emitting(const job& asked) {
+// A handler is not told of acknowledgements, so this asks the brokers for the outputs, which they count only once their
+// transaction has ended. A new producer takes half a second to get its id, so a rate limit holds the other records
+// back, and the clock starts once the first output is there.
+template <class Emit>
+result run_emitting(const job& asked, troupe::route_options options, Emit emit) {
   troupe::kafka::cluster_client cluster{asked.brokers};
   const auto outputs = [&] {
     std::int64_t sum = 0;
@@ -122,15 +125,17 @@ result run_emitting(const job& asked) {
       if (clock::now() > deadline) throw std::runtime_error{"some outputs were never written to " + asked.emit};
     }
   };
+  options.concurrency = asked.concurrency;
+  options.rate_limit = {.per_second = 1, .burst = 1};
   meter counted;
   troupe::consumer app{settings_for(asked)};
-  app.route(asked.topic,
-            [&](const troupe::record& each, troupe::context& ctx) {
-              work_on(asked, each.offset());
-              ctx.emit(asked.emit, each.key(), each.value());
-              counted.count(each.offset());
-            },
-            {.concurrency = asked.concurrency, .rate_limit = {.per_second = 1, .burst = 1}});
+  app.route(
+      asked.topic,
+      [&](const troupe::record& each, troupe::context& ctx) {
+        emit(each, ctx);
+        counted.count(each.offset());
+      },
+      options);
   app.start();
   await_outputs(1);
   counted.begin();
@@ -138,6 +143,27 @@ result run_emitting(const job& asked) {
   counted.await(asked.records);
   await_outputs(asked.records);
   return finish(app, counted);
+}
+
+result run_copying(const job& asked) {
+  return run_emitting(asked, {}, [&](const troupe::record& each, troupe::context& ctx) {
+    work_on(asked, each.offset());
+    ctx.emit(asked.emit, each.key(), each.value());
+  });
+}
+
+// Counts each key's records, and emits every new count.
+result run_counting(job asked) {
+  asked.overrides["troupe.transactions"] = "true";
+  const std::filesystem::path directory = std::filesystem::temp_directory_path() / asked.group;
+  const auto count = [&](const troupe::record& each, troupe::context& ctx) {
+    std::string total = std::to_string(std::stoll(ctx.state().get("count").value_or("0")) + 1);
+    ctx.emit(asked.emit, each.key(), total);
+    ctx.state().put("count", std::move(total));
+  };
+  result all = run_emitting(asked, {.state = troupe::rocksdb::state(directory)}, count);
+  std::filesystem::remove_all(directory);
+  return all;
 }
 
 // A record counts once the sink has its item.
@@ -179,7 +205,8 @@ result round(const job& asked) {
                            asked.scene != scene::backlog};
   if (std::ranges::count(special, true) > 1) throw unsupported{"choose one of async, --emit, --sink and --scene"};
   if (asked.work == work::async) return run_async(asked);
-  if (!asked.emit.empty()) return run_emitting(asked);
+  if (asked.work == work::count && asked.emit.empty()) throw unsupported{"--work count needs --emit"};
+  if (!asked.emit.empty()) return asked.work == work::count ? run_counting(asked) : run_copying(asked);
   return asked.sink > 0 ? run_sink(asked) : play(asked, join);
 }
 

@@ -29,11 +29,11 @@ inline std::chrono::nanoseconds pause_for(const job& asked, std::int64_t offset)
   return std::chrono::duration_cast<std::chrono::nanoseconds>(asked.length * share);
 }
 
-/// Does any work but `async` on the record at `offset`.
+/// Does any work but `async` and `count` on the record at `offset`.
 inline void work_on(const job& asked, std::int64_t offset) {
   if (asked.work == work::spin) {
     spin(asked.length);
-  } else if (asked.work != work::none) {
+  } else if (asked.work == work::sleep || asked.work == work::jitter) {
     std::this_thread::sleep_for(pause_for(asked, offset));
   }
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.race.topics import Topics
 from bench.race.verdict import Result, Round, discrepancy, summarize
-from bench.race.workloads import PEERS, Entry, Workload
+from bench.race.workloads import PEERS, Entry, Job, Workload
 from chaos.children import PATIENCE_SECONDS, output_of
 
 _HERE = Path(__file__).resolve().parent
@@ -102,6 +102,7 @@ class Runner:
             given = {**options, **numbers, "work": job.work, "micros": job.micros}
             given |= scene if job.scene != "backlog" else {}
             flags = [word for name, value in given.items() if value for word in (f"--{name}", str(value))]
+            flags += ["-X", "troupe.transactions=true"] if job.transactions else []
             try:
                 async with asyncio.timeout(self._patience * rounds):
                     end = await _execute([*self._command(entry.contender), *flags], log)
@@ -110,18 +111,20 @@ class Runner:
             else:
                 printed = [json.loads(each) for each in end.lines if each.startswith("{")]  # A JVM may warn on stdout.
                 lines: list[Round] = [each | {"rss_mib": end.rss_mib} for each in printed]
-                problem = await self._problem(lines, rounds, topic, output) if end.status == 0 else None
+                problem = await self._problem(lines, rounds, job, topic, output) if end.status == 0 else None
                 if end.status == 0 and not problem:
                     return lines
                 result = _without_figures(end.status, problem or f"status {end.status}: {_last_line(log)}")
         raise _NoFiguresError(result)
 
-    async def _problem(self, lines: list[Round], rounds: int, topic: str, output: str) -> str | None:
+    async def _problem(self, lines: list[Round], rounds: int, job: Job, topic: str, output: str) -> str | None:
         ends = await self._topics.ends(topic)
         problem = discrepancy(lines, rounds, ends)
-        if output and not problem and (written := sum(await self._topics.ends(output))) != rounds * sum(ends):
-            return f"it wrote {written} records of {rounds * sum(ends)}"
-        return problem
+        if problem or not output:
+            return problem
+        has_markers = job.transactions or job.work == "count"
+        written = await self._topics.committed_records(output) if has_markers else sum(await self._topics.ends(output))
+        return None if written == rounds * sum(ends) else f"it wrote {written} records of {rounds * sum(ends)}"
 
 
 def _without_figures(status: int, problem: str) -> Result:

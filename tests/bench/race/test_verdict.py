@@ -57,6 +57,11 @@ class Judging(unittest.TestCase):
         self.assertEqual(judge(Target("", "median_ms", "at most", 0.3, ("limit",), "difference"), results).value, 0.25)
         self.assertEqual(judge(Target("", "median_ms", "at most", 0.7), results).outcome, "missed")
 
+    def test_one_round_can_miss_a_bound_on_the_worst(self):
+        results = {"troupe": ran(1, 2, 9)}
+        self.assertEqual(judge(Target("", "rate", "at most", 5), results).outcome, "met")
+        self.assertEqual(judge(Target("", "rate", "at most", 5, by="worst"), results).outcome, "missed")
+
     def test_a_failure_meets_no_target(self):
         self.assertEqual(judge(SHARE, {"troupe": Result("failed"), "limit": ran(1)}).outcome, "missed")
         self.assertEqual(judge(SHARE, {"troupe": ran(1)}).outcome, "not measured")

@@ -5,10 +5,11 @@ import contextlib
 import itertools
 import os
 import secrets
+import time
 from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
-from confluent_kafka import KafkaException
+from confluent_kafka import Consumer, KafkaException
 from confluent_kafka.admin import AdminClient, OffsetSpec
 from confluent_kafka.cimpl import NewTopic, TopicPartition
 
@@ -52,10 +53,29 @@ class Topics:
         await until(leaderless)
         return found
 
+    async def committed_records(self, topic: str) -> int:
+        """Reads them all, since offsets also count the markers of transactions and the records of aborted ones."""
+        own = {"group.id": self.fresh_name(), "enable.partition.eof": True, "fetch.queue.backoff.ms": 1}
+        unread = set(range(self._partitions[topic]))
+
+        def read() -> int:
+            count = 0
+            with contextlib.closing(Consumer(client_settings(self.brokers) | own)) as client:
+                client.assign([TopicPartition(topic, each, 0) for each in unread])
+                deadline = time.monotonic() + PATIENCE_SECONDS
+                while unread and time.monotonic() < deadline:
+                    messages = client.consume(10_000, 0.1)
+                    ends = [each.partition() for each in messages if each.error()]
+                    unread.difference_update(ends)
+                    count += len(messages) - len(ends)
+            return count
+
+        return await asyncio.to_thread(read)
+
     async def filled(self, shape: Shape) -> str:
         """A topic of this shape, which stays until `keep_only` leaves it out."""
         if shape not in self._filled:
-            topic = await self._create(shape.partitions)
+            topic = await self._create(shape.partitions + shape.empty_partitions)
             options = [f"--brokers={self.brokers}", f"--topic={topic}", f"--records={shape.records}"]
             options += [f"--partitions={shape.partitions}", f"--bytes={shape.value_bytes}", f"--keys={shape.keys}"]
             await output_of([self._filler, *options, *(["--zipf"] if shape.zipf else [])], self._log)
@@ -74,8 +94,14 @@ class Topics:
             await self._delete(self._filled.pop(shape))
 
     async def delete_all(self) -> None:
-        for topic in [*self._partitions]:
-            await self._delete(topic)
+        """Also the changelogs that contenders have made, whose names begin with a group's or a topic's."""
+        try:
+            listed = await asyncio.to_thread(self._client.list_topics, timeout=PATIENCE_SECONDS)
+        except KafkaException as error:
+            raise HarnessError(f"cannot list the topics at {self.brokers}: {error}") from error
+        for topic in listed.topics:
+            if topic.startswith(self._prefix):
+                await self._delete(topic)
 
     async def _create(self, partitions: int) -> str:
         topic = self.fresh_name()
@@ -90,7 +116,7 @@ class Topics:
         return topic
 
     async def _delete(self, topic: str) -> None:
-        del self._partitions[topic]
+        self._partitions.pop(topic, None)
         try:
             await asyncio.to_thread(self._client.delete_topics([topic])[topic].result)
         except KafkaException as error:

@@ -39,7 +39,8 @@ class Target:
     bound: float
     rivals: tuple[str, ...] = ()
     """Of several, the fastest counts."""
-    by: Literal["ratio", "difference"] = "ratio"
+    by: Literal["ratio", "difference", "worst"] = "ratio"
+    """`worst` is for an upper bound that every round must keep."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def judge(target: Target, results: Mapping[str, Result]) -> Verdict:
     incomparable = target.rivals and (not finishers or any(each.status == "failed" for each in rivals.values()))
     if not ours or ours.status != "ran" or incomparable:
         return Verdict(target, "not measured")
-    value = ours.figures[target.figure].median
+    own = ours.figures[target.figure]
+    value = own.high if target.by == "worst" else own.median
     rival = max(finishers, key=lambda name: rivals[name].figures["rate"].median, default=None)
     if rival:
         theirs = rivals[rival].figures[target.figure].median

@@ -7,7 +7,8 @@ from bench.race.verdict import TROUPE, Target
 
 LIMIT = "limit"
 KEY_ORDERED = ("parallel-consumer", "decaton")
-PEERS = (*KEY_ORDERED, "spring-kafka", "franz-go")
+SPRING, STREAMS = "spring-kafka", "kafka-streams"
+PEERS = (*KEY_ORDERED, SPRING, "franz-go", STREAMS)
 CONTENDERS = (TROUPE, LIMIT, *PEERS)
 
 _BUDGET_MIB = 128
@@ -16,6 +17,8 @@ _CONSTANT_MIB = 64
 """What the process may take beyond that."""
 _TENTH = "troupe at a tenth"
 _NO_SINK = "troupe with no sink"
+_NO_TRANSACTIONS = "troupe without"
+_ALONE = "troupe with it alone"
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Shape:
     value_bytes: int = 100
     keys: int = 100_000
     zipf: bool = False
+    empty_partitions: int = 0
+    """Besides `partitions`."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Job:
     work: str = "none"
     micros: int = 0
     emit: bool = False
+    transactions: bool = False
     sink: int = 0
     scene: str = "backlog"
     rate: int = 0
@@ -82,12 +88,14 @@ def _share(bound: float) -> Target:
     return Target("rate over the limit's", "rate", "at least", bound, (LIMIT,))
 
 
-_ALL = (LIMIT, *PEERS)
+_ALL = (LIMIT, *KEY_ORDERED, SPRING, "franz-go")
 _BEYOND_PARTITIONS = (LIMIT, *KEY_ORDERED)
 """The plain clients have at most one thread for each partition."""
-_RSS = Target("peak RSS in MiB", "rss_mib", "at most", _BUDGET_MIB + _CONSTANT_MIB)
+_RSS = Target("peak RSS in MiB, in the worst round", "rss_mib", "at most", _BUDGET_MIB + _CONSTANT_MIB, by="worst")
 _WIDE = Shape(1_500_000, partitions=1000)
 _SUNK = Shape(2_000_000, keys=100)
+_COPIED = Shape(1_500_000)
+_BUSY = Shape(2_500_000, partitions=1)
 
 
 def _jitter(name: str, keys: str, shape: Shape) -> Workload:
@@ -107,10 +115,11 @@ WORKLOADS = (
         "No-op, 100-byte records",
         _field(Shape(2_500_000), Job(), _ALL, 200_000),
         (
-            _share(0.85),
+            _share(1),
             Target("CPU per record over the limit's", "cpu_us", "at most", 1.3, (LIMIT,)),
             Target("rate over the faster key-ordered peer's", "rate", "at least", 5, KEY_ORDERED),
             Target("peak RSS over that peer's", "rss_mib", "at most", 0.25, KEY_ORDERED),
+            _RSS,
         ),
     ),
     Workload(
@@ -120,9 +129,9 @@ WORKLOADS = (
         (_share(0.85),),
     ),
     Workload(
-        "noop-100k", "No-op, 100 KB records", _field(Shape(15_000, value_bytes=100_000), Job(), _ALL), (_share(0.85),)
+        "noop-100k", "No-op, 100 KB records", _field(Shape(15_000, value_bytes=100_000), Job(), _ALL), (_share(0.9),)
     ),
-    Workload("spin", "20 µs of computing", _field(Shape(100_000), Job(2, "spin", 20), _ALL), (_share(0.9),)),
+    Workload("spin", "20 µs of computing", _field(Shape(100_000), Job(2, "spin", 20), _ALL), (_share(0.92),)),
     Workload(
         "sleep",
         "10 ms blocking, one partition, concurrency 256, 10,000 keys",
@@ -137,10 +146,28 @@ WORKLOADS = (
         "async",
         "Async, 10 ms, 2,048 in flight",
         _field(Shape(250_000), Job(2048, "async", 10_000), _BEYOND_PARTITIONS, 100_000),
-        (_share(0.9),),
+        (_share(0.92), _RSS),
     ),
     Workload(
-        "produce", "Consume, transform, produce", _field(Shape(600_000), Job(emit=True), _ALL, 100_000), (_share(0.8),)
+        "produce",
+        "Consume, transform, produce",
+        _field(_COPIED, Job(emit=True), _ALL, 100_000),
+        (_share(0.8), Target("rate over Spring Kafka's", "rate", "at least", 0.9, (SPRING,)), _RSS),
+    ),
+    Workload(
+        "transactions",
+        "The same with transactions",
+        (
+            Entry(TROUPE, TROUPE, _COPIED, Job(emit=True, transactions=True)),
+            Entry(_NO_TRANSACTIONS, TROUPE, _COPIED, Job(emit=True)),
+        ),
+        (Target("rate over that without", "rate", "at least", 0.9, (_NO_TRANSACTIONS,)), _RSS),
+    ),
+    Workload(
+        "counter",
+        "A count for each key in RocksDB, with transactions and an output for each record",
+        _field(Shape(600_000), Job(work="count", emit=True), (STREAMS,)),
+        (Target("rate over Kafka Streams'", "rate", "at least", 1.5, (STREAMS,)),),
     ),
     Workload(
         "sink",
@@ -148,9 +175,17 @@ WORKLOADS = (
         (Entry(TROUPE, TROUPE, _SUNK, Job(sink=100_000)), Entry(_NO_SINK, TROUPE, _SUNK, Job())),
         (
             Target("mean batch over a full one", "batch_fill", "at least", 0.99),
-            Target("rate over the no-op rate", "rate", "at least", 0.7, (_NO_SINK,)),
+            Target("rate over the no-op rate", "rate", "at least", 0.8, (_NO_SINK,)),
+            _RSS,
         ),
     ),
+    Workload(
+        "one-busy",
+        "No-op, one busy partition among 200 idle ones",
+        (Entry(TROUPE, TROUPE, replace(_BUSY, empty_partitions=200), Job()), Entry(_ALONE, TROUPE, _BUSY, Job())),
+        (Target("rate over that with the partition alone", "rate", "at least", 0.9, (_ALONE,)), _RSS),
+    ),
+    Workload("wide", "No-op, 1,000 partitions", _field(_WIDE, Job(), (LIMIT,)), (_share(0.85), _RSS)),
     Workload(
         "latency",
         "Latency at 1,000 records a second",

@@ -10,12 +10,12 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 /** The settings of the Kafka clients under every Java peer. */
 final class Clients {
   // The fetch sizes are those of the bare loop. Larger ones cost memory, and were no faster.
-  private static final Map<String, Object> FETCHING =
+  static final Map<String, Object> FETCHING =
       Map.ofEntries(Map.entry("max.partition.fetch.bytes", 1 << 20), Map.entry("fetch.max.bytes", 4 << 20),
           Map.entry("fetch.max.wait.ms", 10), // A partition that has run out holds the others up for this long.
           Map.entry("receive.buffer.bytes", -1), // The kernel sizes it, as it does for librdkafka and Go.
           Map.entry("check.crcs", true)); // As every contender does.
-  private static final Map<String, Object> PRODUCING =
+  static final Map<String, Object> PRODUCING =
       Map.of("enable.idempotence", true, "acks", "all", "batch.size", 200_000, "send.buffer.bytes", -1);
 
   static Map<String, Object> consumer(Workload load, String group, int pollRecords) {

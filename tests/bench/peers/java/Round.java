@@ -15,7 +15,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 final class Round {
   /** Starts a peer's consumer on the round, and returns what stops it. */
   interface Consumer {
-    AutoCloseable start(Workload load, String group, Round round);
+    AutoCloseable start(Workload load, String group, Round round) throws Exception;
   }
 
   private static final OperatingSystemMXBean SYSTEM = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
@@ -52,8 +52,7 @@ final class Round {
 
   /** Counts the records and works on each. Async work is left to the caller, as is {@link #finish}. */
   void handle(List<ConsumerRecord<byte[], byte[]>> records) {
-    if (start.get() == null)
-      start.compareAndSet(null, new Moment());
+    begin();
     long sum = 0;
     long nanos = load.delay().toNanos();
     for (var record : records) {
@@ -62,12 +61,22 @@ final class Round {
         case SPIN -> spin(nanos);
         case SLEEP -> block(nanos);
         case JITTER -> block((long) ((record.offset() * 2654435761L & 0xffffffffL) / 0x1p32 * nanos));
-        case NONE, ASYNC -> {}
+        case NONE, ASYNC, COUNT -> {}
       }
     }
     handled.add(records.size());
     offsetSum.add(sum);
   }
+
+  /** Counts one record, on which the caller works itself. */
+  void count(long offset) {
+    begin();
+    handled.increment();
+    offsetSum.add(offset);
+  }
+
+  /** Whether as many records were handled as the topic has. */
+  boolean allHandled() { return handled.sum() >= load.records(); }
 
   /** Says that nothing more is due for this many records. The last of the topic stops the clock. */
   void finish(int records) {
@@ -76,6 +85,11 @@ final class Round {
 
   /** Ends the run with status 1. */
   void fail(Throwable cause) { end.completeExceptionally(cause); }
+
+  private void begin() {
+    if (start.get() == null)
+      start.compareAndSet(null, new Moment());
+  }
 
   // By the wall clock, a thread that had lost its core would get on too.
   private static void spin(long nanos) {
