@@ -28,21 +28,31 @@ target_link_libraries(troupe_libcaf INTERFACE ${TROUPE_CAF_LIBRARY})
 # would bring a second OpenSSL. Otherwise CMake takes the one that it finds.
 set(TROUPE_RDKAFKA_PREFIX ${PROJECT_SOURCE_DIR}/.deps/librdkafka CACHE PATH "A prefix whose librdkafka.a to link")
 add_library(troupe_rdkafka INTERFACE)
+# The same, but a static one takes its memory through runtime/kafka/client/allocator.cpp.
+add_library(troupe_cached_rdkafka INTERFACE)
 if(TROUPE_RDKAFKA_PREFIX AND EXISTS ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
   set(rdkafka_headers ${TROUPE_RDKAFKA_PREFIX}/include)
-  target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a
-                                                 OpenSSL::SSL sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads)
+  set(rdkafka_library ${TROUPE_RDKAFKA_PREFIX}/lib/librdkafka.a)
+  set(cached_rdkafka_library ${PROJECT_BINARY_DIR}/librdkafka-cached.a)
   # A newer assembler built it. GNU ld 2.40 "relaxes" its pushes of a function's address into calls, which crash.
-  target_link_options(troupe_rdkafka INTERFACE LINKER:--no-relax)
+  set(rdkafka_needs OpenSSL::SSL sasl2 curl zstd lz4 z ${CMAKE_DL_LIBS} Threads::Threads -Wl,--no-relax)
+  execute_process(COMMAND ${CMAKE_OBJCOPY} --enable-deterministic-archives --redefine-sym malloc=troupe_malloc
+                          --redefine-sym calloc=troupe_calloc --redefine-sym free=troupe_free
+                          ${rdkafka_library} ${cached_rdkafka_library}.new COMMAND_ERROR_IS_FATAL ANY)
+  file(COPY_FILE ${cached_rdkafka_library}.new ${cached_rdkafka_library} ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rdkafka_library})
 else()
   # Not cached, so that a newer one is found once it is installed.
   find_path(TROUPE_RDKAFKA_INCLUDE_DIR librdkafka/rdkafka.h NO_CACHE)
   find_library(TROUPE_RDKAFKA_LIBRARY rdkafka NO_CACHE)
   set(rdkafka_headers ${TROUPE_RDKAFKA_INCLUDE_DIR})
-  target_link_libraries(troupe_rdkafka INTERFACE ${TROUPE_RDKAFKA_LIBRARY})
+  set(rdkafka_library ${TROUPE_RDKAFKA_LIBRARY})
+  set(cached_rdkafka_library ${TROUPE_RDKAFKA_LIBRARY})
 endif()
-target_include_directories(troupe_rdkafka SYSTEM INTERFACE ${rdkafka_headers})
-target_link_libraries(troupe_rdkafka INTERFACE OpenSSL::Crypto)
+foreach(name IN ITEMS rdkafka cached_rdkafka)
+  target_include_directories(troupe_${name} SYSTEM INTERFACE ${rdkafka_headers})
+  target_link_libraries(troupe_${name} INTERFACE ${${name}_library} ${rdkafka_needs} OpenSSL::Crypto)
+endforeach()
 
 # Before 2.13.2, reading a batch can skip records. Before 2.10, a commit can lose a cooperative assignment.
 set(rdkafka_wanted 2.13.2)

@@ -1,11 +1,8 @@
 // A route's async attempts, from their hand-off until they end.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <chrono>
 #include <functional>
-#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +10,7 @@
 
 #include "actors/dispatcher/breaker.hpp"
 #include "core/attempt/blame.hpp"
+#include "core/attempt/record_result.hpp"
 #include "core/handoff/async_attempt.hpp"
 
 namespace troupe::core {
@@ -42,7 +40,7 @@ class async_attempts {
   /// The successes that one `completions_queued` stands for, each for `complete`.
   [[nodiscard]] std::vector<attempt_completed> next_run() { return completed_->take_run(); }
   /// Nothing if it was given up before.
-  [[nodiscard]] std::optional<result_for_record> complete(attempt_completed news);
+  [[nodiscard]] std::optional<result_for_record> complete(attempt_completed&& news);
   /// Gives up the next attempt that has ignored its deadline for too long, if there is one.
   [[nodiscard]] std::optional<result_for_record> give_up_one(time_point now);
 
@@ -59,25 +57,28 @@ class async_attempts {
 
  private:
   struct entry {
-    std::shared_ptr<async_attempt> own;
+    std::shared_ptr<async_attempt> own;  // Null while its ticket is free.
     result_for_record pending;
     time_point due;
     bool asked_to_stop = false;
     bool overdue = false;
     bool orphaned = false;
   };
-  using place = std::list<entry>::iterator;
 
+  [[nodiscard]] entry& at(slot ticket) { return entries_[static_cast<std::size_t>(ticket)]; }
+  [[nodiscard]] time_point first_due(const slot_list<>& among) const;
   void ask_to_stop(entry& chosen);
-  void make_overdue(place late, time_point now);
+  void make_overdue(slot ticket, time_point now);
   [[nodiscard]] attempt late_result(const entry& late) const;
-  result_for_record remove(place gone, attempt result);
+  result_for_record remove(slot ticket);
+  result_for_record remove(slot ticket, attempt result);
 
   std::chrono::milliseconds deadline_;
   std::shared_ptr<completed_queue> completed_;
-  std::list<entry> on_time_;  // Both are in the order of `due`.
-  std::list<entry> overdue_;
-  absl::flat_hash_map<const async_attempt*, place> places_;
+  std::vector<entry> entries_;  // By ticket.
+  std::vector<slot> free_tickets_;
+  slot_list<> on_time_;  // Tickets, both in the order of `due`.
+  slot_list<> overdue_;
   std::map<partition_address, std::size_t> counts_;
   std::vector<std::shared_ptr<async_attempt>> to_stop_;
 };

@@ -10,8 +10,13 @@
 namespace troupe::core {
 namespace {
 
+// Async attempts that start together end together, and their places in flight are empty until the next have started.
 // An inbox's transaction must dwarf its commit, and still not hold its locks for long.
 handoff_sizer sizer_for(const route_plan& route, const tuning& limits) {
+  if (route.kind() == detail::call_kind::async) {
+    const auto part = static_cast<std::size_t>(std::max(route.options().in_flight / 16, 128));
+    return handoff_sizer{std::min(limits.largest_handoff, part)};
+  }
   if (!route.has_inbox()) return handoff_sizer{limits.largest_handoff};
   return handoff_sizer{std::min(limits.largest_handoff, route.options().inbox.largest_transaction),
                        std::chrono::milliseconds{25}};

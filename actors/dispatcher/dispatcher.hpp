@@ -91,7 +91,7 @@ class dispatcher final : public actor {
   void weigh(const async_attempts::origin& from, record_result& record, turn& t);
   void weigh_failure(const async_attempts::origin& from, record_result& record, turn& t);
   void report(const async_attempts::origin& from, handoff_report results, turn& t);
-  void receive(async_attempts::result_for_record completed, turn& t);
+  void receive(async_attempts::result_for_record&& completed, turn& t);
   void report_completed(turn& t);
   void drop_partition(partition_address partition, turn& t);
   void report_if_left(partition_address partition, turn& t) const;

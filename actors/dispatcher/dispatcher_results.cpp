@@ -46,11 +46,13 @@ void dispatcher::report(const async_attempts::origin& from, handoff_report resul
   if (!results.ended.empty() || !results.unrun.empty()) t.send(from.partition, std::move(results));
 }
 
-void dispatcher::receive(async_attempts::result_for_record completed, turn& t) {
+void dispatcher::receive(async_attempts::result_for_record&& completed, turn& t) {
   gate_.complete();
   meter_.time_async_attempt(t.now - completed.began);
-  const attempt& result = *completed.record.result;
-  if (result.actor == aftermath::escalates) t.send(completed.from.handler, escalate_order{result.why});
+  const attempt* result = completed.record.result.get();
+  if (result != nullptr && result->actor == aftermath::escalates) {
+    t.send(completed.from.handler, escalate_order{result->why});
+  }
   weigh(completed.from, completed.record, t);
   completed_[completed.from.partition].ended.push_back(std::move(completed.record));
 }

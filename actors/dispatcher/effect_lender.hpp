@@ -29,10 +29,11 @@ class effect_lender {
   /// first.
   void hear(const record_result& success) {
     if (cost_ > 0) return;
-    for (const packed_output& each : success.result ? success.result->made.outputs : success.outputs)
-      cost_ += cost_of(each);
+    if (const auto* output = std::get_if<packed_output>(&success.made)) cost_ = cost_of(*output);
+    if (const auto* item = std::get_if<sink_item>(&success.made)) cost_ = item->cost;
     if (!success.result) return;
-    for (const sink_item& each : success.result->made.items) cost_ += static_cast<std::int64_t>(each.size);
+    for (const packed_output& each : success.result->made.outputs) cost_ += cost_of(each);
+    for (const sink_item& each : success.result->made.items) cost_ += each.cost;
   }
 
   /// Fills in the loan. False if it is no use to ask the partition yet; `take_unblocked` has it then.

@@ -167,6 +167,7 @@ void group_member::announce(offset_answer read) {
 void group_member::deliver(partition_address owner, records_fetched fetched) {
   if (fetched.records) budget_.charge(owner.id, fetched.records->cost);
   fetched.share = budget_.share(owner.id);
+  fetched.limit = budget_.limit(owner.id);
   actors_.send(owner, std::move(fetched));
 }
 

@@ -89,7 +89,7 @@ class group_member {
 
   /// The first record of a partition that was fetched by `auto.offset.reset`.
   void note_start(const topic_partition& source, std::int64_t first) { owned_.at(source).began_at = first; }
-  /// Charges the records to the partition, fills in its share, and sends them.
+  /// Charges the records to the partition, fills in its share and limit, and sends them.
   void deliver(partition_address owner, records_fetched fetched);
   /// The partition starts afresh, from what is committed and still in the log.
   void on_truncation(const topic_partition& source, truncation found);

@@ -9,6 +9,7 @@ namespace troupe::core {
 
 void credit::on(const records_fetched& fetched) {
   share_ = fetched.share;
+  limit_ = fetched.limit;
   if (fetched.records) charged_ += fetched.records->cost;
 }
 
@@ -23,14 +24,14 @@ std::size_t credit::affordable(const work_wanted& request, usage now) {
   return std::min(request.most, static_cast<std::size_t>(std::max<std::int64_t>(count, request.loan > 0 ? 1 : 0)));
 }
 
-std::int64_t credit::handoff_allowance() const { return std::clamp<std::int64_t>(share_.bytes / 2, 1, 1 << 20); }
+std::int64_t credit::handoff_allowance() const { return std::clamp<std::int64_t>(effect_room_, 1, 1 << 20); }
 
 std::size_t credit::records_in_allowance() const {
   return cost() == 0 ? SIZE_MAX : static_cast<std::size_t>(handoff_allowance() / cost() + 1);
 }
 
 std::int64_t credit::room_left(usage now) const {
-  return share_.bytes / 2 - now.effect_bytes - cost() * static_cast<std::int64_t>(now.running);
+  return effect_room_ - now.effect_bytes - cost() * static_cast<std::int64_t>(now.running);
 }
 
 void credit::report_overdraft(usage now, int batch, address<dispatcher_message> dispatcher, turn& t) {
@@ -42,7 +43,7 @@ void credit::report_overdraft(usage now, int batch, address<dispatcher_message> 
 
 void credit::report_load(const load& held, bool has_backlog, turn& t) {
   const load change = held - charged_;
-  const load step = share_ / 8;
+  const load step = limit_ / 8;
   if (change == load{} || (has_backlog && change.below(step) && (load{} - change).below(step))) return;
   charged_ += change;
   t.send(ports::poller, load_changed{{t.self}, change});

@@ -1,6 +1,7 @@
 // A partition's part of the budget.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,8 +10,9 @@
 
 namespace troupe::core {
 
-/// Tells the poller what the partition holds, so that it fetches within its share. Effects may fill half of that share.
-/// A running record counts with what its effects are likely to cost, and what does not fit must be lent by the route.
+/// Tells the poller what the partition holds, so that it fetches within its limit. Effects may take half as much as its
+/// share, or as its records if those have borrowed. A running record counts with what its effects are likely to cost,
+/// and what does not fit must be lent by the route.
 class credit {
  public:
   /// What the partition has, as far as effects go.
@@ -20,6 +22,8 @@ class credit {
   };
 
   void on(const records_fetched& fetched);
+  /// Its records now cost this.
+  void hold(const load& records) { effect_room_ = std::max(share_.bytes, std::min(records.bytes, limit_.bytes)) / 2; }
   /// So many records have succeeded, and their effects cost this much.
   void observe(std::int64_t records, std::int64_t bytes);
 
@@ -31,9 +35,12 @@ class credit {
   [[nodiscard]] std::size_t records_in_allowance() const;
   /// Whether no call may start until some effects are written.
   [[nodiscard]] bool is_overdrawn(std::int64_t effect_bytes) const {
-    return effect_bytes > 0 && effect_bytes >= share_.bytes / 2;
+    return effect_bytes > 0 && effect_bytes >= effect_room_;
   }
+  [[nodiscard]] std::int64_t effect_room() const { return effect_room_; }
   [[nodiscard]] const load& share() const { return share_; }
+  /// What it could hold when it was last sent records.
+  [[nodiscard]] const load& limit() const { return limit_; }
 
   /// Tells the dispatcher what it owes, if that has changed. `batch` is how many records it would start together.
   void report_overdraft(usage now, int batch, address<dispatcher_message> dispatcher, turn& t);
@@ -45,6 +52,8 @@ class credit {
   [[nodiscard]] std::int64_t room_left(usage now) const;
 
   load share_;
+  load limit_;
+  std::int64_t effect_room_ = 0;
   load charged_;                      // What the poller believes that this partition holds.
   std::optional<std::int64_t> cost_;  // Of one record's effects, of late.
   overdraft told_;

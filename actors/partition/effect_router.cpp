@@ -10,26 +10,27 @@
 namespace troupe::core {
 
 effect_router::effect_router(partition_context& own, partition_start& given)
-    : own_{own}, pending_{pending_effects::make(own.environment, *own.source, given)} {
+    : own_{own},
+      pending_{pending_effects::make(own.environment, *own.source, given)},
+      unsent_items_(own.plan.sinks.size()) {
   if (pending_ || own_.route.has_inbox()) own_.records.on_finish([this](slot which) { on_finished(which); });
   if (pending_) own_.records.keep_exact();
 }
 
-void effect_router::add(slot which, effects made) {
+void effect_router::add(slot which, effects&& made) {
   duplicates_ += made.duplicate ? 1 : 0;
-  add(which, made.outputs);
-  for (sink_item& each : made.items) {
-    const receipt origin = expect(which, static_cast<std::int64_t>(each.size), item_round_);
-    unsent_items_[own_.plan.find_sink(each.sink)->queue].items.emplace_back(origin, std::move(each.value));
-  }
+  for (packed_output& each : made.outputs) add(which, std::move(each), output_kind::emitted);
+  for (sink_item& each : made.items) add_item(which, std::move(each));
   if (!made.writes.empty()) pending_->hold(which, std::move(made.writes));
   if (made.outbox_id.empty()) return;
   if (pending_) return pending_->hold(which, std::move(made.outbox_id));
   outboxes_[which] = std::move(made.outbox_id);
 }
 
-void effect_router::add(slot which, output_list& emitted) {
-  for (packed_output& each : emitted) add(which, std::move(each), output_kind::emitted);
+void effect_router::add_item(slot which, sink_item made) {
+  item_run& unsent = unsent_items_[made.sink];
+  unsent.receipts.push_back(expect(which, made.cost, item_round_));
+  unsent.values.push_back(std::move(made.value));
 }
 
 void effect_router::add(slot which, packed_output made, output_kind kind) {
@@ -78,8 +79,10 @@ void effect_router::send(urgency hurry, turn& t) {
   if (!delivered_outboxes_.empty()) {
     t.send(own_.route.keeper, outboxes_delivered{std::exchange(delivered_outboxes_, {})});
   }
-  for (auto& [queue, unsent] : std::exchange(unsent_items_, {})) {
-    t.send(queue, items_sent{{t.self}, &own_.route, std::move(unsent.items)});
+  for (std::size_t sink = 0; sink < unsent_items_.size(); ++sink) {
+    if (unsent_items_[sink].values.empty()) continue;
+    const address<sink_queue_message> queue = own_.plan.sinks[sink].queue;
+    t.send(queue, items_sent{{t.self}, &own_.route, std::exchange(unsent_items_[sink], {})});
     lingering_sinks_[queue] = false;
   }
   if (hurry == urgency::someone_waits) {

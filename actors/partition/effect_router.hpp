@@ -25,8 +25,11 @@ class effect_router : private detail::pinned {
 
   effect_router(partition_context& own, partition_start& given);
 
-  void add(slot which, effects made);
-  void add(slot which, output_list& emitted);
+  void add(slot which, effects&& made);
+  void add(slot which, sole_effect&& made) {
+    if (auto* output = std::get_if<packed_output>(&made)) add(which, std::move(*output), output_kind::emitted);
+    if (auto* item = std::get_if<sink_item>(&made)) add_item(which, std::move(*item));
+  }
   void add(slot which, packed_output made, output_kind kind);
   /// Writes `letter` in place of a refused output, whose receipt it takes over.
   void replace(const receipt& refused, packed_output letter);
@@ -53,6 +56,7 @@ class effect_router : private detail::pinned {
   [[nodiscard]] std::uint64_t duplicates() const { return duplicates_; }
 
  private:
+  void add_item(slot which, sink_item made);
   [[nodiscard]] receipt expect(slot which, std::int64_t cost, std::uint32_t item_round = 0);
   void on_finished(slot which);
 
@@ -63,7 +67,7 @@ class effect_router : private detail::pinned {
   std::size_t unwritten_items_ = 0;  // Of this round.
   time_point items_deadline_ = never;
   std::vector<pending_output> unsent_outputs_;
-  std::map<address<sink_queue_message>, items_sent> unsent_items_;
+  std::vector<item_run> unsent_items_;                           // By the index of the sink.
   std::map<address<sink_queue_message>, bool> lingering_sinks_;  // Whether each was told `out_of_credit`.
   absl::flat_hash_map<slot, std::string> outboxes_;  // The ids of unfinished records whose outputs the inbox keeps.
   std::vector<std::string> delivered_outboxes_;

@@ -28,6 +28,7 @@ struct records_fetched {
   load share;                                  ///< The partition's part of the budget.
   bool at_end = false;                         ///< The log had no more.
   std::optional<std::int32_t> leader_epoch{};  ///< The newest that the fetch has met.
+  load limit{};                                ///< What it may hold at present, with what others lend or have borrowed.
 };
 /// From the poller: the fetch position was out of range, and `auto.offset.reset` has moved it.
 struct offset_was_reset {

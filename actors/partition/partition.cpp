@@ -154,7 +154,7 @@ void partition::take_results(handoff_report report, turn& t) {
     }
     ++successes;
     if (each.result) effects_.add(each.which, std::move(each.result->made));
-    if (!each.outputs.empty()) effects_.add(each.which, each.outputs);
+    effects_.add(each.which, std::move(each.made));
     records.handled(each.which);
   }
   credit_.observe(successes, effects_.bytes() - bytes_before);
@@ -184,6 +184,7 @@ void partition::advance(turn& t) {
   own_.records.wake(t.now);
   failures_.advance(t);
   own_.records.compact(credit_.share());
+  credit_.hold(own_.records.records().held());
   if (pending_effects* pending = effects_.pending()) advance_pending(*pending, t);
   advance_quarantine(t);
   advance_lock(t);
@@ -206,7 +207,7 @@ void partition::advance_pending(pending_effects& pending, turn& t) {
   }
   if (rewind_.is_under_way() || rewind_.backs_off(t.now)) return;  // A store's outputs would be refused again too.
   const bool hurry =
-      drain_.has_begun() || pending.waiting_bytes() >= credit_.share().bytes / 4 || must_pass_lock(t.now);
+      drain_.has_begun() || pending.waiting_bytes() >= credit_.effect_room() / 2 || must_pass_lock(t.now);
   pending.advance(own_.records.offsets(), hurry, t);
 }
 
@@ -256,7 +257,7 @@ void partition::publish(turn& t) {
 }
 
 bool partition::has_work(time_point now) {
-  if (batcher_) batcher_->observe(own_.records, !held().below(credit_.share()) || quarantine_.runs_in_windows(), now);
+  if (batcher_) batcher_->observe(own_.records, !held().below(credit_.limit()) || quarantine_.runs_in_windows(), now);
   return !drain_.has_begun() && !rewind_.backs_off(now) && !credit_.is_overdrawn(effects_.bytes()) &&
          quarantine_.has_work() && (!batcher_ || batcher_->due());
 }
@@ -273,7 +274,7 @@ effect_router::urgency partition::urgency(time_point now) {
   if (drain_.has_begun() || quarantine_.wants_quiet() || must_pass_lock(now))
     return effect_router::urgency::someone_waits;
   // A batch cannot fill up with items that this partition has no credit to make.
-  const bool starves = own_.running == 0 && !own_.records.may_have_work() && !held().below(credit_.share());
+  const bool starves = own_.running == 0 && !own_.records.may_have_work() && !held().below(credit_.limit());
   return starves || credit_.is_overdrawn(effects_.bytes()) ? effect_router::urgency::out_of_credit
                                                            : effect_router::urgency::none;
 }

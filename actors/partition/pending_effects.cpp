@@ -9,6 +9,9 @@
 namespace troupe::core {
 namespace {
 
+// Copying so many costs less than the new table that their step would need.
+constexpr std::size_t few_writes = 8;
+
 // The overlay, the step, the changelog record and librdkafka each hold a copy.
 std::int64_t cost_of(const std::string& key, const std::optional<std::string>& value) {
   return static_cast<std::int64_t>(4 * (key.size() + (value ? value->size() : 0))) + 512;
@@ -28,6 +31,7 @@ std::unique_ptr<pending_effects> pending_effects::make(const environment_ptr& en
 void pending_effects::step::take_from(step& later) {
   std::ranges::move(later.outputs, std::back_inserter(outputs));
   std::ranges::move(later.outbox_ids, std::back_inserter(outbox_ids));
+  if (writes.empty() && later.writes.size() > few_writes) writes.swap(later.writes);
   for (auto& [key, last] : later.writes) {
     merged_write& entry = writes[key];
     entry = {std::move(last.value), entry.count + last.count};

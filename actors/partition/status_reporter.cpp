@@ -8,10 +8,10 @@
 namespace troupe::core {
 namespace {
 
-double fill_of(const load& held, const load& share) {
-  if (share.records <= 0 || share.bytes <= 0) return 0;
-  return std::max(static_cast<double>(held.records) / static_cast<double>(share.records),
-                  static_cast<double>(held.bytes) / static_cast<double>(share.bytes));
+double fill_of(const load& held, const load& limit) {
+  if (limit.records <= 0 || limit.bytes <= 0) return 0;
+  return std::max(static_cast<double>(held.records) / static_cast<double>(limit.records),
+                  static_cast<double>(held.bytes) / static_cast<double>(limit.bytes));
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ void status_reporter::publish(view now, turn& t) {
       .route = own.route.name,
       .consumed = records.finished_count() + static_cast<std::uint64_t>(records.records().held().records),
       .in_flight = own.running,
-      .mailbox_fill = fill_of(now.held, credit_.share()),
+      .mailbox_fill = fill_of(now.held, credit_.limit()),
       .waits_on = cause_of_wait(records.oldest(), now, t.now),
       .stuck = describe_stuck(now, t.now)};
   if (const slot oldest = records.oldest(); oldest != slot::none) {

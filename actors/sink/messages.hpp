@@ -13,11 +13,16 @@
 
 namespace troupe::core {
 
-/// Items for one sink of the user's, in the order of their lanes.
+/// Items of one partition, in the order of their lanes, each with its receipt.
+struct item_run {
+  std::vector<receipt> receipts;
+  std::vector<std::shared_ptr<const void>> values;
+};
+/// For one sink of the user's.
 struct items_sent {
   partition_address source;
   const route_plan* route;  ///< Says how often an item is tried.
-  std::vector<std::pair<receipt, std::shared_ptr<const void>>> items;
+  item_run items;
 };
 /// Write what is queued without lingering: someone is waiting for it.
 struct flush_items {};

@@ -131,6 +131,8 @@ void sink_queue::on(items_blamed order, turn& /*t*/) {
       each.proof.blamed |= source != sources_.end() && sends_here(*source);
     }
   };
+  unpack_write();
+  std::ranges::move(unpack(runs_.take(runs_.size())), std::back_inserter(queued_));
   mark(writing_);
   for (auto& [lane, items] : held_) mark(items);
   for (batch& items : again_) mark(items);

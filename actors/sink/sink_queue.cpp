@@ -13,12 +13,12 @@ namespace {
 
 class batch_call final : public call {
  public:
-  batch_call(const errors& on_error, std::vector<std::shared_ptr<const void>> items)
+  batch_call(const errors& on_error, std::shared_ptr<const item_values> items)
       : on_error_{on_error}, items_{std::move(items)} {}
 
   attempt run(detail::instance& actor, const std::stop_token& stop) override {
     try {
-      const std::optional<outcome> answer = dynamic_cast<detail::sink_instance&>(actor).write(items_, stop);
+      const std::optional<outcome> answer = dynamic_cast<detail::sink_instance&>(actor).write(*items_, stop);
       return judge_answer(answer ? &*answer : nullptr, stop.stop_requested());
     } catch (...) {
       return judge_exception(on_error_, stop.stop_requested());
@@ -27,7 +27,7 @@ class batch_call final : public call {
 
  private:
   const errors& on_error_;
-  std::vector<std::shared_ptr<const void>> items_;
+  std::shared_ptr<const item_values> items_;
 };
 
 }  // namespace
@@ -51,10 +51,12 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
     blame_.forget(gone.who);
     // The next owner of the partition makes these items again.
     const auto orphaned = [&](const item& each) { return each.source.id == gone.who; };
+    runs_.forget({gone.who});
     std::erase_if(queued_, orphaned);
     for (batch& each : again_) std::erase_if(each, orphaned);
     std::erase_if(held_, [&](const auto& entry) { return entry.first.first.id == gone.who; });
     std::erase_if(due_, [&](const auto& entry) { return entry.second.first.id == gone.who; });
+    unpack_write();
     const auto wanted = [&](const item& each) { return sources_.contains(each.source); };
     if (!writing_.empty() && std::ranges::none_of(writing_, wanted)) t.send(handler_, interrupt_call{});
   }
@@ -62,8 +64,8 @@ void sink_queue::on_exit(const actor_exited& gone, turn& t) {
 
 void sink_queue::on(items_sent sent, turn& t) {
   if (sources_.emplace(sent.source, sent.route).second) t.watch(sent.source.id);
-  filling_.note_items(sent.source, sent.items.size(), t.now);
-  for (auto& [origin, value] : sent.items) queued_.push_back({sent.source, origin, std::move(value), t.now});
+  filling_.note_items(sent.source, sent.items.values.size(), t.now);
+  runs_.add(sent.source, std::move(sent.items), t.now);
 }
 
 void sink_queue::on(flush_items /*unused*/, turn& /*t*/) { flushing_ = true; }
@@ -85,30 +87,29 @@ void sink_queue::on(handler_ready ready, turn& t) {
 void sink_queue::on(const call_ended& ended, turn& t) {
   if (ended.handler != handler_) return;
   handler_idle_ = ended.takes_more;
+  const attempt& result = ended.result;
+  if (result.what == verdict::done && !writing_runs_.parts.empty()) {
+    note_success(t);
+    for (auto& each : std::exchange(writing_runs_, {}).parts) acknowledge(each.source, std::move(each.receipts), t);
+    return;
+  }
+  unpack_write();
   batch items = std::exchange(writing_, {});
   std::erase_if(items, [&](const item& each) { return !sources_.contains(each.source); });
   if (items.empty()) return;
 
-  const attempt& result = ended.result;
   if (result.what == verdict::not_run) return again_.push_front(std::move(items));
-  if ((outages_ > 0 || probe_waits_) && result.what == verdict::done) {
-    t.send(ports::monitor,
-           log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
+  if (result.what == verdict::done) {
+    note_success(t);
+    std::map<partition_address, std::vector<receipt>> written;
+    for (const item& each : items) written[each.source].push_back(each.origin);
+    for (auto& [source, receipts] : written) acknowledge(source, std::move(receipts), t);
+    return;
   }
   outages_ = result.what == verdict::unavailable ? outages_ + 1 : 0;
-  if (result.what == verdict::done || result.what == verdict::unavailable) {
+  if (result.what == verdict::unavailable) {
     unproven_in_a_row_ = 0;
     probe_waits_.reset();
-  }
-  if (result.what == verdict::done) {
-    blame_.hear_success(write_knew_);
-    std::map<partition_address, outputs_written> written;
-    for (const item& each : items) written[each.source].receipts.push_back(each.origin);
-    for (auto& [source, receipts] : written) {
-      filling_.note_credit(source, t.now);
-      t.send(source, std::move(receipts));
-    }
-  } else if (result.what == verdict::unavailable) {
     paused_until_ =
         later(t.now, result.after.value_or(backoff_after(outages_, sink_.spec->options.backoff, t.chance())));
     const std::string why = fmt::format("waiting for the sink {}: {}", sink_.name, result.why.describe());
@@ -124,24 +125,64 @@ void sink_queue::on(const call_ended& ended, turn& t) {
   }
 }
 
+void sink_queue::note_success(turn& t) {
+  if (outages_ > 0 || probe_waits_) {
+    t.send(ports::monitor,
+           log_line{log_level::info, fmt::format("the sink {} works again", sink_.name), "recovery of " + sink_.name});
+  }
+  outages_ = 0;
+  unproven_in_a_row_ = 0;
+  probe_waits_.reset();
+  blame_.hear_success(write_knew_);
+}
+
+void sink_queue::acknowledge(partition_address source, std::vector<receipt> receipts, turn& t) {
+  filling_.note_credit(source, t.now);
+  t.send(source, outputs_written{std::move(receipts)});
+}
+
 void sink_queue::advance(turn& t) {
-  if (queued_.empty()) {
+  // After the last failure, only the batch that `queued_` has begun is filled up.
+  if (has_failures() || !queued_.empty()) {
+    const std::size_t wanted = has_failures() ? runs_.size() : batch_size() - std::min(batch_size(), queued_.size());
+    std::ranges::move(unpack(runs_.take(wanted)), std::back_inserter(queued_));
+  }
+  if (queued_.empty() && runs_.size() == 0) {
     flushing_ = false;
     filling_.clear();
   }
   publish(t);
   if (!handler_idle_ || t.now < paused_until_) return;
   if (held_.empty()) probe_waits_.reset();
+  if (!has_failures() && queued_.empty()) {
+    if (batch_due() > t.now) return;
+    writing_runs_ = runs_.take(batch_size());
+    return begin_write(writing_runs_.values, t);
+  }
   if (!probe_waits_) resume_due_lanes(t.now);
   writing_ = probe_waits_ ? next_probe(t) : next_batch(t.now);
   if (writing_.empty()) return;
-  write_knew_ = blame_.begin_call();
-
-  std::vector<std::shared_ptr<const void>> values;
-  values.reserve(writing_.size());
+  item_values values;
   for (const item& each : writing_) values.push_back(each.value);
+  begin_write(std::make_shared<const item_values>(std::move(values)), t);
+}
+
+void sink_queue::begin_write(std::shared_ptr<const item_values> values, turn& t) {
+  write_knew_ = blame_.begin_call();
   handler_idle_ = false;
   t.send(handler_, call_order{std::make_shared<batch_call>(sink_.spec->options.on_error, std::move(values))});
+}
+
+sink_queue::batch sink_queue::unpack(const item_runs::batch& runs) {
+  batch items;
+  for (const auto& [source, queued_at, receipts] : runs.parts) {
+    for (const receipt& each : receipts) items.push_back({source, each, (*runs.values)[items.size()], queued_at});
+  }
+  return items;
+}
+
+void sink_queue::unpack_write() {
+  if (!writing_runs_.parts.empty()) writing_ = unpack(std::exchange(writing_runs_, {}));
 }
 
 // A round of repeats ends with a batch of new items, so that one which always fails cannot keep the sink to itself.
@@ -162,9 +203,11 @@ void sink_queue::resume_due_lanes(time_point now) {
 }
 
 time_point sink_queue::batch_due() const {
-  if (queued_.empty()) return never;
-  if (flushing_ || queued_.size() >= batch_size()) return {};
-  return std::min(filling_.due(), later(queued_.front().queued_at, sink_.spec->options.linger));
+  const std::size_t count = queued_.size() + runs_.size();
+  if (count == 0) return never;
+  if (flushing_ || count >= batch_size()) return {};
+  const time_point oldest = queued_.empty() ? runs_.oldest() : queued_.front().queued_at;
+  return std::min(filling_.due(), later(oldest, sink_.spec->options.linger));
 }
 
 sink_queue::batch sink_queue::next_batch(time_point now) {

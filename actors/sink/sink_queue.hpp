@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "actors/sink/fill_watch.hpp"
-#include "actors/sink/messages.hpp"
+#include "actors/sink/item_runs.hpp"
 #include "core/attempt/blame.hpp"
 #include "core/plan/plan.hpp"
 
@@ -19,7 +19,8 @@ namespace troupe::core {
 
 /// Makes batches, gives them to the sink's handler actor, and acknowledges their items. A batch that fails is halved
 /// until the guilty item stands alone. That item is then tried as its route's records are, and only its lane waits. If
-/// many fail alone with no success between, the sink is taken to be down, and gets single probes.
+/// many fail alone with no success between, the sink is taken to be down, and gets single probes. Items are
+/// followed one by one only while some have failed; until then they stay in their runs.
 class sink_queue final : public actor {
  public:
   sink_queue(plan_ptr plan, const sink_plan& sink)
@@ -61,6 +62,12 @@ class sink_queue final : public actor {
   [[nodiscard]] batch take_newest_lane_head();
   void publish(turn& t);
 
+  void note_success(turn& t);
+  void acknowledge(partition_address source, std::vector<receipt> receipts, turn& t);
+  void begin_write(std::shared_ptr<const item_values> values, turn& t);
+  [[nodiscard]] static batch unpack(const item_runs::batch& runs);
+  void unpack_write();
+  [[nodiscard]] bool has_failures() const { return !again_.empty() || !held_.empty(); }
   void resume_due_lanes(time_point now);
   [[nodiscard]] time_point batch_due() const;
   [[nodiscard]] batch next_batch(time_point now);
@@ -74,10 +81,12 @@ class sink_queue final : public actor {
   bool handler_idle_ = false;
 
   // A lane's items are older in each of these than in the next.
+  item_runs::batch writing_runs_;  // One of these two is empty.
   batch writing_;
   std::map<lane_key, batch> held_;  // A lane's failed item, and the later ones that have caught up with it.
   std::deque<batch> again_;
   std::deque<item> queued_;
+  item_runs runs_;
 
   std::set<std::pair<time_point, lane_key>> due_;
   fill_watch filling_;

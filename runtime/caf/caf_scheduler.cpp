@@ -9,6 +9,9 @@
 #include <caf/send.hpp>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
+
+#include "workers/thread_name.hpp"
 
 namespace troupe::runtime {
 
@@ -35,9 +38,13 @@ void detach_this_thread() { CAF_SET_LOGGER_SYS(nullptr); }
 // The living actors, by id. Holding their handles also keeps CAF from ending them as unreachable.
 class directory : public std::enable_shared_from_this<directory> {
  public:
-  void add(core::actor_id id, caf::actor handle) {
+  // No other thread can reach the actor before it has `started`.
+  void add(core::actor_id id, const caf::actor& handle, core::actor_id parent) {
+    const entry added{handle, std::make_shared<core::exit_reason>()};
+    if (parent != core::actor_id::nobody) tell_exit(added, id, parent);
     const std::lock_guard lock{mutex_};
-    entries_[id] = {std::move(handle), std::make_shared<core::exit_reason>()};
+    entries_[id] = added;
+    caf::anon_send(handle, envelope{core::started{parent}});
   }
 
   // Call it before the actor quits, so that its id is free by the time its supervisor hears.
@@ -58,10 +65,7 @@ class directory : public std::enable_shared_from_this<directory> {
     const auto found = entries_.find(target);
     const entry watched = found == entries_.end() ? entry{} : found->second;
     lock.unlock();
-    if (!watched.handle) return deliver(watcher, core::actor_exited{target, {}});
-    watched.handle->attach_functor([self = shared_from_this(), target, watcher, reason = watched.reason] {
-      self->deliver(watcher, core::actor_exited{target, *reason});
-    });
+    watched.handle ? tell_exit(watched, target, watcher) : deliver(watcher, core::actor_exited{target, {}});
   }
 
  private:
@@ -69,6 +73,12 @@ class directory : public std::enable_shared_from_this<directory> {
     caf::actor handle;
     std::shared_ptr<core::exit_reason> reason;
   };
+
+  void tell_exit(const entry& watched, core::actor_id target, core::actor_id watcher) {
+    watched.handle->attach_functor([self = shared_from_this(), target, watcher, reason = watched.reason] {
+      self->deliver(watcher, core::actor_exited{target, *reason});
+    });
+  }
 
   std::mutex mutex_;
   std::unordered_map<core::actor_id, entry> entries_;
@@ -88,9 +98,7 @@ class caf_actor final : public caf::event_based_actor {
 
   static void start(caf::actor_system& system, shared_state& shared, core::actor_id id,
                     std::unique_ptr<core::actor> part, core::actor_id parent) {
-    shared.actors->add(id, system.spawn<caf_actor>(&shared, id, std::shared_ptr{std::move(part)}));
-    if (parent != core::actor_id::nobody) shared.actors->monitor(id, parent);
-    shared.actors->deliver(id, core::started{parent});
+    shared.actors->add(id, system.spawn<caf_actor>(&shared, id, std::shared_ptr{std::move(part)}), parent);
   }
 
   caf::behavior make_behavior() override {
@@ -99,6 +107,7 @@ class caf_actor final : public caf::event_based_actor {
 
  private:
   void take(core::event what) {
+    if (thread_local bool is_named = false; !std::exchange(is_named, true)) workers::name_this_thread("troupe-actors");
     if (!actor_) return;
     core::turn t{id_, clock::now(), std::chrono::system_clock::now(), shared_.ids};
     if (std::holds_alternative<core::alarm>(what) && t.now >= timer_) timer_ = core::never;
@@ -143,10 +152,10 @@ class caf_actor final : public caf::event_based_actor {
   core::time_point timer_ = core::never;
 };
 
-struct one_thread_config : caf::actor_system_config {
-  one_thread_config() {
+struct scheduler_config : caf::actor_system_config {
+  explicit scheduler_config(std::size_t threads) {
     set("scheduler.policy", caf::atom("sharing"));
-    set("scheduler.max-threads", 1);
+    set("scheduler.max-threads", threads);
     set("scheduler.max-throughput", 64);  // An actor yields after so many messages.
   }
 };
@@ -154,12 +163,14 @@ struct one_thread_config : caf::actor_system_config {
 }  // namespace
 
 struct caf_scheduler::state {
+  explicit state(std::size_t threads) : config{threads} {}
+
   shared_state shared;
-  one_thread_config config;
+  scheduler_config config;
   caf::actor_system system{config};
 };
 
-caf_scheduler::caf_scheduler() : state_{std::make_unique<state>()} { detach_this_thread(); }
+caf_scheduler::caf_scheduler(std::size_t threads) : state_{std::make_unique<state>(threads)} { detach_this_thread(); }
 
 caf_scheduler::~caf_scheduler() = default;
 

@@ -1,6 +1,7 @@
 // Runs actors as CAF actors.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <memory>
@@ -10,14 +11,14 @@
 
 namespace troupe::runtime {
 
-/// An actor system with one scheduler thread. Every actor gets a CAF actor of its own, which passes it events and
+/// An actor system. Every actor gets a CAF actor of its own, which passes it events and
 /// carries out what it decides.
 class caf_scheduler {
  public:
-  /// Takes the messages to one port. It runs on the scheduler, so it must not block.
+  /// Takes the messages to one port. It runs on any of the scheduler's threads, so it must not block.
   using port = std::function<void(const core::message&)>;
 
-  caf_scheduler();
+  explicit caf_scheduler(std::size_t threads = 1);
   caf_scheduler(const caf_scheduler&) = delete;
   caf_scheduler& operator=(const caf_scheduler&) = delete;
   caf_scheduler(caf_scheduler&&) = delete;

@@ -51,6 +51,8 @@ constexpr std::array table{
            "Bytes in one output. Also message.max.bytes."},
     option{"troupe.most.abandoned.threads", &tuning::most_abandoned_threads, 0, 100'000,
            "More stuck threads than this stop the consumer."},
+    option{"troupe.scheduler.threads", &tuning::scheduler_threads, 1, 16,
+           "Threads for Troupe's own actors. Raise it if the thread troupe-actors fills a core."},
     option{"troupe.commit.interval.ms", &tuning::commit_interval, 1, day_ms,
            "Time between commits. 100 with transactions."},
     option{"troupe.drain.timeout.ms", &tuning::drain_timeout, 0, day_ms,

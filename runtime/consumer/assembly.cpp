@@ -22,7 +22,7 @@ auto writer_to(const std::shared_ptr<observe::log_writer>& log) {
 assembly::assembly(const config::resolved& config, const std::shared_ptr<core::consumer_plan>& plan,
                    const std::shared_ptr<observe::log_writer>& log, std::shared_ptr<monitor> watchers)
     : jobs_{std::make_shared<job_runner>(*plan)},
-      scheduler_{std::make_unique<caf_scheduler>()},
+      scheduler_{std::make_unique<caf_scheduler>(plan->tuning.scheduler_threads)},
       actors_{plan->actors = scheduler_->message_sender()},
       monitor_{std::move(watchers)},
       log_ends_{config.consumer, [this] { return monitor_->watched_partitions(); },

@@ -38,10 +38,10 @@ TEST_CASE("brokers and a group are enough, and the rest has Troupe's defaults") 
                                              {"group.id", "shop"},
                                              {"heartbeat.interval.ms", "3000"},
                                              {"isolation.level", "read_committed"},
-                                             {"max.partition.fetch.bytes", "1048576"},
+                                             {"max.partition.fetch.bytes", "524288"},
                                              {"partition.assignment.strategy", "cooperative-sticky"},
-                                             {"queued.max.messages.kbytes", "1024"},
-                                             {"queued.min.messages", "10000"},
+                                             {"queued.max.messages.kbytes", "768"},
+                                             {"queued.min.messages", "6000"},
                                              {"session.timeout.ms", "30000"},
                                              {"topic.metadata.propagation.max.ms", "5000"},
                                              {"topic.metadata.refresh.interval.ms", "10000"}});

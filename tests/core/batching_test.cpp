@@ -97,7 +97,7 @@ TEST_CASE("only a failure, and the first of a run of successes, is a message to 
   completed_queue queue{
       [&](const std::optional<attempt_completed>& failure) { told += failure ? "failure " : "run "; }};
   for (const verdict each : {verdict::done, verdict::done, verdict::retry, verdict::done})
-    queue.put({{}, {each}, false});
+    queue.put({.which = nullptr, .result = std::make_unique<attempt>(attempt{each})});
   CHECK(told == "run failure run ");
   CHECK(queue.take_run().size() == 2);
   CHECK(queue.take_run().size() == 1);

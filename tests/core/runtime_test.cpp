@@ -3,6 +3,7 @@
 
 #include "actors/dispatcher/handoff_sizer.hpp"
 #include "core/mailbox/budget.hpp"
+#include "kafka/consumer/pace_watch.hpp"
 #include "kafka/consumer/pin_estimate.hpp"
 #include "observe/log/log_filter.hpp"
 #include "support/catch.hpp"
@@ -62,6 +63,49 @@ TEST_CASE("a new partition gets credit though an older one holds its whole route
   CHECK(credit.credit(other_route) == load{400, 4'000});
   credit.close(older);
   CHECK(credit.credit(newer) == load{400, 4'000});
+}
+
+TEST_CASE("idle partitions lend to a busy one, and keep their reserves however many borrowers are stuck") {
+  constexpr std::int64_t whole = 4'000'000;
+  budget credit{{.budget_records = 100'000, .budget_bytes = 2 * whole}, 1};
+  for (std::uint64_t each = 1; each <= 100; ++each) credit.open(actor_id{each}, 0);
+  const auto fill = [&](std::uint64_t partition) {
+    credit.charge(actor_id{partition}, {1, credit.credit(actor_id{partition}).bytes});
+    return credit.held_by(actor_id{partition}).bytes;
+  };
+  CHECK(credit.share(actor_id{1}).bytes == 40'000);
+  CHECK(fill(1) == (whole - 99 * 10'000) / 2);
+  CHECK(credit.credit(actor_id{1}) == load{});
+  for (std::uint64_t each = 2; each <= 100; ++each) CHECK(fill(each) >= 10'000);
+  CHECK(credit.held().bytes == whole);
+
+  credit.charge(actor_id{1}, load{} - credit.held_by(actor_id{1}));
+  CHECK(credit.limit(actor_id{100}).bytes > 40'000);
+}
+
+TEST_CASE("a loan is not back while one record keeps its mailbox's tables") {
+  budget credit{{.budget_records = 100'000, .budget_bytes = 8'000'000}, 1};
+  for (std::uint64_t each = 1; each <= 100; ++each) credit.open(actor_id{each}, 0);
+  const load at_first = credit.limit(actor_id{2});
+  credit.charge(actor_id{1}, {5'000, 5'000 * bookkeeping_bytes});
+  credit.charge(actor_id{1}, {-4'999, -4'999 * bookkeeping_bytes});
+  CHECK(credit.limit(actor_id{2}).bytes < at_first.bytes - 2'000 * bookkeeping_bytes);
+  credit.charge(actor_id{1}, {-1, -bookkeeping_bytes});
+  CHECK(credit.limit(actor_id{2}) == at_first);
+}
+
+TEST_CASE("a fast partition is fetched apart only if fetches are held, and until it has been calm for a minute") {
+  pace_watch pace;
+  const auto review = [&](std::int64_t bytes, int held_fetches, duration at) {
+    pace.delivered(bytes);
+    return pace.review(held_fetches, time_point{1h} + at);
+  };
+  CHECK(!review(pace_watch::fast_bytes, 1, 0s));
+  CHECK(!review(pace_watch::fast_bytes - 1, 4, 1s));
+  CHECK(review(pace_watch::fast_bytes, 2, 2s));
+  CHECK(review(pace_watch::fast_bytes, 0, 50s));
+  CHECK(review(0, 4, 109s));
+  CHECK(!review(0, 4, 110s));
 }
 
 TEST_CASE("a queue that trickles in beside a busy partition is charged with what it pins") {

@@ -28,15 +28,21 @@ void auditor::actor_started(assignment_history& under, const core::progress& fro
   if (under.shape.keeps == storage::changelog) under.claimed = under.inherited;
 }
 
-void auditor::fetched(assignment_history& under, const input& record, std::size_t sharers) {
+// Beyond its reserve, a partition may hold only what its route has room for; and beyond its share, only half of that.
+void auditor::fetched(assignment_history& under, const input& record, std::span<assignment_history* const> sharers) {
   if (covers(under.inherited, record.offset)) return world_.saw(sight::skipped_record);
-  const core::load share = world_.plan.share(sharers);
-  if (!under.held.below(share) && !holds_outputs_back(under)) {
-    world_.fail(promise::bounded, "{} fetched {} while it held {} records and {} bytes of a share of {} and {}",
-                under.process.name, record.name, under.held.records, under.held.bytes, share.records, share.bytes);
+  const core::load whole = world_.plan.share(1);
+  const core::load share = world_.plan.share(sharers.size());
+  core::load room = whole;
+  for (const assignment_history* other : sharers) room -= other == &under ? core::load{} : other->held;
+  const core::load limit = larger(share / 4, smaller(room, larger(share, room / 2)));
+  if (!under.held.below(limit) && !holds_outputs_back(under)) {
+    world_.fail(promise::bounded, "{} fetched {} while it held {} records and {} bytes, with a limit of {} and {}",
+                under.process.name, record.name, under.held.records, under.held.bytes, limit.records, limit.bytes);
   }
+  if (!under.held.below(share)) world_.saw(sight::loan);
   under.held += least_cost(record);
-  under.largest_share_bytes = std::max(under.largest_share_bytes, share.bytes);
+  under.largest_share_bytes = std::max(under.largest_share_bytes, larger(share, limit).bytes);
   if (!under.held.below(share)) world_.saw(sight::full_share);
 
   record_history*& newest = under.newest_in_lane[record.lane];

@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
 #include "simulation/history.hpp"
@@ -26,8 +27,8 @@ class auditor {
   assignment_history& assigned(process_history& owner, const partition_log& log, const core::progress& inherited);
   /// The actors start from here, which need not be the commit where a store decides.
   static void actor_started(assignment_history& under, const core::progress& from);
-  /// `sharers` is how many of its route's partitions the process is fetching.
-  void fetched(assignment_history& under, const input& record, std::size_t sharers);
+  /// `sharers` are those of its route's partitions that the process is fetching.
+  void fetched(assignment_history& under, const input& record, std::span<assignment_history* const> sharers);
   void commit_ordered(assignment_history& under, const core::progress& claim);
   /// A process opens the store that is the home of this partition's state, which fences whoever has it open.
   void store_opened(const topic_partition& source, const process_history& opener);

@@ -229,9 +229,10 @@ void poller::fetch() {
 
 void poller::deliver(announced_partition& to, const core::load& credit) {
   assignment_history& under = *to.history;
-  const auto sharers = static_cast<std::size_t>(std::ranges::count_if(announced_, [&](const auto& entry) {
-    return entry.second.fetch && entry.second.history->log.route == under.log.route;
-  }));
+  std::vector<assignment_history*> sharers;
+  for (const auto& [source, each] : announced_) {
+    if (each.fetch && each.history->log.route == under.log.route) sharers.push_back(each.history);
+  }
   const auto label = [&](std::int64_t offset, output record) {
     audit_.fetched(under, under.log.records.at(offset), sharers);
     std::erase_if(record.headers,

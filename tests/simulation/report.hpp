@@ -53,6 +53,7 @@ enum class sight : std::uint8_t {
   dead_letter,
   rewritten_output,
   full_share,
+  loan,
   compacted_unfinished,
   crash,
   broken_actor,

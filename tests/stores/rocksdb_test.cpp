@@ -155,6 +155,32 @@ TEST_CASE("a crash takes RocksDB's unflushed writes together with their checkpoi
   store.reset();
 }
 
+TEST_CASE("RocksDB's partitions keep every write while their caches overflow") {
+  disk own;
+  own.tuning.memory = std::size_t{4} << 20U;
+  std::array stores{own.open(0), own.open(1)};
+  std::array<std::map<std::string, std::optional<std::string>>, 2> expected;
+  for (std::size_t round = 0; round < 60; ++round) {
+    changes step;
+    for (std::size_t index = 0; index < 500; ++index) {
+      const std::size_t key = (round * 379 + index * 7) % 9'000;
+      step.push_back({fmt::format("k{}", key), fmt::format("{:>200}", round)});
+      if ((key + round) % 5 == 0) step.back().value.reset();
+      expected.at(round % 2)[step.back().key] = step.back().value;
+    }
+    stores.at(round % 2)->write(step, std::to_string(round));
+  }
+  for (const bool reopens : {false, true}) {
+    for (std::size_t partition = 0; partition < 2; ++partition) {
+      std::unique_ptr<state_store>& store = stores.at(partition);
+      if (reopens) store.reset();
+      if (reopens) store = own.open(static_cast<std::int32_t>(partition));
+      CHECK(store->checkpoint() == std::to_string(58 + partition));
+      CHECK(std::ranges::all_of(expected.at(partition), [&](const auto& each) { return store->get(each.first) == each.second; }));
+    }
+  }
+}
+
 TEST_CASE("a RocksDB that is corrupt or incomplete starts empty") {
   const disk own;
   own.open()->write(changes{{"a", "1"}}, "one");

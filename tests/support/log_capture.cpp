@@ -34,6 +34,9 @@ log_capture::log_capture() : sink_{std::make_shared<sink>()} {
 settings log_capture::member_of(const std::string& group, const std::string& brokers) const {
   settings config;
   config.set("bootstrap.servers", brokers).set("group.id", group).set("troupe.commit.interval.ms", "100");
+#ifdef __SANITIZE_THREAD__
+  config.set("troupe.scheduler.threads", "3");
+#endif
   return config.log_to(std::make_shared<spdlog::logger>("test", sink_));
 }
 

@@ -1,7 +1,7 @@
 // How one call into the user's code ended. Exceptions become values here and nowhere else.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include <chrono>
 #include <cstddef>
@@ -11,8 +11,9 @@
 #include <stdexcept>
 #include <stop_token>
 #include <string>
+#include <troupe/detail/block_cache.hpp>
 #include <troupe/detail/specs.hpp>
-#include <vector>
+#include <variant>
 
 #include "core/attempt/packed_output.hpp"
 
@@ -20,18 +21,21 @@ namespace troupe::core {
 
 /// One item for a sink of the user's.
 struct sink_item {
-  const detail::sink_spec* sink;
   std::shared_ptr<const void> value;
-  std::size_t size;
+  std::uint32_t sink;  ///< Its index in the plan.
+  std::uint32_t cost;  ///< What the budget charges for it.
 };
 
-/// Values by their keys in the store. Nothing is an erase.
-using state_writes = absl::flat_hash_map<std::string, std::optional<std::string>>;
+/// All that most successes have made: nothing, one output or one item.
+using sole_effect = std::variant<std::monostate, packed_output, sink_item>;
+
+/// Keys in the store, each once, and their values. Nothing is an erase.
+using state_writes = absl::InlinedVector<std::pair<std::string, std::optional<std::string>>, 1>;
 
 /// What an attempt wants written. It is released only if the attempt counts.
 struct effects {
   output_list outputs;
-  std::vector<sink_item> items;
+  absl::InlinedVector<sink_item, 1> items;
   state_writes writes;
   std::string outbox_id;   ///< The inbox keeps the outputs under this id, if there is one.
   bool duplicate = false;  ///< The inbox had seen the record, so the handler was not called.
@@ -80,6 +84,10 @@ struct attempt {
   std::optional<std::chrono::milliseconds> after{};
   effects made{};
   bool unproven = false;  ///< Nothing says who is at fault: see `blame`. A missed deadline is such a failure too.
+
+  /// A handler's thread makes it, and an actor destroys it.
+  static void* operator new(std::size_t /*size*/) { return detail::block_allocator<attempt>::allocate(1); }
+  static void operator delete(void* block) { detail::give_block(block, sizeof(attempt)); }
 };
 
 /// For a call that returned; `answer` is null if it returns nothing. After a stop request only an explicit `done`

@@ -31,6 +31,18 @@ attempt record_context::conclude(core::attempt result) {
   return result;
 }
 
+bool record_context::take_sole_effect(sole_effect& into) {
+  if (made_.outputs.size() + made_.items.size() > 1 || state_.touched()) return false;
+  const auto take_from = [&](auto& list) {
+    if (list.empty()) return;
+    into = std::move(list.back());
+    list.pop_back();
+  };
+  take_from(made_.outputs);
+  take_from(made_.items);
+  return true;
+}
+
 void record_context::log(log_level level, std::string_view text) const {
   environment_.plan->log({.level = level,
                           .text = fmt::format("{}: {}", to_string(*data_->source, data_->offset), text),
@@ -82,11 +94,12 @@ void record_context::add_item(const detail::sink_spec& sink, std::shared_ptr<con
         "a route with an inbox cannot send to a sink, since a crash after its commit would lose the item; write in the "
         "inbox's transaction, or emit"};
   }
-  if (environment_.plan->find_sink(&sink) == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
+  const sink_plan* planned = environment_.plan->find_sink(&sink);
+  if (planned == nullptr) throw invalid_output{"cannot send to a sink of another consumer"};
   constexpr std::size_t bookkeeping = 128;
-  size += bookkeeping;
-  cost_ += static_cast<std::int64_t>(size);
-  made_.items.push_back({&sink, std::move(item), size});
+  const auto cost = static_cast<std::uint32_t>(size + bookkeeping);
+  cost_ += cost;
+  made_.items.push_back({std::move(item), static_cast<std::uint32_t>(planned - environment_.plan->sinks.data()), cost});
 }
 
 }  // namespace troupe::core

@@ -35,10 +35,9 @@ class record_context final : public context {
     inbox_ = &store;
     id_ = id;
   }
-  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !has_only_outputs(); }
-  [[nodiscard]] bool has_only_outputs() const { return made_.items.empty() && !state_.touched(); }
-  /// For an attempt that has succeeded and `has_only_outputs`, in place of `conclude`.
-  [[nodiscard]] output_list take_outputs() { return std::exchange(made_.outputs, {}); }
+  [[nodiscard]] bool has_effects() const { return !made_.outputs.empty() || !made_.items.empty() || state_.touched(); }
+  /// For an attempt that has succeeded, in place of `conclude`. False, and nothing is taken, if it has made more.
+  [[nodiscard]] bool take_sole_effect(sole_effect& into);
   /// `result`, with the effects if it is done. They are gone from here either way.
   [[nodiscard]] core::attempt conclude(core::attempt result);
   /// Its only attempt has succeeded, so a later output is a mistake that the log must show. Any thread may call it.

@@ -17,9 +17,11 @@ struct record_result {
   int failures;                       ///< The attempts that it has used since it was fetched.
   bool has_waited;                    ///< It has been `unavailable` since then.
   core::proof proof;                  ///< The dispatcher adds to it.
-  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write but `outputs`.
-  output_list outputs{};              ///< They spare the commonest success an allocation.
+  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write but `made`.
+  sole_effect made{};
 
+  /// The same record, before its attempt.
+  [[nodiscard]] record_result unanswered() const { return {which, number, failures, has_waited, proof}; }
   /// The same record with this result.
   [[nodiscard]] record_result with(attempt end) const {
     return {which, number, failures, has_waited, proof, std::make_unique<attempt>(std::move(end))};

@@ -5,7 +5,7 @@ namespace troupe::core {
 async_attempt::async_attempt(environment_ptr environment)
     : environment_{std::move(environment)}, route_{environment_->route}, context_{*environment_, stop_.get_token()} {}
 
-attempt async_attempt::launch(detail::async_instance& handler, const record_data& original, int number) {
+std::optional<attempt> async_attempt::launch(detail::async_instance& handler, const record_data& original, int number) {
   copy_ = original;
   copy_.source = &(source_ = *original.source);
   copy_.bytes = bytes_.assign(original.bytes, original.size()).data();
@@ -21,41 +21,49 @@ attempt async_attempt::launch(detail::async_instance& handler, const record_data
   }
   std::unique_lock lock{mutex_};
   returned_ = true;
-  thrown_ = thrown;
+  if (thrown) thrown_ = std::make_unique<attempt>(*thrown);
   report_if_complete(std::move(lock));
-  return thrown.value_or(attempt{});
+  return thrown;
 }
 
+// Every completion is dropped in the end, mostly after it was finished.
 void async_attempt::finish(const outcome* answer) {
-  end(answer != nullptr ? judge_answer(answer, false) : judge_dropped());
+  if (finished_.load(std::memory_order_relaxed)) return;
+  if (answer != nullptr && answer->what == outcome::kind::done) return end(nullptr);
+  end(std::make_unique<attempt>(answer != nullptr ? judge_answer(answer, false) : judge_dropped()));
 }
 
 void async_attempt::fail(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (...) {
-    end(judge_exception(route_.options().on_error, false));
+    end(std::make_unique<attempt>(judge_exception(route_.options().on_error, false)));
   }
 }
 
-void async_attempt::end(attempt answer) {
+// After a failure the context is left alone, since another holder of a shared completion may still be emitting.
+void async_attempt::end(std::unique_ptr<attempt> failure) {
   std::unique_lock lock{mutex_};
-  if (std::exchange(finished_, true)) return;
-  if (answer.what == verdict::done) context_.seal();
-  // After a failure, another holder of a shared completion may still be emitting.
-  answer_ = answer.what == verdict::done ? context_.conclude({}) : std::move(answer);
+  if (finished_.exchange(true, std::memory_order_relaxed)) return;
+  answer_ = std::move(failure);
+  if (!answer_) {
+    context_.seal();
+    if (!context_.take_sole_effect(made_)) answer_ = std::make_unique<attempt>(context_.conclude({}));
+  }
   report_if_complete(std::move(lock));
 }
 
 void async_attempt::report_if_complete(std::unique_lock<std::mutex> lock) {
   if (!returned_ || !finished_) return;
-  attempt_completed news{shared_from_this(), std::move(thrown_ ? *thrown_ : answer_), thrown_.has_value()};
+  attempt_completed news = thrown_
+                               ? attempt_completed{shared_from_this(), ticket_, std::move(thrown_), {}, true}
+                               : attempt_completed{shared_from_this(), ticket_, std::move(answer_), std::move(made_)};
   lock.unlock();
   const std::shared_ptr<completed_queue> queue = completed_.lock();
   if (!queue) return;  // The consumer has stopped, so the tracer may be gone too.
   if (route_.options().observer) {
-    const bool gave_up = !news.call_threw && news.result.what != verdict::done && stop_.stop_requested();
-    watch_.end(gave_up ? attempt{verdict::not_run} : news.result);
+    const bool gave_up = !news.call_threw && news.has_failed() && stop_.stop_requested();
+    watch_.end(gave_up ? attempt{verdict::not_run} : news.has_failed() ? *news.result : attempt{});
   }
   queue->put(std::move(news));
 }

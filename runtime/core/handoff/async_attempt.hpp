@@ -1,10 +1,12 @@
 // One attempt of an async handler.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
+#include <string>
 #include <troupe/completion.hpp>
 
 #include "core/attempt/record_context.hpp"
@@ -18,11 +20,15 @@ class async_attempt final : public detail::pending_attempt, public std::enable_s
  public:
   explicit async_attempt(environment_ptr environment);
 
-  /// Where it is reported if it succeeds. Call it before `launch`.
-  void report_to(std::weak_ptr<completed_queue> queue) { completed_ = std::move(queue); }
-  /// Calls the handler with a copy of `original`, which would otherwise keep its whole chunk in memory. Returns what
-  /// the call means for the actor, and whether it threw.
-  attempt launch(detail::async_instance& handler, const record_data& original, int number);
+  /// Where it is reported, and under which number. Call it before `launch`.
+  void report_to(const std::shared_ptr<completed_queue>& queue, slot ticket) {
+    completed_ = queue;
+    ticket_ = ticket;
+  }
+  [[nodiscard]] slot ticket() const { return ticket_; }
+  /// Calls the handler with a copy of `original`, which would otherwise keep its whole chunk in memory. If the call
+  /// throws, it returns what that means.
+  std::optional<attempt> launch(detail::async_instance& handler, const record_data& original, int number);
 
   /// Stop callbacks are the user's code, so this is for a thread of the pool.
   void request_stop() { stop_.request_stop(); }
@@ -32,24 +38,26 @@ class async_attempt final : public detail::pending_attempt, public std::enable_s
   void fail(const std::exception_ptr& error) override;
 
  private:
-  void end(attempt answer);
+  void end(std::unique_ptr<attempt> failure);
   void report_if_complete(std::unique_lock<std::mutex> lock);
 
   environment_ptr environment_;
   const route_plan& route_;
   std::stop_source stop_;
   std::weak_ptr<completed_queue> completed_;
+  slot ticket_ = slot::none;
   topic_partition source_;
-  std::string bytes_;
+  std::basic_string<char, std::char_traits<char>, detail::block_allocator<char>> bytes_;
   record_data copy_{};
   record_context context_;
   attempt_watch watch_;
 
   std::mutex mutex_;
   bool returned_ = false;
-  bool finished_ = false;
-  std::optional<attempt> thrown_;
-  attempt answer_;
+  std::atomic<bool> finished_ = false;  // It is set under the mutex.
+  std::unique_ptr<attempt> thrown_;
+  std::unique_ptr<attempt> answer_;  // As in `attempt_completed`.
+  sole_effect made_;
 };
 
 }  // namespace troupe::core

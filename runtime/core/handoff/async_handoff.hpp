@@ -11,8 +11,10 @@ namespace troupe::core {
 class async_handoff final : public handoff {
  public:
   explicit async_handoff(const parts& given) : handoff{given} {
-    for (std::size_t left = size(); left > 0; --left)
-      attempts_.push_back(std::make_shared<async_attempt>(environment_));
+    attempts_.reserve(size());
+    while (attempts_.size() < size()) {
+      attempts_.push_back(std::allocate_shared<async_attempt>(detail::block_allocator<async_attempt>{}, environment_));
+    }
   }
 
   [[nodiscard]] const std::shared_ptr<async_attempt>& attempt_at(std::size_t index) const { return attempts_[index]; }
@@ -22,8 +24,8 @@ class async_handoff final : public handoff {
   attempt run(detail::instance& actor, const std::stop_token& stop) override {
     auto& handler = dynamic_cast<detail::async_instance&>(actor);
     for (std::size_t index = 0; !stop.stop_requested() && (index = advance_cursor(1)) < size();) {
-      attempt launch = attempts_[index]->launch(handler, *data_[index], results_[index].number);
-      if (launch.what != verdict::done) return launch;
+      std::optional<attempt> thrown = attempts_[index]->launch(handler, *data_[index], results_[index].number);
+      if (thrown) return std::move(*thrown);
     }
     return {};
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/attempt/attempt.hpp"
+#include "core/mailbox/slot.hpp"
 
 namespace troupe::core {
 
@@ -18,8 +19,12 @@ class async_attempt;
 /// An async attempt has ended.
 struct attempt_completed {
   std::shared_ptr<async_attempt> which;
-  attempt result;
-  bool call_threw;
+  slot ticket = slot::none;
+  std::unique_ptr<attempt> result{};  ///< Null means done, with nothing to write but `made`.
+  sole_effect made{};
+  bool call_threw = false;
+
+  [[nodiscard]] bool has_failed() const { return result && result->what != verdict::done; }
 };
 
 /// Lets one message stand for a run of attempts that end before it is read. They may so overtake other messages, which
@@ -33,7 +38,7 @@ class completed_queue {
 
   /// A failure ends the run, since the breaker would take failures that successes overtook for an outage.
   void put(attempt_completed news) {
-    const bool has_failed = news.result.what != verdict::done;
+    const bool has_failed = news.has_failed();
     std::unique_lock lock{mutex_};
     const bool begins = std::exchange(run_ended_, has_failed) || runs_.empty();
     if (has_failed) {

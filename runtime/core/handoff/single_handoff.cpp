@@ -29,8 +29,7 @@ class single_handoff::runner : public detail::claims {
     if (done && !context_.has_effects()) [[likely]] {
       return;
     }
-    if (!done || !context_.has_only_outputs()) return note_answer(answer);
-    work_.results_[current_].outputs = context_.take_outputs();
+    if (!done || !context_.take_sole_effect(work_.results_[current_].made)) return note_answer(answer);
     ends_early_ = context_.cost() >= work_.output_allowance_;
   }
 
@@ -65,7 +64,8 @@ class single_handoff::runner : public detail::claims {
     record_result& last = work_.results_[current_];
     if (last.result) return std::move(*std::exchange(last.result, nullptr));
     attempt success;
-    success.made.outputs = std::move(last.outputs);
+    if (auto* output = std::get_if<packed_output>(&last.made)) success.made.outputs.push_back(std::move(*output));
+    if (auto* item = std::get_if<sink_item>(&last.made)) success.made.items.push_back(std::move(*item));
     return success;
   }
 

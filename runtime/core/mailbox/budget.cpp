@@ -15,42 +15,62 @@ budget::budget(const tuning& limits, std::size_t routes)
 void budget::open(actor_id partition, std::size_t route, bool head_only) {
   partitions_[partition] = {route, head_only, {}};
   ++routes_[route].partitions;
+  routes_[route].taken.reset();
 }
 
 void budget::close(actor_id partition) {
-  const auto closed = partitions_.extract(partition);
-  if (!closed) return;
-  route_account& route = routes_[closed.mapped().route];
+  const auto found = partitions_.find(partition);
+  if (found == partitions_.end()) return;
+  charge(partition, load{} - found->second.held);
+  route_account& route = routes_[found->second.route];
   --route.partitions;
-  route.held -= closed.mapped().held;
+  route.taken.reset();
+  partitions_.erase(found);
 }
 
 void budget::charge(actor_id partition, const load& change) {
   const auto found = partitions_.find(partition);
   if (found == partitions_.end()) return;
-  found->second.held += change;
-  routes_[found->second.route].held += change;
+  partition_account& account = found->second;
+  route_account& route = routes_[account.route];
+  const load before = taken_by(account);
+  account.held += change;
+  account.most_records = account.held.records == 0 ? 0 : std::max(account.most_records, account.held.records);
+  route.held += change;
+  if (route.taken) *route.taken += taken_by(account) - before;
 }
 
-load budget::share(actor_id partition) const {
+load budget::limit(actor_id partition) const {
   const partition_account& account = partitions_.at(partition);
-  const load equal = route_limit_ / routes_[account.route].partitions;
-  if (!account.head_only) return equal;
-  return {std::min(equal.records, head_of_a_partition.records), std::min(equal.bytes, head_of_a_partition.bytes)};
+  const load share = share_of(account);
+  const load within_reach = route_limit_ - taken_in(account.route) + taken_by(account);
+  const load wanted = account.head_only ? share : larger(share, within_reach / 2);
+  return larger(reserve_of(account), smaller(wanted, within_reach));
 }
 
 load budget::credit(actor_id partition) const {
-  const partition_account& account = partitions_.at(partition);
-  // Others may still hold the larger shares that they had before this one came. A quarter is its own regardless.
-  const bool route_has_room = routes_[account.route].held.below(route_limit_);
-  const load limit = share(partition) / (route_has_room ? 1 : 4);
-  return account.held.below(limit) ? limit - account.held : load{};
+  const load most = limit(partition);
+  const load held = held_by(partition);
+  return held.below(most) ? most - held : load{};
 }
 
 load budget::held() const {
   load total;
   for (const route_account& route : routes_) total += route.held;
   return total;
+}
+
+load budget::share_of(const partition_account& account) const {
+  const load equal = route_limit_ / routes_[account.route].partitions;
+  return account.head_only ? smaller(equal, head_of_a_partition) : equal;
+}
+
+load budget::taken_in(std::size_t route) const {
+  std::optional<load>& taken = routes_[route].taken;
+  if (taken) return *taken;
+  load sum;
+  for (const auto& [partition, account] : partitions_) sum += account.route == route ? taken_by(account) : load{};
+  return taken.emplace(sum);
 }
 
 }  // namespace troupe::core

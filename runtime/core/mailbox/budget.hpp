@@ -1,13 +1,15 @@
 // The credit that bounds the partitions' mailboxes.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstddef>
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <vector>
 
 #include "core/actor/actor.hpp"
-#include "core/mailbox/load.hpp"
+#include "core/mailbox/chunk.hpp"
 #include "core/plan/tuning.hpp"
 
 namespace troupe::core {
@@ -19,6 +21,9 @@ inline constexpr load head_of_a_partition{1'000, 256 << 10};
 load share_of_a_route(const tuning& limits, std::size_t routes);
 
 /// Shares the mailboxes' half of the budget equally among routes, and a route's part equally among its partitions.
+/// A quarter of its share is a partition's reserve, whatever the others hold. What it does not use of the rest is lent
+/// to busy partitions. Each of those gets at most half of what it could reach, so a stuck one leaves some to the
+/// others.
 class budget {
  public:
   budget(const tuning& limits, std::size_t routes);
@@ -30,8 +35,10 @@ class budget {
   /// Records a change in what it holds. One from a closed partition is ignored.
   void charge(actor_id partition, const load& change);
 
-  /// What it may hold.
-  [[nodiscard]] load share(actor_id partition) const;
+  /// Its equal part.
+  [[nodiscard]] load share(actor_id partition) const { return share_of(partitions_.at(partition)); }
+  /// What it may hold at present: more than its share if others are idle, and less if they have borrowed.
+  [[nodiscard]] load limit(actor_id partition) const;
   /// How much more it may be sent: something in both measures, or nothing.
   [[nodiscard]] load credit(actor_id partition) const;
   [[nodiscard]] load held_by(actor_id partition) const { return partitions_.at(partition).held; }
@@ -42,16 +49,26 @@ class budget {
   struct route_account {
     std::int64_t partitions = 0;
     load held;
+    mutable std::optional<load> taken;  // The sum of `taken_by`. It is counted anew once the reserves have changed.
   };
   struct partition_account {
     std::size_t route = 0;
     bool head_only = false;
     load held;
+    std::int64_t most_records = 0;  // Since it last had none.
   };
+
+  [[nodiscard]] load share_of(const partition_account& account) const;
+  [[nodiscard]] load reserve_of(const partition_account& account) const { return share_of(account) / 4; }
+  // What no other partition can have.
+  [[nodiscard]] load taken_by(const partition_account& account) const {
+    return larger(larger(account.held, bookkeeping_for(account.most_records)), reserve_of(account));
+  }
+  [[nodiscard]] load taken_in(std::size_t route) const;
 
   load route_limit_;
   std::vector<route_account> routes_;
-  std::map<actor_id, partition_account> partitions_;
+  absl::flat_hash_map<actor_id, partition_account> partitions_;
 };
 
 }  // namespace troupe::core

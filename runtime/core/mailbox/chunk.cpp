@@ -50,9 +50,13 @@ std::uint32_t size_of_headers_before(const record_data& record, std::string_view
   return before_last;
 }
 
+void chunk_builder::expect(std::size_t bytes, bool are_all) {
+  next_size_ = are_all || bytes >= full_size ? bytes : std::clamp(next_size_, bytes, full_size + bytes);
+}
+
 void chunk_builder::add(std::int64_t offset, std::int64_t timestamp_ms, detail::timestamp_type stamped_by,
                         nullable_bytes key, nullable_bytes value) {
-  if (records_.empty()) bytes_.reserve(last_size_ + last_size_ / 16);
+  if (records_.empty()) bytes_.reserve(next_size_ + next_size_ / 16);
   records_.push_back({.source = nullptr,
                       .bytes = nullptr,
                       .offset = offset,
@@ -83,12 +87,12 @@ void chunk_builder::add_copy(const record_data& record) {
 // A backlog's chunks are alike in size, so the buffer mostly fits and needs no second copy. The budget would not count
 // the spare room of one that does not.
 std::string chunk_builder::take_bytes() {
-  last_size_ = bytes_.size();
-  const std::size_t spare = bytes_.capacity() - last_size_;
-  if (spare <= last_size_ / 8) return std::exchange(bytes_, {});
+  next_size_ = bytes_.size();
+  const std::size_t spare = bytes_.capacity() - next_size_;
+  if (spare <= next_size_ / 8) return std::exchange(bytes_, {});
   std::string taken = bytes_;
   bytes_.clear();
-  if (spare > last_size_ / 4) bytes_.shrink_to_fit();
+  if (spare > next_size_ / 4) bytes_.shrink_to_fit();
   return taken;
 }
 

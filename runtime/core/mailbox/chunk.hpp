@@ -29,6 +29,9 @@ struct chunk {
 /// What a mailbox spends on a record, beyond its bytes.
 inline constexpr std::int64_t bookkeeping_bytes = 192;
 
+/// What a mailbox that has held so many records at once keeps for them, until it is empty.
+inline load bookkeeping_for(std::int64_t records) { return {0, records * bookkeeping_bytes}; }
+
 /// What the budget charges for a record.
 inline load cost_of(const record_data& record) {
   return {1, bookkeeping_bytes + static_cast<std::int64_t>(record.size())};
@@ -40,6 +43,8 @@ std::uint32_t size_of_headers_before(const record_data& record, std::string_view
 /// Fills chunks, one after another.
 class chunk_builder {
  public:
+  /// The next chunk's first records have so many bytes of keys and values, and may be its only ones.
+  void expect(std::size_t bytes, bool are_all);
   /// Appends a record.
   void add(std::int64_t offset, std::int64_t timestamp_ms, detail::timestamp_type stamped_by, nullable_bytes key,
            nullable_bytes value);
@@ -54,18 +59,20 @@ class chunk_builder {
     return {std::ssize(records_), std::ssize(records_) * bookkeeping_bytes + std::ssize(bytes_)};
   }
   /// Whether the chunk should be finished: one record that stays behind keeps all of it in memory.
-  [[nodiscard]] bool full() const { return bytes_.size() + records_.size() * sizeof(record_data) >= 256U << 10U; }
+  [[nodiscard]] bool full() const { return bytes_.size() + records_.size() * sizeof(record_data) >= full_size; }
 
   /// The records so far, after which the builder is empty. If `route` is given, it decides their lanes.
   [[nodiscard]] std::shared_ptr<const chunk> finish(std::shared_ptr<const topic_partition> source,
                                                     const route_options* route);
 
  private:
+  static constexpr std::size_t full_size = 256 << 10;
+
   [[nodiscard]] std::string take_bytes();
 
   std::vector<record_data> records_;
   std::string bytes_;
-  std::size_t last_size_ = 0;
+  std::size_t next_size_ = 0;  // A guess.
 };
 
 }  // namespace troupe::core

@@ -1,6 +1,7 @@
 // What the budget counts.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace troupe::core {
@@ -22,5 +23,9 @@ struct load {
   }
   friend constexpr bool operator==(const load&, const load&) = default;
 };
+
+/// In each measure.
+constexpr load smaller(load a, load b) { return {std::min(a.records, b.records), std::min(a.bytes, b.bytes)}; }
+constexpr load larger(load a, load b) { return {std::max(a.records, b.records), std::max(a.bytes, b.bytes)}; }
 
 }  // namespace troupe::core

@@ -53,8 +53,8 @@ std::vector<slot> mailbox::take_probe(offset_range within) {
 }
 
 bool mailbox::leads_its_lane(slot which) const {
-  const auto found = lanes_.find(store_[which].lane);
-  return found != lanes_.end() && found->second.first_unhandled == which;
+  const lane* own = lanes_.find(store_[which].lane);
+  return own != nullptr && own->first_unhandled == which;
 }
 
 void mailbox::take_out_of_turn(slot which) {
@@ -151,7 +151,7 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
   unreached_bytes_ -= record.size();
   room_.enter(which, record.offset, record.lane);
 
-  lane& own = lanes_[record.lane];
+  lane& own = lanes_.enter(record.lane);
   (own.newest == slot::none ? own.oldest : states_[own.newest].next_in_lane) = which;
   own.newest = which;
   if (own.first_unhandled == slot::none) {
@@ -187,17 +187,17 @@ void mailbox::wake(time_point now) {
 }
 
 void mailbox::handled(slot which) {
-  const auto found = lanes_.find(store_[which].lane);
-  invariant(states_[which].now == phase::running && found->second.first_unhandled == which,
+  lane& own = lanes_.at(store_[which].lane);
+  invariant(states_[which].now == phase::running && own.first_unhandled == which,
             "a lane's records are handled once, in order");
   states_[which].now = phase::handled;
   if (!exact_) room_.leave(which);
 
   const slot next = states_[which].next_in_lane;
-  found->second.first_unhandled = next;
+  own.first_unhandled = next;
   if (next != slot::none && states_[next].now == phase::queued) ready_.emplace(store_[next].offset, next);
   if (next != slot::none && states_[next].now == phase::barred) call_up_barred(next);
-  finish_from_oldest(found);
+  finish_from_oldest(own);
 }
 
 void mailbox::give_up(slot which) {
@@ -215,15 +215,26 @@ void mailbox::blame_all() {
 
 void mailbox::acknowledge(slot which) {
   invariant(states_[which].outputs > 0, "an output is acknowledged once");
-  if (--states_[which].outputs == 0) finish_from_oldest(lanes_.find(store_[which].lane));
+  if (--states_[which].outputs == 0) finish_from_oldest(lanes_.at(store_[which].lane));
 }
 
 bool mailbox::holds(slot which, std::int64_t offset) const {
-  return states_[which].now != phase::finished && store_[which].offset == offset;
+  return store_.has_used(which) && states_[which].now != phase::finished && store_[which].offset == offset;
 }
 
-void mailbox::finish_from_oldest(lane_map::iterator found) {
-  slot& oldest = found->second.oldest;
+// The tables keep the size that the most records have needed, and the budget has lent the room for that.
+void mailbox::compact(const load& share) {
+  store_.compact(share);
+  if (store_.held().records > 0 || bookkeeping_for(store_.slots_made()).below(share)) return;
+  store_ = {};
+  states_ = {};
+  lanes_ = {};
+  room_ = {};
+  offsets_.shrink();
+}
+
+void mailbox::finish_from_oldest(lane& own) {
+  slot& oldest = own.oldest;
   while (oldest != slot::none && states_[oldest].now == phase::handled && states_[oldest].outputs == 0) {
     states_[oldest].now = phase::finished;
     if (exact_) room_.leave(oldest);
@@ -233,7 +244,7 @@ void mailbox::finish_from_oldest(lane_map::iterator found) {
     ++finished_count_;
     oldest = states_[oldest].next_in_lane;
   }
-  if (oldest == slot::none) lanes_.erase(found);
+  if (oldest == slot::none) lanes_.erase(own);
 }
 
 }  // namespace troupe::core

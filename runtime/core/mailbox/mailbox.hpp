@@ -2,7 +2,6 @@
 #pragma once
 
 #include <absl/container/btree_map.h>
-#include <absl/container/flat_hash_map.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "core/base/time.hpp"
+#include "core/mailbox/lane_table.hpp"
 #include "core/mailbox/past_attempts.hpp"
 #include "core/mailbox/record_store.hpp"
 #include "core/offsets/metadata_room.hpp"
@@ -104,8 +104,8 @@ class mailbox {
   [[nodiscard]] time_point next_due() const { return waiting_.empty() ? never : waiting_.begin()->first; }
 
   /// How many records ahead `warm_up` is worth calling.
-  static constexpr std::size_t look_ahead = 8;
-  /// Starts to load a record's lane into the cache. Waiting for that is the largest cost of a fast record.
+  static constexpr std::size_t look_ahead = 12;
+  /// Starts to load a record's lane into the cache.
   void warm_up(slot which) const { lanes_.prefetch(store_[which].lane); }
 
   /// A running record needs no further call.
@@ -147,7 +147,8 @@ class mailbox {
   [[nodiscard]] std::uint64_t finished_count() const { return finished_count_; }
   [[nodiscard]] const record_store& records() const { return store_; }
   [[nodiscard]] const offset_tracker& offsets() const { return offsets_; }
-  void compact(const load& limit) { store_.compact(limit); }
+  /// Frees what finished records have left behind, if that is much for a partition with this share.
+  void compact(const load& share);
 
  private:
   struct state {
@@ -157,21 +158,12 @@ class mailbox {
     phase now = phase::queued;
   };
 
-  // The unfinished records of one lane that dispatch has reached.
-  struct lane {
-    slot oldest = slot::none;
-    slot first_unhandled = slot::none;
-    slot newest = slot::none;
-    std::uint64_t taken_whole_in = 0;  // The last `take` that got all of its unhandled records.
-  };
-  using lane_map = absl::flat_hash_map<std::uint64_t, lane>;
-
   void take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end);
   void reach_next_record(std::vector<slot>& taken);
   [[nodiscard]] bool can_reach(offset_range within) const;
   void recall_one(slot which, lane& own);
   void call_up_barred(slot which);
-  void finish_from_oldest(lane_map::iterator found);
+  void finish_from_oldest(lane& own);
 
   record_store store_;
   offset_tracker offsets_;
@@ -181,7 +173,7 @@ class mailbox {
   std::map<std::int64_t, past_attempts> recalled_;
   metadata_room room_;
   slot_table<state> states_;
-  lane_map lanes_;
+  lane_table lanes_;
   std::deque<slot> unreached_;  // In offset order. A record joins its lane only when dispatch reaches it.
   std::size_t unreached_bytes_ = 0;
   absl::btree_map<std::int64_t, slot> ready_;  // Queued records that are first in their lane, by offset.

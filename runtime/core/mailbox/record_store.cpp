@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <utility>
+#include <vector>
 
 namespace troupe::core {
 
@@ -12,9 +13,7 @@ void record_store::begin_chunk(std::shared_ptr<const chunk> records) {
 }
 
 slot record_store::hold(const record_data& record) {
-  if (free_.empty()) free_.push_back(slot{slots_made_++});
-  const slot which = free_.back();
-  free_.pop_back();
+  const slot which = free_slot();
   place(which, record);
   return which;
 }
@@ -23,7 +22,17 @@ void record_store::end_chunk() { drop_if_unused(std::prev(blocks_.end())); }
 
 void record_store::release(slot which) {
   displace(which);
-  free_.push_back(which);
+  if (held_.records == 0) next_slot_ = 0;
+}
+
+// Slots are used in turn, so that records which follow each other lie side by side in every table. An eighth stay free,
+// which keeps the search short.
+slot record_store::free_slot() {
+  if (held_.records >= slots_made_ - slots_made_ / 8) return slot{slots_made_++};
+  while (true) {
+    if (next_slot_ >= slots_made_) next_slot_ = 0;
+    if (const slot next{next_slot_++}; entries_[next].record == nullptr) return next;
+  }
 }
 
 void record_store::compact(const load& limit) {

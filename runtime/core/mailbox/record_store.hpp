@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <list>
 #include <memory>
-#include <vector>
 
 #include "core/mailbox/chunk.hpp"
 #include "core/mailbox/slot.hpp"
@@ -32,6 +31,9 @@ class record_store {
   [[nodiscard]] const std::shared_ptr<const chunk>& owner(slot which) const { return entries_[which].home->records; }
   /// What the held records cost.
   [[nodiscard]] load held() const { return held_; }
+  /// A few more than the most records that it has held at once.
+  [[nodiscard]] std::int64_t slots_made() const { return slots_made_; }
+  [[nodiscard]] bool has_used(slot which) const { return which < slot{slots_made_}; }
   /// What their chunks cost.
   [[nodiscard]] load pinned() const { return pinned_; }
 
@@ -45,6 +47,7 @@ class record_store {
     std::list<block>::iterator home{};
   };
 
+  [[nodiscard]] slot free_slot();
   void place(slot which, const record_data& record);
   void displace(slot which);
   void drop_if_unused(std::list<block>::iterator unused);
@@ -52,7 +55,7 @@ class record_store {
   std::list<block> blocks_;
   slot_table<entry> entries_;
   std::uint32_t slots_made_ = 0;
-  std::vector<slot> free_;
+  std::uint32_t next_slot_ = 0;  // The search for a free one starts here.
   load held_;
   load pinned_;
 };

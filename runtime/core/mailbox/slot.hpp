@@ -17,7 +17,8 @@ class slot_table {
  public:
   /// Gives a slot its first value.
   Value& set(slot which, const Value& value) {
-    if (index(which) >= values_.size()) values_.resize(index(which) + 1);
+    if (index(which) == values_.size()) return values_.emplace_back(value);
+    if (index(which) > values_.size()) values_.resize(index(which) + 1);
     return values_[index(which)] = value;
   }
 
@@ -30,18 +31,20 @@ class slot_table {
   std::vector<Value> values_;
 };
 
-/// Records in offset order, any of which can leave in constant time.
-class offset_list {
+/// What a `slot_list` knows of a slot, if that is nothing.
+struct no_fields {};
+
+/// Slots in the order of their coming, any of which can leave in constant time.
+template <class Fields = no_fields>
+class slot_list {
  public:
-  struct node {
-    std::int64_t offset = 0;
+  struct node : Fields {
     slot older = slot::none;
     slot newer = slot::none;
   };
 
-  /// `offset` must be above all others.
-  void append(slot which, std::int64_t offset) {
-    nodes_.set(which, {offset, newest_, slot::none});
+  void append(slot which, const Fields& fields = {}) {
+    nodes_.set(which, {fields, newest_, slot::none});
     (newest_ == slot::none ? oldest_ : nodes_[newest_].newer) = which;
     newest_ = which;
   }
@@ -61,5 +64,12 @@ class offset_list {
   slot oldest_ = slot::none;
   slot newest_ = slot::none;
 };
+
+/// Where a record is in its partition.
+struct at_offset {
+  std::int64_t offset = 0;
+};
+/// Records in offset order.
+using offset_list = slot_list<at_offset>;
 
 }  // namespace troupe::core

@@ -21,7 +21,7 @@ void metadata_room::enter(slot which, std::int64_t offset, std::uint64_t lane) {
   run_length_ = lane == last_lane_ ? run_length_ + 1 : 1;
   last_lane_ = lane;
   deep_in_run_.set(which, run_length_ > charged_run_length ? 1 : 0);
-  unhandled_.append(which, offset);
+  unhandled_.append(which, {offset});
   bits_ += charge(which);
 }
 

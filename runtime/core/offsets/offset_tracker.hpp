@@ -18,12 +18,14 @@ class offset_tracker {
 
   /// Moves the fetch past `offset`. False if an earlier owner finished that record; otherwise call `add`.
   [[nodiscard]] bool arrives(std::int64_t offset);
-  void add(slot which, std::int64_t offset) { unfinished_.append(which, offset); }
+  void add(slot which, std::int64_t offset) { unfinished_.append(which, {offset}); }
   /// Moves the fetch to `next`, with no record before it left to come.
   void reach(std::int64_t next);
   /// The newest that the fetch has met.
   void set_leader_epoch(std::optional<std::int32_t> epoch) { leader_epoch_ = epoch; }
   void finish(slot which);
+  /// Frees its memory. Every record must be finished.
+  void shrink() { unfinished_ = {}; }
 
   /// The oldest offset that is not finished. Unknown until something is committed or fetched.
   [[nodiscard]] std::optional<std::int64_t> next() const;

@@ -26,7 +26,8 @@ struct tuning {
   std::size_t quarantine_kills = 2;  ///< A record that kills the process this often while alone is out of attempts.
   bool transactions = false;         ///< Outputs and offsets commit in Kafka transactions.
   std::chrono::milliseconds liveness_timeout{60'000};  ///< How long a silence or a standstill is still alive.
-  bool recount = false;  ///< Records that the state has counted may run on top of it again.
+  bool recount = false;               ///< Records that the state has counted may run on top of it again.
+  std::size_t scheduler_threads = 1;  ///< That run the actors.
 
   /// How long a revoke tries to commit.
   static constexpr std::chrono::milliseconds revoke_commit_timeout{5'000};

@@ -27,16 +27,21 @@ void lane_state::enter(const record& given) {
 }
 
 state_writes lane_state::take(bool succeeded) {
-  state_writes made = std::exchange(writes_, {});
   unread_ = false;
-  if (!succeeded) return {};
-  for (const auto& [key, value] : made) earlier_[key] = value;
+  state_writes made;
+  if (succeeded) {
+    for (auto& [key, value] : writes_) {
+      made.emplace_back(key, value);
+      earlier_[key] = std::move(value);
+    }
+  }
+  writes_.clear();
   return made;
 }
 
 std::optional<std::string> lane_state::get(std::string_view name) {
   const std::string key = std::string{prefix_}.append(name);
-  for (const state_writes* layer : {&writes_, &earlier_}) {
+  for (const values* layer : {&writes_, &earlier_}) {
     if (const auto found = layer->find(key); found != layer->end()) return found->second;
   }
   try {

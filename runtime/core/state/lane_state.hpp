@@ -1,6 +1,8 @@
 // What `context::state` gives a handler.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <optional>
 #include <string>
 #include <troupe/state.hpp>
@@ -31,12 +33,14 @@ class lane_state final : public state {
   void erase(std::string_view name) override { write(name, std::nullopt); }
 
  private:
+  using values = absl::flat_hash_map<std::string, std::optional<std::string>>;
+
   void write(std::string_view name, std::optional<std::string> value);
 
   const call_environment& environment_;
   std::string prefix_;
-  state_writes writes_;
-  state_writes earlier_;
+  values writes_;
+  values earlier_;
   bool unread_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <troupe/detail/block_cache.hpp>
 #include <troupe/detail/pinned.hpp>
 #include <troupe/observer.hpp>
 #include <troupe/outcome.hpp>
@@ -92,7 +93,8 @@ class context : private detail::pinned {
   template <class Item>
   void send(sink_ref<Item> sink, std::type_identity_t<Item> item) {
     const std::size_t owned = std::is_trivially_copyable_v<Item> ? 0 : record().key().size() + record().value().size();
-    add_item(*sink.sink_, std::make_shared<const Item>(std::move(item)), sizeof(Item) + owned);
+    add_item(*sink.sink_, std::allocate_shared<Item>(detail::block_allocator<Item>{}, std::move(item)),
+             sizeof(Item) + owned);
   }
 
  private:

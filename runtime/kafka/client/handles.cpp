@@ -50,7 +50,8 @@ std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t
   return partitions;
 }
 
-rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque) {
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque,
+                            std::int32_t partition) {
   const auto data = [](core::nullable_bytes bytes) { return bytes ? bytes->data() : nullptr; };
   const auto size = [](core::nullable_bytes bytes) { return bytes ? bytes->size() : 0; };
 
@@ -63,10 +64,10 @@ rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& rec
   const std::int64_t time = record.time().value_or(timestamp{}).time_since_epoch().count();  // 0 means now.
   const char* topic = data(record.topic());                                                  // A zero byte follows it.
   const auto error = rd_kafka_producev(&producer, RD_KAFKA_VTYPE_TOPIC, topic,               //
-                                       RD_KAFKA_VTYPE_PARTITION, record.partition().value_or(RD_KAFKA_PARTITION_UA),  //
-                                       RD_KAFKA_VTYPE_KEY, data(record.key()), size(record.key()),                    //
-                                       RD_KAFKA_VTYPE_VALUE, data(record.value()), size(record.value()),              //
-                                       RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,         //
+                                       RD_KAFKA_VTYPE_PARTITION, record.partition().value_or(partition),       //
+                                       RD_KAFKA_VTYPE_KEY, data(record.key()), size(record.key()),             //
+                                       RD_KAFKA_VTYPE_VALUE, data(record.value()), size(record.value()),       //
+                                       RD_KAFKA_VTYPE_HEADERS, headers.get(), RD_KAFKA_VTYPE_TIMESTAMP, time,  //
                                        RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_OPAQUE, opaque,
                                        RD_KAFKA_VTYPE_END);
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR) std::ignore = headers.release();  // The message owns them now.

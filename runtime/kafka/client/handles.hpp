@@ -52,8 +52,10 @@ inline std::span<rd_kafka_topic_partition_t> elements(const rd_kafka_topic_parti
 /// The partitions that `list` names.
 std::vector<topic_partition> partitions_in(const rd_kafka_topic_partition_list_t& list);
 
-/// Queues a copy of `record`; its delivery report carries `opaque`. Never blocks.
-rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque);
+/// Queues a copy of `record`; its delivery report carries `opaque`. Never blocks. `partition` is for a record that
+/// names none.
+rd_kafka_resp_err_t produce(rd_kafka_t& producer, const core::packed_output& record, void* opaque,
+                            std::int32_t partition = RD_KAFKA_PARTITION_UA);
 
 /// What `delivery_error` gives for a record that may not have been written, though librdkafka says that it was.
 inline constexpr rd_kafka_resp_err_t unconfirmed_write = RD_KAFKA_RESP_ERR__INCONSISTENT;

@@ -10,6 +10,8 @@ namespace {
 
 constexpr const char* partition_limit = "max.partition.fetch.bytes";
 constexpr const char* fetch_limit = "fetch.max.bytes";
+constexpr const char* wait_limit = "fetch.wait.max.ms";
+constexpr std::int64_t short_wait_ms = 5;
 constexpr std::int64_t least_fetch_limit = 1'000;  // librdkafka's.
 constexpr std::int16_t fetch_request = 1;          // In Kafka's protocol.
 
@@ -21,10 +23,16 @@ std::int64_t fetch_client::largest_part(const properties& settings) {
   return std::max(number_in(settings, partition_limit), number_in(settings, fetch_limit) / 4);
 }
 
+properties fetch_client::with_short_wait(properties settings) {
+  settings[wait_limit] = std::to_string(std::min(number_in(settings, wait_limit), short_wait_ms));
+  return settings;
+}
+
 fetch_client::fetch_client(properties settings, std::int64_t divisor, reporter& reports, std::function<void()> wake)
     : wake_{std::move(wake)},
       divisor_{divisor},
-      partition_bytes_{std::max<std::int64_t>(number_in(settings, partition_limit) / divisor, 1)} {
+      partition_bytes_{std::max<std::int64_t>(number_in(settings, partition_limit) / divisor, 1)},
+      wait_{number_in(settings, wait_limit)} {
   detach_from_group(settings);
   settings["auto.offset.reset"] = "error";
   settings[partition_limit] = std::to_string(partition_bytes_);
@@ -40,12 +48,15 @@ fetch_client::fetch_client(properties settings, std::int64_t divisor, reporter& 
 void fetch_client::count_responses(rd_kafka_conf_t& conf) {
   static constexpr auto on_response = [](rd_kafka_t* /*client*/, int /*socket*/, const char* /*broker*/,
                                          std::int32_t /*id*/, std::int16_t request, std::int16_t /*version*/,
-                                         std::int32_t /*number*/, std::size_t size, std::int64_t /*took*/,
+                                         std::int32_t /*number*/, std::size_t size, std::int64_t took,
                                          rd_kafka_resp_err_t /*error*/, void* opaque) {
     auto& self = *static_cast<fetch_client*>(opaque);
     if (request == fetch_request) {
       self.wire_bytes_ += static_cast<std::int64_t>(size);
       self.full_responses_ += std::cmp_greater_equal(2 * size, self.partition_bytes_) ? 1 : 0;
+      const bool was_held =
+          self.wait_.count() > short_wait_ms && std::chrono::microseconds{took} >= self.wait_ * 9 / 10;
+      self.held_fetches_ += was_held && std::cmp_less(2 * size, self.partition_bytes_) ? 1 : 0;
     }
     return RD_KAFKA_RESP_ERR_NO_ERROR;
   };

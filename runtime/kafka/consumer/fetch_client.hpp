@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 
@@ -16,6 +17,9 @@ class fetch_client {
  public:
   /// The most that these settings let one partition give to a fetch, or a quarter of a whole fetch if that is more.
   [[nodiscard]] static std::int64_t largest_part(const properties& settings);
+
+  /// These settings, for a client whose partitions have a backlog: a broker must not hold its fetches for long.
+  [[nodiscard]] static properties with_short_wait(properties settings);
 
   /// `settings` are the group member's, and their fetch sizes are divided by `divisor`. `wake` is called on a
   /// librdkafka thread when there is an error. Throws `std::runtime_error`.
@@ -32,6 +36,8 @@ class fetch_client {
   [[nodiscard]] core::fetch_sizer::traffic take_traffic() {
     return {wire_bytes_.exchange(0), full_responses_.exchange(0)};
   }
+  /// How many fetches a broker has held for all of their wait, since the last call.
+  [[nodiscard]] int take_held_fetches() { return held_fetches_.exchange(0); }
   /// For librdkafka's threads.
   void ring() const { wake_(); }
 
@@ -41,6 +47,8 @@ class fetch_client {
   std::function<void()> wake_;
   std::int64_t divisor_;
   std::int64_t partition_bytes_;
+  std::chrono::milliseconds wait_;
+  std::atomic<int> held_fetches_{0};
   std::atomic<std::int64_t> wire_bytes_{0};
   std::atomic<std::int64_t> full_responses_{0};
   client_ptr client_;

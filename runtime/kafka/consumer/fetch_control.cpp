@@ -65,6 +65,11 @@ void fetch_control::stop(const topic_partition& source, bool for_good) {
   if (for_good) fetches_.erase(found);
 }
 
+event_ptr fetch_control::next_error() {
+  event_ptr error = client_->next_error();
+  return error || !second_client_ ? std::move(error) : second_client_->next_error();
+}
+
 bool fetch_control::serve(core::time_point now) {
   const core::budget& mailboxes = member_.mailboxes();
   bool more = false;
@@ -84,7 +89,7 @@ bool fetch_control::serve(core::time_point now) {
     each.last_credit = now;
     // Resuming costs a fetch, so it waits a while for the mailbox to have room for a good part of one.
     if (each.records.paused() && (now - each.last_full >= longest_wait_for_room ||
-                                  mailboxes.held_by(each.owner.id).below(mailboxes.share(each.owner.id) / 2))) {
+                                  mailboxes.held_by(each.owner.id).below(mailboxes.limit(each.owner.id) / 2))) {
       each.records.resume();
     }
     if (each.records.paused() || !each.records.may_have_records()) continue;
@@ -94,6 +99,7 @@ bool fetch_control::serve(core::time_point now) {
   if (now >= next_prefetch_check_) {
     next_prefetch_check_ = now + prefetch_check_interval;
     size_fetches(now);
+    set_fast_ones_apart(now);
     limit_prefetch(now);
   }
   return more;
@@ -102,7 +108,9 @@ bool fetch_control::serve(core::time_point now) {
 void fetch_control::deliver(const topic_partition& source, fetch& from, const core::load& credit,
                             core::time_point now) {
   const partition_queue::fetched found = from.records.take(credit, from.route->options(), builder_);
-  if (found.records) fetched_bytes_ += found.records->cost.bytes;
+  const std::int64_t bytes = found.records ? found.records->cost.bytes : 0;
+  fetched_bytes_ += bytes;
+  from.pace.delivered(bytes);
   if (found.moved && !std::exchange(from.has_begun, true)) {
     const std::int64_t first = from.records.first().value_or(0);
     member_.note_start(source, first);
@@ -155,25 +163,56 @@ void fetch_control::size_fetches(core::time_point now) {
   std::int64_t unpacked = 0;
   for (auto& [source, each] : fetches_) unpacked += each.records.take_arrivals();
   core::fetch_sizer::traffic latest = client_->take_traffic();  // Last, so that it has the responses of all those.
+  if (second_client_) latest += second_client_->take_traffic();
   latest.unpacked_bytes = unpacked;
   if (client_->divisor() == sizer_.divisor()) sizer_.observe(latest, now);
   if (client_->divisor() == sizer_.divisor() || now < next_resize_) return;
   next_resize_ = now + between_resizes;
-  std::unique_ptr<fetch_client> resized;
-  try {
-    resized = std::make_unique<fetch_client>(settings_, sizer_.divisor(), reports_, wake_);
-  } catch (const std::runtime_error& error) {
-    return reports_.log(
-        {log_level::warning, fmt::format("cannot change the size of fetches: {}", error.what()), "fetch sizes"});
+  std::unique_ptr<fetch_client> resized = try_to_connect(settings_);
+  if (!resized) return;
+  for (auto& [source, each] : fetches_) {
+    each.records.move_to(resized->handle());
+    each.is_apart = false;
   }
-  for (auto& [source, each] : fetches_) each.records.move_to(resized->handle());
   client_ = std::move(resized);
+  second_client_.reset();
   reports_.log({log_level::debug, fmt::format("fetches now ask for 1/{} of fetch.max.bytes", sizer_.divisor())});
 }
 
+void fetch_control::set_fast_ones_apart(core::time_point now) {
+  if (now < last_pace_review_ + core::pace_watch::period || client_->divisor() != sizer_.divisor()) return;
+  last_pace_review_ = now;
+  const int held_fetches = client_->take_held_fetches();
+  bool any_apart = false;
+  for (auto& [source, each] : fetches_) {
+    const bool belongs_apart = each.pace.review(held_fetches, now);
+    if (belongs_apart && !second_client_) second_client_ = try_to_connect(fetch_client::with_short_wait(settings_));
+    if (belongs_apart && !second_client_) return;
+    any_apart = any_apart || belongs_apart;
+    if (std::exchange(each.is_apart, belongs_apart) == belongs_apart) continue;
+    each.records.move_to((belongs_apart ? second_client_ : client_)->handle());
+    const char* where = belongs_apart ? "is fast, so it is now fetched apart from" : "is again fetched with";
+    const std::string text = fmt::format("{} {} the others", core::to_string(source), where);
+ reports_.log({log_level::info, text, "fast partitions", core::lines_of_one_kind});
+  }
+  if (!any_apart) second_client_.reset();
+}
+
+// Fetching can go on as it is.
+std::unique_ptr<fetch_client> fetch_control::try_to_connect(const properties& settings) {
+  try {
+    return std::make_unique<fetch_client>(settings, sizer_.divisor(), reports_, wake_);
+  } catch (const std::runtime_error& error) {
+    reports_.log({log_level::warning, fmt::format("cannot start another client to fetch with: {}", error.what()),
+                  "fetch clients"});
+    return nullptr;
+  }
+}
+
 // librdkafka's prefetch grows with the number of partitions. Those that have waited longest for credit give theirs up.
+// A quarter of the room is for fetches on their way, and for blocks that wait to be used again.
 void fetch_control::limit_prefetch(core::time_point now) {
-  std::int64_t excess = -room_for_prefetch(plan_->tuning);
+  std::int64_t excess = -room_for_prefetch(plan_->tuning) / 4 * 3;
   std::vector<std::pair<fetch*, std::int64_t>> waiting;
   for (auto& [source, each] : fetches_) {
     if (!each.owner || each.records.paused()) continue;

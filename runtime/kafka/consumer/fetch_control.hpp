@@ -9,6 +9,7 @@
 
 #include "actors/group_member/group_member.hpp"
 #include "kafka/consumer/fetch_client.hpp"
+#include "kafka/consumer/pace_watch.hpp"
 #include "kafka/consumer/partition_queue.hpp"
 
 namespace troupe::kafka {
@@ -26,8 +27,8 @@ class fetch_control : private detail::pinned {
   void start(const topic_partition& source, core::partition_address owner, const std::optional<core::progress>& from);
   void stop(const topic_partition& source, bool for_good);
 
-  /// The fetching client's next error, or null.
-  [[nodiscard]] event_ptr next_error() { return client_->next_error(); }
+  /// The fetching clients' next error, or null.
+  [[nodiscard]] event_ptr next_error();
   /// Gives each partition that has credit up to one chunk. Returns whether there is more to give.
   [[nodiscard]] bool serve(core::time_point now);
   /// Whether some partition's prefetch may be growing for lack of credit.
@@ -46,11 +47,15 @@ class fetch_control : private detail::pinned {
     core::time_point last_credit{};
     core::time_point last_full{};
     core::time_point next_read{};  // After a batch that could not be read.
+    core::pace_watch pace;
+    bool is_apart = false;  // It is with `second_client_`.
   };
 
   void deliver(const topic_partition& source, fetch& from, const core::load& credit, core::time_point now);
   void report(const topic_partition& source, fetch& from, const partition_queue::fetched& found, core::time_point now);
   void size_fetches(core::time_point now);
+  void set_fast_ones_apart(core::time_point now);
+  [[nodiscard]] std::unique_ptr<fetch_client> try_to_connect(const properties& settings);
   void limit_prefetch(core::time_point now);
 
   core::plan_ptr plan_;
@@ -61,10 +66,12 @@ class fetch_control : private detail::pinned {
   properties settings_;
   core::fetch_sizer sizer_;
   std::unique_ptr<fetch_client> client_;
+  std::unique_ptr<fetch_client> second_client_;  // While some partition is apart: see `pace_watch`.
   core::chunk_builder builder_;
   std::map<topic_partition, fetch> fetches_;
   bool under_pressure_ = false;
   core::time_point next_resize_{};
+  core::time_point last_pace_review_{};
   core::time_point next_prefetch_check_{};
   std::int64_t fetched_bytes_ = 0;  // Since the last check.
 };

@@ -18,9 +18,7 @@ fetch_sizer::fetch_sizer(std::int64_t largest, std::int64_t room) : largest_{lar
 
 void fetch_sizer::observe(const traffic& latest, time_point now) {
   if (latest.unpacked_bytes == 0 && latest.full_responses == 0) return;  // Empty responses say nothing.
-  seen_.wire_bytes += latest.wire_bytes;
-  seen_.full_responses += latest.full_responses;
-  seen_.unpacked_bytes += latest.unpacked_bytes;
+  seen_ += latest;
   if (seen_.wire_bytes == 0) return;
 
   const double expansion = static_cast<double>(seen_.unpacked_bytes) / static_cast<double>(seen_.wire_bytes);

@@ -16,6 +16,13 @@ class fetch_sizer {
     std::int64_t wire_bytes = 0;
     std::int64_t full_responses = 0;  ///< With at least half of what a partition may give.
     std::int64_t unpacked_bytes = 0;  ///< What the records take in memory.
+
+    traffic& operator+=(const traffic& more) {
+      wire_bytes += more.wire_bytes;
+      full_responses += more.full_responses;
+      unpacked_bytes += more.unpacked_bytes;
+      return *this;
+    }
   };
 
   /// `largest` is what the settings let a partition give to one fetch, and `room` what that may unpack to.

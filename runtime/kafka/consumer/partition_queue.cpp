@@ -11,7 +11,7 @@ namespace troupe::kafka {
 namespace {
 
 constexpr std::size_t largest_pop = 512;
-constexpr std::int64_t bytes_per_pop = 128 << 10;
+constexpr std::int64_t bytes_per_pop = 1 << 20;
 // What librdkafka spends on a queued record, beyond what a mailbox does.
 constexpr std::int64_t queued_overhead = 128;
 
@@ -42,6 +42,12 @@ void copy_into(core::chunk_builder& builder, const rd_kafka_message_t& message) 
     rd_kafka_header_get_all(headers, index, &name, &value, &size);
     builder.add_header(name, bytes_of(value, size));
   }
+}
+
+std::size_t payload_of(const std::vector<message_ptr>& messages) {
+  std::size_t bytes = 0;
+  for (const message_ptr& each : messages) bytes += each->key_len + each->len;
+  return bytes;
 }
 
 // Where the epoch that was asked for ends in the leader's log, or -1 if that has none as old. librdkafka tells it only
@@ -92,6 +98,8 @@ partition_queue::fetched partition_queue::take(const core::load& credit, const r
                                                core::chunk_builder& builder) {
   fetched found;
   rung_ = false;
+  // Most logs begin at 0. librdkafka would wait half a second to ask, unless it knows the leader already.
+  if (!queue_ && policy_ == offset_reset::earliest) fetch_from(0);
   if (!queue_) fetch_by_policy("the group has no offset for it", found);
   bool more = queue_ != nullptr;
   while (more && builder.cost().below(credit) && !builder.full()) {
@@ -102,6 +110,7 @@ partition_queue::fetched partition_queue::take(const core::load& credit, const r
     const std::vector<message_ptr> messages = pop(wanted);
     prefetch_.taken(std::ssize(messages));
     counted_ -= std::ssize(messages);
+    if (builder.empty()) builder.expect(payload_of(messages), messages.size() < wanted);
     more = std::ranges::all_of(messages, [&](const message_ptr& each) { return absorb(*each, found, builder); }) &&
            messages.size() == wanted;
     if (const core::load taken = builder.cost() - before; taken.records > 0) record_cost_ = taken.bytes / taken.records;

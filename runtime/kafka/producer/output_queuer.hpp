@@ -2,6 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/attempt/packed_output.hpp"
@@ -9,12 +12,16 @@
 
 namespace troupe::kafka {
 
-/// Queues copies of outputs in the order given, and never blocks. It passes them on many at a time where librdkafka
-/// can take that, which halves its cost. An output must last until the next `flush`.
+/// Queues copies of outputs, in the order given within each partition, and never blocks. It goes partition by
+/// partition where it can: librdkafka then takes them at half the cost, and sends the first partition's while the
+/// others are queued. An output must last until the next `flush`.
 class output_queuer {
  public:
   /// Gets an output's `opaque` if it was not queued, in which case no delivery report comes.
   using listener = std::function<void(void*, rd_kafka_resp_err_t)>;
+
+  /// As `make_conf`, for a producer whose partitions it can foresee.
+  [[nodiscard]] static conf_ptr make_producer_conf(const properties& settings);
 
   explicit output_queuer(listener on_refusal) : on_refusal_{std::move(on_refusal)} {}
 
@@ -23,9 +30,19 @@ class output_queuer {
   void flush();
 
  private:
+  struct entry {
+    const core::packed_output* record;
+    void* opaque;
+    std::int32_t partition;
+  };
+
+  void queue_topic(std::string_view name, std::span<entry> all);
+  void queue_in_order(rd_kafka_topic_t& topic, std::span<const entry> all);
+  void queue_batch(rd_kafka_topic_t& topic, std::int32_t partition, std::span<const entry> all);
+
   listener on_refusal_;
   rd_kafka_t* producer_ = nullptr;
-  std::string_view topic_;
+  std::map<std::string_view, std::vector<entry>> topics_;
   std::vector<rd_kafka_message_t> batch_;
 };
 

@@ -208,7 +208,8 @@ class producer::loop {
     if (batch_size <= alone) own["batch.num.messages"] = "1";
     own["allow.auto.create.topics"] = "false";
     try {
-      client_ptr client = reports_.make_client(RD_KAFKA_PRODUCER, own, RD_KAFKA_EVENT_DR);
+      client_ptr client =
+          reports_.make_client(RD_KAFKA_PRODUCER, output_queuer::make_producer_conf(own), RD_KAFKA_EVENT_DR);
       queue_ptr events{rd_kafka_queue_get_main(client.get())};
       ring_on_events(*events, messages_);
       links_[batch_size] = {std::move(client), std::move(events)};

@@ -109,9 +109,8 @@ void transactional_producer::initialise() {
   if (client_) return;
   try {
     const auto own = std::make_shared<reporter>(reports_);
-    client_.reset(own->make_client(RD_KAFKA_PRODUCER, compresses_ ? with_best_compression(settings_) : settings_,
-                                   RD_KAFKA_EVENT_DR)
-                      .release(),
+    conf_ptr conf = output_queuer::make_producer_conf(compresses_ ? with_best_compression(settings_) : settings_);
+    client_.reset(own->make_client(RD_KAFKA_PRODUCER, std::move(conf), RD_KAFKA_EVENT_DR).release(),
                   [own](rd_kafka_t* client) { client_ptr{client}.reset(); });
   } catch (const std::runtime_error& error) {
     throw failed{error.what()};
@@ -231,11 +230,11 @@ void transactional_producer::send(std::deque<sent_output>& all) {
     --unreported_;
     refuse(*static_cast<const sent_output*>(refused), error, true);
   }};
-  for (auto next = all.begin(); next != all.end() && !undelivered_; ++next) {
-    ++unreported_;
-    const std::optional<core::packed_output> copy = adjusted(*next->output);
-    queuer.add(*client_, copy ? *copy : next->output->record, &*next);
-    if (copy) queuer.flush();
+  std::deque<core::packed_output> copies;
+  unreported_ += all.size();
+  for (sent_output& each : all) {
+    std::optional<core::packed_output> copy = adjusted(*each.output);
+    queuer.add(*client_, copy ? copies.emplace_back(std::move(*copy)) : each.output->record, &each);
   }
   queuer.flush();
 }

@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <mutex>
 #include <stdexcept>
+#include <tuple>
+#include <utility>
 
 namespace troupe::rocksdb {
 namespace {
@@ -19,9 +21,10 @@ using std::chrono::steady_clock;
 // How long an opening waits for the tenant before it. Its caller tries again.
 constexpr std::chrono::seconds time_limit{1};
 
+// The rest of the memory, a quarter, is for the write caches.
 rocks::Options settings_for(const options& tuning) {
   rocks::BlockBasedTableOptions table;
-  table.block_cache = rocks::NewLRUCache(tuning.memory / 2);
+  table.block_cache = rocks::NewLRUCache(tuning.memory / 8 * 3);
   table.filter_policy.reset(rocks::NewBloomFilterPolicy(10));
   // Indexes and filters grow with the state, so they live in the cache, in pieces.
   table.cache_index_and_filter_blocks = true;
@@ -31,7 +34,7 @@ rocks::Options settings_for(const options& tuning) {
   rocks::Options all;
   all.create_if_missing = true;
   all.table_factory.reset(rocks::NewBlockBasedTableFactory(table));
-  all.max_write_buffer_number = 4;
+  all.max_write_buffer_number = 3;
   all.write_buffer_size = tuning.memory / 8;
   all.level_compaction_dynamic_level_bytes = true;
   all.max_background_jobs = 2;
@@ -87,15 +90,17 @@ database::tenancy database::enter(std::string prefix, const options& tuning) {
     fail(fmt::format("{} is still in use by its last owner in this process", prefix));
   }
   if (!db_) open(tuning);
-  tenants_[prefix] = ++entries_;
-  return {std::move(prefix), entries_};
+  const auto cache = std::make_shared<write_cache>(prefix);
+  tenants_[prefix] = cache;
+  return {std::move(prefix), cache};
 }
 
 void database::leave(const tenancy& tenant) noexcept {
   const std::unique_lock lock{mutex_};
   if (!holds(tenant)) return;
+  const rocks::Status status = tenant.cache->move_to(*db_);
   tenants_.erase(tenant.prefix);
-  if (tenants_.empty()) close(rocks::Status::OK());
+  if (tenants_.empty() || !status.ok()) close(status);
   left_.notify_all();
 }
 
@@ -112,20 +117,39 @@ void database::use(const tenancy& tenant, const std::function<rocks::Status(rock
   fail(status.ToString() + (is_damage(status) ? "; it is wiped, and will be restored from the changelog" : ""));
 }
 
-void database::write(const tenancy& tenant, rocks::WriteBatch& batch) {
-  use(tenant, [&](rocks::DB& db) {
-    rocks::WriteOptions unlogged;
-    unlogged.disableWAL = true;
-    rocks::Status status = db.Write(unlogged, &batch);
-    const auto now = steady_clock::now();
-    const auto age = std::chrono::duration_cast<std::chrono::milliseconds>(now - flushed_.load());
-    if (!status.ok() || age < flush_interval_) return status;
-    flushed_ = now;
-    rocks::FlushOptions in_background;
-    in_background.wait = false;
-    in_background.allow_write_stall = true;
-    return db.Flush(in_background);
+void database::write(const tenancy& tenant, std::span<const state_change> changes, std::string_view checkpoint) {
+  use(tenant, [&](rocks::DB& /*db*/) {
+    const std::size_t before = tenant.cache->bytes();
+    tenant.cache->add(changes, checkpoint);
+    added_bytes_ += std::max(tenant.cache->bytes(), before) - before;
+    const auto age = std::chrono::duration_cast<std::chrono::milliseconds>(steady_clock::now() - flushed_.load());
+    return age >= flush_interval_ ? flush() : make_room_in_caches();
   });
+}
+
+rocks::Status database::flush() {
+  flushed_ = steady_clock::now();
+  for (const auto& [prefix, cache] : tenants_) {
+    if (rocks::Status status = cache->move_to(*db_); !status.ok()) return status;
+  }
+  rocks::FlushOptions in_background;
+  in_background.wait = false;
+  in_background.allow_write_stall = true;
+  return db_->Flush(in_background);
+}
+
+// Once they have grown by an eighth of their room, the largest go until another eighth is free.
+rocks::Status database::make_room_in_caches() {
+  const std::size_t step = room_for_caches_ / 8;
+  if (added_bytes_ < step) return rocks::Status::OK();
+  added_bytes_ = 0;
+  std::multimap<std::size_t, write_cache*, std::greater<>> by_size;
+  std::size_t total = 0;
+  for (const auto& [prefix, cache] : tenants_) total += by_size.emplace(cache->bytes(), cache.get())->first;
+  for (auto next = by_size.begin(); total + step > room_for_caches_; total -= next++->first) {
+    if (rocks::Status status = next->second->move_to(*db_); !status.ok()) return status;
+  }
+  return rocks::Status::OK();
 }
 
 void database::open(const options& tuning) {
@@ -144,12 +168,15 @@ void database::open(const options& tuning) {
   [[maybe_unused]] static const int after_opening = std::atexit(close_all);
   db_.reset(opened);
   place_ = std::move(taken);
+  room_for_caches_ = tuning.memory / 4;
   flush_interval_ = tuning.flush_interval;
   flushed_ = steady_clock::now();
 }
 
 void database::close(const rocks::Status& cause) noexcept {
-  tenants_.clear();
+  for (const auto& [prefix, cache] : std::exchange(tenants_, {})) {
+    if (cause.ok()) std::ignore = cache->move_to(*db_);  // The changelog has what this loses.
+  }
   db_.reset();              // RocksDB flushes what was written without a log.
   std::error_code ignored;  // What is left fails again, and is wiped again.
   if (is_damage(cause)) std::filesystem::remove_all(place_->path(), ignored);
@@ -158,7 +185,7 @@ void database::close(const rocks::Status& cause) noexcept {
 
 bool database::holds(const tenancy& tenant) const {
   const auto found = tenants_.find(tenant.prefix);
-  return found != tenants_.end() && found->second == tenant.number;
+  return found != tenants_.end() && found->second == tenant.cache;
 }
 
 void database::fail(std::string_view cause) const {

@@ -1,8 +1,6 @@
 // A partition's keys start with `TOPIC/PARTITION/`. That prefix alone is the key of its checkpoint.
 #include <fmt/format.h>
-#include <rocksdb/write_batch.h>
 
-#include <algorithm>
 #include <troupe/rocksdb.hpp>
 #include <troupe/settings.hpp>
 #include <vector>
@@ -13,20 +11,6 @@ namespace troupe::rocksdb {
 namespace {
 
 constexpr std::size_t least_memory = std::size_t{4} << 20U;
-
-// Each key's last change, by key: a write buffer takes sorted keys much faster than scattered ones.
-std::vector<const state_change*> last_of_each_key(std::span<const state_change> changes) {
-  std::vector<const state_change*> order;
-  order.reserve(changes.size());
-  for (auto change = changes.rbegin(); change != changes.rend(); ++change) order.push_back(&*change);
-  std::ranges::stable_sort(order, {}, &state_change::key);
-  order.erase(std::ranges::unique(order, {}, &state_change::key).begin(), order.end());
-  return order;
-}
-
-void require(const rocks::Status& added) {
-  if (!added.ok()) throw std::runtime_error{"RocksDB refuses a change: " + added.ToString()};
-}
 
 class partition_store final : public state_store {
  public:
@@ -39,35 +23,17 @@ class partition_store final : public state_store {
   std::string checkpoint() override { return get("").value_or(""); }
 
   std::optional<std::string> get(std::string_view key) override {
-    std::optional<std::string> value{std::in_place};
-    database_->use(tenancy_, [&](rocks::DB& db) {
-      rocks::Status status = db.Get({}, std::string{tenancy_.prefix}.append(key), &*value);
-      if (!status.IsNotFound()) return status;
-      value.reset();
-      return rocks::Status::OK();
-    });
+    std::optional<std::string> value;
+    database_->use(tenancy_, [&](rocks::DB& db) { return tenancy_.cache->get(db, key, value); });
     return value;
   }
 
   void write(std::span<const state_change> changes, std::string_view checkpoint) override {
-    rocks::WriteBatch batch;
-    require(batch.Put(tenancy_.prefix, checkpoint));
-    std::string key;
-    for (const state_change* change : last_of_each_key(changes)) {
-      key.assign(tenancy_.prefix).append(change->key);
-      require(change->value ? batch.Put(key, *change->value) : batch.Delete(key));
-    }
-    database_->write(tenancy_, batch);
+    database_->write(tenancy_, changes, checkpoint);
   }
 
   void clear() override {
-    // Every write leaves a checkpoint. A needless range deletion would slow all reads down.
-    if (!get("")) return;
-    std::string end = tenancy_.prefix;
-    ++end.back();
-    rocks::WriteBatch batch;
-    require(batch.DeleteRange(tenancy_.prefix, end));
-    database_->write(tenancy_, batch);
+    database_->use(tenancy_, [&](rocks::DB& db) { return tenancy_.cache->clear(db); });
   }
 
  private:

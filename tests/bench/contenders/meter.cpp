@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -10,7 +12,25 @@ namespace race {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+// The CPU time of Troupe's scheduler so far, if this process has one.
+std::chrono::nanoseconds time_of_actors() {
+  std::chrono::nanoseconds total{};
+  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    std::int64_t used = 0;
+    std::ifstream{thread.path() / "comm"} >> name;
+    if (name == "troupe-actors") std::ifstream{thread.path() / "schedstat"} >> used;
+    total += std::chrono::nanoseconds{used};
+  }
+  return total;
+}
+
+}  // namespace
+
 void meter::restart() {
+  actors_began_ = time_of_actors();
   began_ = clock::now();
   cpu_began_ = std::clock();
 }
@@ -46,6 +66,8 @@ void meter::await(std::int64_t wanted) const {
 void meter::end() {
   timed_.elapsed = clock::now() - began_;
   timed_.cpu = std::chrono::duration<double>{static_cast<double>(std::clock() - cpu_began_) / CLOCKS_PER_SEC};
+  const std::chrono::duration<double, std::micro> actors = time_of_actors() - actors_began_;
+  if (actors.count() > 0) timed_.figures["scheduler_us"] = actors.count() / static_cast<double>(records());
 }
 
 result meter::total() const {

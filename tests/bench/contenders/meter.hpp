@@ -53,6 +53,7 @@ class meter {
   std::once_flag once_;
   clock::time_point began_;
   std::clock_t cpu_began_ = 0;
+  std::chrono::nanoseconds actors_began_{};
   result timed_;
 };
 

@@ -11,6 +11,7 @@ from bench.race.verdict import Result, Spread, Target, Verdict
 _UNITS = {
     "rate": "records/s",
     "cpu_us": "µs CPU",
+    "scheduler_us": "µs on the scheduler",
     "rss_mib": "MiB",
     "core_percent": "% of a core",
     "median_ms": "ms median",
@@ -81,7 +82,8 @@ def _measured(verdict: Verdict) -> str:
 def result_line(name: str, result: Result, columns: tuple[str, ...]) -> str:
     if result.status != "ran":
         return f"  {name:<20} {_excuse(result)}"
-    cells = (f"{_spread(result.figures[each])} {_UNITS[each]}".ljust(42 if each == "rate" else 26) for each in columns)
+    shown = (each for each in columns if each in result.figures)
+    cells = (f"{_spread(result.figures[each])} {_UNITS[each]}".ljust(42 if each == "rate" else 26) for each in shown)
     return f"  {name:<20} {' '.join(cells)}".rstrip()
 
 
@@ -131,7 +133,7 @@ def markdown(report: Report, chart: str) -> Iterator[str]:
             if result.status != "ran":
                 yield _row(first, name, "", "", "", "", _excuse(result))
                 continue
-            cells = {each: _spread(result.figures[each]) for each in heat.columns}
+            cells = {each: _spread(result.figures[each]) for each in heat.columns if each in result.figures}
             other = "; ".join(f"{text} {_UNITS[each]}" for each, text in cells.items() if each not in _USUAL)
             yield _row(first, name, f"{result.records:,}", *(cells.get(each, "") for each in _USUAL), other)
 

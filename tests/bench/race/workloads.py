@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from bench.race.verdict import TROUPE, Target
 
 LIMIT = "limit"
+CACHED_LIMIT = "limit-cached"
+"""The limit with the cache of memory blocks that Troupe gives its own librdkafka. No target counts it."""
 KEY_ORDERED = ("parallel-consumer", "decaton")
 SPRING, STREAMS = "spring-kafka", "kafka-streams"
 PEERS = (*KEY_ORDERED, SPRING, "franz-go", STREAMS)
-CONTENDERS = (TROUPE, LIMIT, *PEERS)
+CONTENDERS = (TROUPE, LIMIT, CACHED_LIMIT, *PEERS)
 
 _BUDGET_MIB = 128
 """The default of troupe.budget.bytes."""
@@ -65,8 +67,8 @@ class Workload:
     title: str
     entries: tuple[Entry, ...]
     targets: tuple[Target, ...]
-    columns: tuple[str, ...] = ("rate", "cpu_us", "rss_mib")
-    """The figures that mean something here."""
+    columns: tuple[str, ...] = ("rate", "cpu_us", "rss_mib", "scheduler_us")
+    """The figures that mean something here, of those that a contender has."""
 
     def cut(self, contenders: Collection[str], size: float) -> "Workload":
         """With only these contenders, and `size` times the records."""
@@ -93,9 +95,9 @@ _BEYOND_PARTITIONS = (LIMIT, *KEY_ORDERED)
 """The plain clients have at most one thread for each partition."""
 _RSS = Target("peak RSS in MiB, in the worst round", "rss_mib", "at most", _BUDGET_MIB + _CONSTANT_MIB, by="worst")
 _WIDE = Shape(1_500_000, partitions=1000)
-_SUNK = Shape(2_000_000, keys=100)
+_SUNK = Shape(4_000_000, keys=100)
 _COPIED = Shape(1_500_000)
-_BUSY = Shape(2_500_000, partitions=1)
+_BUSY = Shape(8_000_000, partitions=1)
 
 
 def _jitter(name: str, keys: str, shape: Shape) -> Workload:
@@ -113,7 +115,7 @@ WORKLOADS = (
     Workload(
         "noop",
         "No-op, 100-byte records",
-        _field(Shape(2_500_000), Job(), _ALL, 200_000),
+        _field(Shape(5_000_000), Job(), (*_ALL, CACHED_LIMIT), 200_000),
         (
             _share(1),
             Target("CPU per record over the limit's", "cpu_us", "at most", 1.3, (LIMIT,)),
@@ -125,7 +127,7 @@ WORKLOADS = (
     Workload(
         "noop-1k",
         "No-op, 1 KB records",
-        _field(Shape(800_000, value_bytes=1000), Job(), _ALL, 150_000),
+        _field(Shape(2_000_000, value_bytes=1000), Job(), _ALL, 150_000),
         (_share(0.85),),
     ),
     Workload(
@@ -145,13 +147,13 @@ WORKLOADS = (
     Workload(
         "async",
         "Async, 10 ms, 2,048 in flight",
-        _field(Shape(250_000), Job(2048, "async", 10_000), _BEYOND_PARTITIONS, 100_000),
+        _field(Shape(500_000), Job(2048, "async", 10_000), _BEYOND_PARTITIONS, 100_000),
         (_share(0.92), _RSS),
     ),
     Workload(
         "produce",
         "Consume, transform, produce",
-        _field(_COPIED, Job(emit=True), _ALL, 100_000),
+        _field(_COPIED, Job(emit=True), (*_ALL, CACHED_LIMIT), 100_000),
         (_share(0.8), Target("rate over Spring Kafka's", "rate", "at least", 0.9, (SPRING,)), _RSS),
     ),
     Workload(
@@ -185,7 +187,12 @@ WORKLOADS = (
         (Entry(TROUPE, TROUPE, replace(_BUSY, empty_partitions=200), Job()), Entry(_ALONE, TROUPE, _BUSY, Job())),
         (Target("rate over that with the partition alone", "rate", "at least", 0.9, (_ALONE,)), _RSS),
     ),
-    Workload("wide", "No-op, 1,000 partitions", _field(_WIDE, Job(), (LIMIT,)), (_share(0.85), _RSS)),
+    Workload(
+        "wide",
+        "No-op, 1,000 partitions",
+        _field(replace(_WIDE, records=6_000_000), Job(), (LIMIT,)),
+        (_share(0.85), _RSS),
+    ),
     Workload(
         "latency",
         "Latency at 1,000 records a second",

@@ -11,7 +11,7 @@ namespace troupe::rocksdb {
 /// What a database may use. Routes of one group that name one directory share it, with the options of the first to
 /// open it. New fields are only ever added at the end.
 struct options {
-  /// Bytes for write buffers and the cache, for all partitions together. At least 4 MiB.
+  /// Bytes for write buffers and caches, for all partitions together. At least 4 MiB.
   std::size_t memory = std::size_t{128} << 20U;
   /// A write goes to disk with those before it if the last flush is this old. What a crash takes is read again from
   /// the changelog.
