@@ -168,6 +168,8 @@ if(NOT TROUPE_TEST_SUITES)
   add_custom_target(benchmarks DEPENDS ${benchmarks})
   if(TARGET troupe::rocksdb)
     add_subdirectory(bench)
+  else()
+    message(STATUS "The benchmark beside the peers is left out, since TROUPE_STORES lacks rocksdb")
   endif()
 endif()
 

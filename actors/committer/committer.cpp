@@ -40,7 +40,9 @@ void committer::on_exit(const actor_exited& gone, turn& /*t*/) {
   unreported_.erase({gone.who});
 }
 
+// With several scheduler threads, the partition's own request for a commit may have come first.
 void committer::on(track_partition added, turn& t) {
+  if (plan_->tuning.scheduler_threads > 1) next_round_ = t.now;
   partitions_[added.partition] = {std::move(added.source), added.log};
   t.watch(added.partition.id);
 }

@@ -36,10 +36,9 @@ std::optional<async_attempts::result_for_record> async_attempts::complete(attemp
     return std::nullopt;
   const entry& known = at(news.ticket);
   // A call that threw is to blame, though its crash is also why its attempt was asked to stop.
-  if (!news.call_threw || news.result->what == verdict::not_run) {
-    if (known.overdue) return remove(news.ticket, late_result(known));
-    if (known.asked_to_stop && news.has_failed()) return remove(news.ticket, {verdict::not_run});
-  }
+  const bool has_crashed = news.call_threw && news.result->what != verdict::not_run;
+  if (!has_crashed && known.overdue) return remove(news.ticket, late_result(known));
+  if (!has_crashed && known.asked_to_stop && news.has_failed()) return remove(news.ticket, {verdict::not_run});
   result_for_record ended = remove(news.ticket);
   ended.record.result = std::move(news.result);
   ended.record.made = std::move(news.made);

@@ -15,7 +15,8 @@
 
 namespace troupe::core {
 
-/// Does for attempts what a handler actor does for a call: enforces the deadline, and asks them to stop.
+/// Does for attempts what a handler actor does for a call: enforces the deadline, and asks them to stop. Each has a
+/// ticket: a `slot` of this class's own, which is not its record's.
 class async_attempts {
  public:
   /// Where an attempt comes from.

@@ -164,10 +164,17 @@ void group_member::announce(offset_answer read) {
   if (!news.partitions.empty()) actors_.send(registered::coordinator, std::move(news));
 }
 
+load group_member::credit_for(partition_address owner) {
+  const load credit = budget_.credit(owner.id);
+  if (credit == load{} && budget_.expects_credit(owner.id))
+    actors_.send(owner, limit_lowered{budget_.announce_limit(owner.id)});
+  return credit;
+}
+
 void group_member::deliver(partition_address owner, records_fetched fetched) {
   if (fetched.records) budget_.charge(owner.id, fetched.records->cost);
   fetched.share = budget_.share(owner.id);
-  fetched.limit = budget_.limit(owner.id);
+  fetched.limit = budget_.announce_limit(owner.id);
   actors_.send(owner, std::move(fetched));
 }
 

@@ -89,12 +89,14 @@ class group_member {
 
   /// The first record of a partition that was fetched by `auto.offset.reset`.
   void note_start(const topic_partition& source, std::int64_t first) { owned_.at(source).began_at = first; }
+  /// How much a partition may be given of the records that wait for it. If that is nothing, it gets to know.
+  [[nodiscard]] load credit_for(partition_address owner);
   /// Charges the records to the partition, fills in its share and limit, and sends them.
   void deliver(partition_address owner, records_fetched fetched);
   /// The partition starts afresh, from what is committed and still in the log.
   void on_truncation(const topic_partition& source, truncation found);
 
-  /// How much each partition may be given.
+  /// What each partition holds, and may hold.
   [[nodiscard]] const budget& mailboxes() const { return budget_; }
   [[nodiscard]] std::vector<topic_partition> partitions() const;
   [[nodiscard]] std::set<std::string> topics() const;

@@ -22,8 +22,11 @@ class credit {
   };
 
   void on(const records_fetched& fetched);
+  void on(limit_lowered news) { limit_ = news.limit; }
   /// Its records now cost this.
-  void hold(const load& records) { effect_room_ = std::max(share_.bytes, std::min(records.bytes, limit_.bytes)) / 2; }
+  void update_effect_room(const load& records) {
+    effect_room_ = std::max(share_.bytes, std::min(records.bytes, limit_.bytes)) / 2;
+  }
   /// So many records have succeeded, and their effects cost this much.
   void observe(std::int64_t records, std::int64_t bytes);
 
@@ -39,7 +42,7 @@ class credit {
   }
   [[nodiscard]] std::int64_t effect_room() const { return effect_room_; }
   [[nodiscard]] const load& share() const { return share_; }
-  /// What it could hold when it was last sent records.
+  /// What it may hold, as it was last told.
   [[nodiscard]] const load& limit() const { return limit_; }
 
   /// Tells the dispatcher what it owes, if that has changed. `batch` is how many records it would start together.

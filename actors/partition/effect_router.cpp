@@ -72,7 +72,7 @@ void effect_router::on_finished(slot which) {
   if (auto delivered = outboxes_.extract(which)) delivered_outboxes_.push_back(std::move(delivered.mapped()));
 }
 
-void effect_router::send(urgency hurry, turn& t) {
+void effect_router::send(turn& t) {
   if (!unsent_outputs_.empty()) {
     t.send(registered::kafka_sink, outputs_emitted{{t.self}, own_.source, std::exchange(unsent_outputs_, {})});
   }
@@ -85,6 +85,9 @@ void effect_router::send(urgency hurry, turn& t) {
     t.send(queue, items_sent{{t.self}, &own_.route, std::exchange(unsent_items_[sink], {})});
     lingering_sinks_[queue] = false;
   }
+}
+
+void effect_router::hurry_sinks(urgency hurry, turn& t) {
   if (hurry == urgency::someone_waits) {
     for (const auto& [queue, told] : std::exchange(lingering_sinks_, {})) t.send(queue, flush_items{});
   } else if (hurry == urgency::out_of_credit) {

@@ -38,7 +38,9 @@ class effect_router : private detail::pinned {
   void acknowledge(const receipt& written);
   void on(const outputs_written& written, turn& t);
   /// Sends all that was added since the last call.
-  void send(urgency hurry, turn& t);
+  void send(turn& t);
+  /// Tells the sinks that have its items.
+  void hurry_sinks(urgency hurry, turn& t);
 
   /// Whether a sink may be at work on an item.
   [[nodiscard]] bool has_unwritten_items() const { return unwritten_items_ > 0; }

@@ -30,6 +30,10 @@ struct records_fetched {
   std::optional<std::int32_t> leader_epoch{};  ///< The newest that the fetch has met.
   load limit{};                                ///< What it may hold at present, with what others lend or have borrowed.
 };
+/// From the poller: others have borrowed, so no more records come until the partition holds less than this.
+struct limit_lowered {
+  load limit;
+};
 /// From the poller: the fetch position was out of range, and `auto.offset.reset` has moved it.
 struct offset_was_reset {
   std::int64_t skipped;  ///< How many offsets it passed over; 0 if it went back.
@@ -126,7 +130,7 @@ struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, isolation_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
-                   lock_granted, lock_returned, suspects_blamed, output_refused> {
+                   lock_granted, lock_returned, suspects_blamed, output_refused, limit_lowered> {
   using variant::variant;
 };
 

@@ -61,6 +61,7 @@ void partition::on_message(const message& mail, turn& t) {
                          credit_.on(fetched);
                          own_.tier ? delayed_.enter(std::move(fetched)) : receive(fetched);
                        },
+                       [&](limit_lowered news) { credit_.on(news); },
                        [&](work_wanted request) { hand_off(request, t); },
                        [&](handoff_report report) { take_results(std::move(report), t); },
                        [&](const outputs_written& written) { effects_.on(written, t); },
@@ -184,14 +185,15 @@ void partition::advance(turn& t) {
   own_.records.wake(t.now);
   failures_.advance(t);
   own_.records.compact(credit_.share());
-  credit_.hold(own_.records.records().held());
+  credit_.update_effect_room(own_.records.records().held());
   if (pending_effects* pending = effects_.pending()) advance_pending(*pending, t);
   advance_quarantine(t);
+  effects_.send(t);  // Before the lock is passed on, or the next holder's could overtake them.
   advance_lock(t);
   report_overdraft(t);
   if (can_offer(t.now) && !std::exchange(offered_, true)) t.send(own_.route.dispatcher, work_offered{{t.self}});
   if (quarantine_.asks_for_commit()) t.send(registered::committer, commit_wanted{});
-  effects_.send(urgency(t.now), t);
+  effects_.hurry_sinks(urgency(t.now), t);
   credit_.report_load(held(), own_.records.has_backlog(), t);
   if (drain_.has_begun()) advance_drain(t);
   if (t.now < status_.next_wake()) return;

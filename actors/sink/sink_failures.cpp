@@ -66,6 +66,7 @@ void sink_queue::hold(item failed, time_point due, const std::string& why, turn&
 
 void sink_queue::pass_on_proof(const item& given_up) {
   if (given_up.proof.bad_for == error_class::none && !given_up.proof.blamed) return;
+  unpack_queue();
   const auto pass_to_first = [&](auto& items) {
     const auto next = std::ranges::find_if(items, [&](const item& each) {
       return each.source == given_up.source && each.origin.lane == given_up.origin.lane;
@@ -132,7 +133,7 @@ void sink_queue::on(items_blamed order, turn& /*t*/) {
     }
   };
   unpack_write();
-  std::ranges::move(unpack(runs_.take(runs_.size())), std::back_inserter(queued_));
+  unpack_queue();
   mark(writing_);
   for (auto& [lane, items] : held_) mark(items);
   for (batch& items : again_) mark(items);

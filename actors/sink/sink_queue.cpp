@@ -142,11 +142,9 @@ void sink_queue::acknowledge(partition_address source, std::vector<receipt> rece
 }
 
 void sink_queue::advance(turn& t) {
+  if (has_failures()) unpack_queue();
   // After the last failure, only the batch that `queued_` has begun is filled up.
-  if (has_failures() || !queued_.empty()) {
-    const std::size_t wanted = has_failures() ? runs_.size() : batch_size() - std::min(batch_size(), queued_.size());
-    std::ranges::move(unpack(runs_.take(wanted)), std::back_inserter(queued_));
-  }
+  if (!queued_.empty() && queued_.size() < batch_size()) unpack_queue(batch_size() - queued_.size());
   if (queued_.empty() && runs_.size() == 0) {
     flushing_ = false;
     filling_.clear();
@@ -179,6 +177,11 @@ sink_queue::batch sink_queue::unpack(const item_runs::batch& runs) {
     for (const receipt& each : receipts) items.push_back({source, each, (*runs.values)[items.size()], queued_at});
   }
   return items;
+}
+
+// Whatever looks for an item in `queued_` must call it first.
+void sink_queue::unpack_queue(std::size_t most) {
+  std::ranges::move(unpack(runs_.take(most)), std::back_inserter(queued_));
 }
 
 void sink_queue::unpack_write() {

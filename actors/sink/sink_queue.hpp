@@ -67,6 +67,7 @@ class sink_queue final : public actor {
   void begin_write(std::shared_ptr<const item_values> values, turn& t);
   [[nodiscard]] static batch unpack(const item_runs::batch& runs);
   void unpack_write();
+  void unpack_queue(std::size_t most = SIZE_MAX);
   [[nodiscard]] bool has_failures() const { return !again_.empty() || !held_.empty(); }
   void resume_due_lanes(time_point now);
   [[nodiscard]] time_point batch_due() const;

@@ -32,8 +32,7 @@ void fake_poller::poll() {
       read_offsets(cluster_, member_.offsets_to_read([](const topic_partition& /*any*/) { return false; })));
   for (auto& [source, each] : open_) {
     if (std::exchange(each.was_reset, false)) member_.note_start(source, each.fetch.position());
-    for (core::load credit;
-         each.fetch.has_news() && (credit = member_.mailboxes().credit(each.owner.id)) != core::load{};) {
+    for (core::load credit; each.fetch.has_news() && (credit = member_.credit_for(each.owner)) != core::load{};) {
       member_.deliver(each.owner, each.fetch.next(credit, each.route));
     }
   }

@@ -127,7 +127,7 @@ TEST_CASE("credit goes back to the poller in large steps while there is a backlo
 TEST_CASE("without transactions an output leaves at once, and its record finishes when it is written") {
   lone_partition part{false};
   part.handle_next();
-  part.effects.send({}, part.at(0s));
+  part.effects.send(part.at(0s));
   const core::receipt origin =
       part.sent<core::outputs_emitted>(core::registered::kafka_sink).at(0).outputs.at(0).origin;
   CHECK(part.own.records.offsets().next() == 0);
@@ -140,7 +140,7 @@ TEST_CASE("without transactions an output leaves at once, and its record finishe
 TEST_CASE("with transactions an output leaves only together with its record's offset") {
   lone_partition part{true};
   part.handle_next();
-  part.effects.send({}, part.at(0s));
+  part.effects.send(part.at(0s));
   CHECK(part.sent<core::outputs_emitted>(core::registered::kafka_sink).empty());
   const core::progress_report report = part.report();
   CHECK(report.outputs.size() == 1);

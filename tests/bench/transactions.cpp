@@ -1,4 +1,4 @@
-// A ratio within one run: a route that emits each record again, with Kafka's transactions and without.
+// A ratio within one run: a route that takes 1 ms and emits each record again, with Kafka's transactions and without.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -51,7 +51,7 @@ double rate(scene& test, const workload& load, bool transactions) {
     const int call = ++calls;
     if (call == 1) began = clock_type::now();
     if (call == load.records) nearly_done.set_value();
-    if (load.work > 0ms) std::this_thread::sleep_for(load.work);
+    std::this_thread::sleep_for(load.work);
     ctx.emit(name, each.key(), each.value());
   };
   app.route(test.name, forward, {.concurrency = load.concurrency});
@@ -88,13 +88,12 @@ void compare(const workload& load, int rounds) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  int records = 1'000'000;
+  int records = 100'000;
   int rounds = 3;
   CLI::App flags{"Measures a route with Kafka's transactions against the same route without"};
-  flags.add_option("--records", records, "The slow handler gets a tenth")->check(CLI::Range(100, 100'000'000));
+  flags.add_option("--records", records)->check(CLI::Range(100, 100'000'000));
   flags.add_option("--rounds", rounds)->check(CLI::PositiveNumber);
   CLI11_PARSE(flags, argc, argv);
 
-  compare({"A handler that only emits", records, 1, 0ms}, rounds);
-  compare({"A handler that takes 1 ms, on 64 actors", records / 10, 64, 1ms}, rounds);
+  compare({"A handler that takes 1 ms, on 64 actors", records, 64, 1ms}, rounds);
 }

@@ -65,33 +65,68 @@ TEST_CASE("a new partition gets credit though an older one holds its whole route
   CHECK(credit.credit(newer) == load{400, 4'000});
 }
 
-TEST_CASE("idle partitions lend to a busy one, and keep their reserves however many borrowers are stuck") {
-  constexpr std::int64_t whole = 4'000'000;
-  budget credit{{.budget_records = 100'000, .budget_bytes = 2 * whole}, 1};
-  for (std::uint64_t each = 1; each <= 100; ++each) credit.open(actor_id{each}, 0);
-  const auto fill = [&](std::uint64_t partition) {
-    credit.charge(actor_id{partition}, {1, credit.credit(actor_id{partition}).bytes});
-    return credit.held_by(actor_id{partition}).bytes;
-  };
-  CHECK(credit.share(actor_id{1}).bytes == 40'000);
-  CHECK(fill(1) == (whole - 99 * 10'000) / 2);
-  CHECK(credit.credit(actor_id{1}) == load{});
-  for (std::uint64_t each = 2; each <= 100; ++each) CHECK(fill(each) >= 10'000);
-  CHECK(credit.held().bytes == whole);
+namespace {
 
-  credit.charge(actor_id{1}, load{} - credit.held_by(actor_id{1}));
-  CHECK(credit.limit(actor_id{100}).bytes > 40'000);
+// A hundred partitions with shares of 40,000 bytes.
+struct wide_route {
+  static constexpr std::int64_t whole = 4'000'000;
+
+  wide_route() {
+    for (std::uint64_t each = 1; each <= 100; ++each) credit.open(actor_id{each}, 0);
+  }
+
+  // Sends it all that it may have, and returns what it then holds.
+  std::int64_t fill(std::uint64_t partition) {
+    credit.charge(actor_id{partition}, credit.credit(actor_id{partition}));
+    return credit.held_by(actor_id{partition}).bytes;
+  }
+  void empty(std::uint64_t partition) {
+    credit.charge(actor_id{partition}, load{} - credit.held_by(actor_id{partition}));
+  }
+  std::int64_t work_then_stick(std::uint64_t partition) {
+    for (int round = 0; round < 5; ++round) {
+      fill(partition);
+      empty(partition);
+    }
+    return fill(partition);
+  }
+
+  budget credit{{.budget_records = whole / 1'000, .budget_bytes = 2 * whole}, 1};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(wide_route, "idle partitions lend to a busy one, and keep their reserves whoever is stuck") {
+  CHECK(work_then_stick(1) == (whole - 99 * 10'000) / 2);
+  CHECK(credit.credit(actor_id{1}) == load{});
+  for (std::uint64_t each = 2; each <= 100; ++each) CHECK(work_then_stick(each) >= 10'000);
+  CHECK(credit.held().bytes <= whole);
+  CHECK(credit.limit(actor_id{100}).bytes == 10'000);
+  empty(1);
+  CHECK(credit.limit(actor_id{100}).bytes >= 40'000);
 }
 
-TEST_CASE("a loan is not back while one record keeps its mailbox's tables") {
-  budget credit{{.budget_records = 100'000, .budget_bytes = 8'000'000}, 1};
-  for (std::uint64_t each = 1; each <= 100; ++each) credit.open(actor_id{each}, 0);
-  const load at_first = credit.limit(actor_id{2});
-  credit.charge(actor_id{1}, {5'000, 5'000 * bookkeeping_bytes});
-  credit.charge(actor_id{1}, {-4'999, -4'999 * bookkeeping_bytes});
-  CHECK(credit.limit(actor_id{2}).bytes < at_first.bytes - 2'000 * bookkeeping_bytes);
-  credit.charge(actor_id{1}, {-1, -bookkeeping_bytes});
-  CHECK(credit.limit(actor_id{2}) == at_first);
+TEST_CASE_METHOD(wide_route, "a partition that finishes nothing borrows nothing") {
+  for (int round = 0; round < 5; ++round) CHECK(fill(1) == 40'000);
+}
+
+TEST_CASE_METHOD(wide_route, "a partition that others have left no credit still expects it, until it is told") {
+  credit.charge(actor_id{1}, {1, 20'000});
+  CHECK(credit.announce_limit(actor_id{1}).bytes == 40'000);
+  for (std::uint64_t each = 2; each <= 100; ++each) work_then_stick(each);
+  REQUIRE(credit.credit(actor_id{1}) == load{});
+  CHECK(credit.expects_credit(actor_id{1}));
+  CHECK(credit.announce_limit(actor_id{1}).bytes == 20'000);
+  CHECK(!credit.expects_credit(actor_id{1}));
+}
+
+TEST_CASE_METHOD(wide_route, "a loan is not back while one record keeps its mailbox's tables") {
+  const std::int64_t at_first = work_then_stick(2);
+  credit.charge(actor_id{1}, {1'000, 1'000 * bookkeeping_bytes});
+  credit.charge(actor_id{1}, {-999, -999 * bookkeeping_bytes});
+  CHECK(credit.limit(actor_id{2}).bytes < at_first - 400 * bookkeeping_bytes);
+  empty(1);
+  CHECK(credit.limit(actor_id{2}).bytes == at_first);
 }
 
 TEST_CASE("a fast partition is fetched apart only if fetches are held, and until it has been calm for a minute") {

@@ -219,7 +219,7 @@ void poller::fetch() {
   bool delivered = false;
   for (auto& [source, each] : announced_) {
     if (!each.has_news()) continue;
-    const core::load credit = member_.mailboxes().credit(each.actor.id);
+    const core::load credit = member_.credit_for(each.actor);
     if (credit == core::load{}) continue;
     deliver(each, {std::min<std::int64_t>(credit.records, world_.random.between(1, 40)), credit.bytes});
     delivered = true;

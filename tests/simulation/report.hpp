@@ -101,6 +101,7 @@ inline constexpr std::array sight_names{
     "dead letters",
     "outputs written again",
     "fetches that filled a share",
+    "fetches beyond it, on loan",
     "unfinished records compacted away",
     "processes killed",
     "faults in Troupe's own actors",

@@ -24,7 +24,10 @@ constexpr std::size_t most_chains = 512;
 
 // The sizes are those of glibc's blocks.
 constexpr std::size_t size_of(std::size_t size_class) { return 24 + 16 * size_class; }
-constexpr std::size_t smallest_class_for(std::size_t size) { return size <= size_of(0) ? 0 : (size - 9) / 16; }
+constexpr std::size_t largest_class_within(std::size_t size) { return (size - size_of(0)) / 16; }
+constexpr std::size_t smallest_class_for(std::size_t size) {
+  return size <= size_of(0) ? 0 : largest_class_within(size - 1) + 1;
+}
 
 // Blocks of one class, each of which starts with the address of the next.
 struct chain {
@@ -76,7 +79,8 @@ class depot {
 
   chain remove(std::size_t index) {
     const entry gone = entries_[index];
-    std::copy(entries_.data() + index + 1, entries_.data() + count_--, entries_.data() + index);
+    std::copy(entries_.data() + index + 1, entries_.data() + count_, entries_.data() + index);
+    --count_;
     --counts_[gone.size_class];
     return gone.blocks;
   }
@@ -134,7 +138,7 @@ void give_block(void* block, std::size_t size) noexcept { keep(block, smallest_c
 
 void give_block(void* block) noexcept {
   const std::size_t size = malloc_usable_size(block);
-  size < size_of(0) ? std::free(block) : keep(block, smallest_class_for(size + 1) - 1);
+  size < size_of(0) ? std::free(block) : keep(block, largest_class_within(size));
 }
 
 }  // namespace troupe::detail

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace troupe::core {
+namespace {
+
+// A partition that gets stuck can still fill up to so many times what it held last.
+constexpr std::int64_t growth_on_loan = 4;
+
+}  // namespace
 
 load share_of_a_route(const tuning& limits, std::size_t routes) {
   return load{static_cast<std::int64_t>(limits.budget_records), static_cast<std::int64_t>(limits.budget_bytes / 2)} /
@@ -34,6 +40,7 @@ void budget::charge(actor_id partition, const load& change) {
   partition_account& account = found->second;
   route_account& route = routes_[account.route];
   const load before = taken_by(account);
+  if (change.records < 0) account.before_release = account.held;
   account.held += change;
   account.most_records = account.held.records == 0 ? 0 : std::max(account.most_records, account.held.records);
   route.held += change;
@@ -44,7 +51,8 @@ load budget::limit(actor_id partition) const {
   const partition_account& account = partitions_.at(partition);
   const load share = share_of(account);
   const load within_reach = route_limit_ - taken_in(account.route) + taken_by(account);
-  const load wanted = account.head_only ? share : larger(share, within_reach / 2);
+  const load most_with_loan = smaller(within_reach / 2, account.before_release * growth_on_loan);
+  const load wanted = account.head_only ? share : larger(share, most_with_loan);
   return larger(reserve_of(account), smaller(wanted, within_reach));
 }
 

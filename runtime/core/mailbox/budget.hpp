@@ -22,8 +22,8 @@ load share_of_a_route(const tuning& limits, std::size_t routes);
 
 /// Shares the mailboxes' half of the budget equally among routes, and a route's part equally among its partitions.
 /// A quarter of its share is a partition's reserve, whatever the others hold. What it does not use of the rest is lent
-/// to busy partitions. Each of those gets at most half of what it could reach, so a stuck one leaves some to the
-/// others.
+/// to partitions that make progress. With 100 MB and 100 partitions, the reserves take 25 MB. A first borrower can grow
+/// to half of the other 75, a second to half of what that leaves, and so on.
 class budget {
  public:
   budget(const tuning& limits, std::size_t routes);
@@ -39,6 +39,14 @@ class budget {
   [[nodiscard]] load share(actor_id partition) const { return share_of(partitions_.at(partition)); }
   /// What it may hold at present: more than its share if others are idle, and less if they have borrowed.
   [[nodiscard]] load limit(actor_id partition) const;
+  /// The same, for telling the partition.
+  [[nodiscard]] load announce_limit(actor_id partition) {
+    return partitions_.at(partition).announced = limit(partition);
+  }
+  /// Whether it holds less than it was last told that it may.
+  [[nodiscard]] bool expects_credit(actor_id partition) const {
+    return held_by(partition).below(partitions_.at(partition).announced);
+  }
   /// How much more it may be sent: something in both measures, or nothing.
   [[nodiscard]] load credit(actor_id partition) const;
   [[nodiscard]] load held_by(actor_id partition) const { return partitions_.at(partition).held; }
@@ -56,6 +64,8 @@ class budget {
     bool head_only = false;
     load held;
     std::int64_t most_records = 0;  // Since it last had none.
+    load before_release{};          // What it held when it last gave some back.
+    load announced{};
   };
 
   [[nodiscard]] load share_of(const partition_account& account) const;

@@ -18,6 +18,7 @@ struct load {
   constexpr load& operator-=(const load& less) { return *this = *this - less; }
   friend constexpr load operator+(load a, load b) { return {a.records + b.records, a.bytes + b.bytes}; }
   friend constexpr load operator-(load a, load b) { return {a.records - b.records, a.bytes - b.bytes}; }
+  friend constexpr load operator*(load one, std::int64_t times) { return {one.records * times, one.bytes * times}; }
   friend constexpr load operator/(load whole, std::int64_t parts) {
     return {(whole.records + parts - 1) / parts, (whole.bytes + parts - 1) / parts};
   }

@@ -69,7 +69,7 @@ struct partition_snapshot {
   std::string route{};                        ///< The name of the route that reads it.
   std::uint64_t consumed = 0;                 ///< Records that entered its mailbox.
   std::size_t in_flight = 0;                  ///< Records that handlers hold, started or not.
-  double mailbox_fill = 0;                    ///< How much of its share of the budget it holds; 1 is all.
+  double mailbox_fill = 0;                    ///< How much it holds of what the budget lets it; 1 is all.
   bool paused = false;                        ///< By `pause`, of it or of its route.
   std::optional<std::int64_t> end_offset{};   ///< The log's end, if the brokers have told it within 30 s.
   std::optional<std::int64_t> lag{};          ///< From `next_offset` to `end_offset`, if both are known.

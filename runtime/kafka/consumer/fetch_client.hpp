@@ -30,6 +30,8 @@ class fetch_client {
 
   [[nodiscard]] rd_kafka_t& handle() { return *client_; }
   [[nodiscard]] std::int64_t divisor() const { return divisor_; }
+  /// The longest that a broker holds one of its fetches.
+  [[nodiscard]] std::chrono::milliseconds wait() const { return wait_; }
   /// Null if there is none.
   [[nodiscard]] event_ptr next_error() { return event_ptr{rd_kafka_queue_poll(errors_.get(), 0)}; }
   /// The responses since the last call. The caller knows what they were unpacked to.

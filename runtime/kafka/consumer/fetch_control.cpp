@@ -80,7 +80,7 @@ bool fetch_control::serve(core::time_point now) {
       each.last_credit = now;  // With nothing prefetched, it does not wait for any.
       continue;
     }
-    const core::load credit = mailboxes.credit(each.owner.id);
+    const core::load credit = member_.credit_for(each.owner);
     if (credit == core::load{}) {
       each.last_full = now;
       under_pressure_ = under_pressure_ || !each.records.paused();
@@ -180,22 +180,23 @@ void fetch_control::size_fetches(core::time_point now) {
 }
 
 void fetch_control::set_fast_ones_apart(core::time_point now) {
-  if (now < last_pace_review_ + core::pace_watch::period || client_->divisor() != sizer_.divisor()) return;
-  last_pace_review_ = now;
+  if (now < next_pace_review_ || client_->divisor() != sizer_.divisor()) return;
+  next_pace_review_ = now + core::pace_watch::period_for(client_->wait());
   const int held_fetches = client_->take_held_fetches();
-  bool any_apart = false;
   for (auto& [source, each] : fetches_) {
-    const bool belongs_apart = each.pace.review(held_fetches, now);
-    if (belongs_apart && !second_client_) second_client_ = try_to_connect(fetch_client::with_short_wait(settings_));
-    if (belongs_apart && !second_client_) return;
-    any_apart = any_apart || belongs_apart;
-    if (std::exchange(each.is_apart, belongs_apart) == belongs_apart) continue;
-    each.records.move_to((belongs_apart ? second_client_ : client_)->handle());
-    const char* where = belongs_apart ? "is fast, so it is now fetched apart from" : "is again fetched with";
-    const std::string text = fmt::format("{} {} the others", core::to_string(source), where);
- reports_.log({log_level::info, text, "fast partitions", core::lines_of_one_kind});
+    if (each.pace.review(held_fetches, now) != each.is_apart) change_client(source, each);
   }
-  if (!any_apart) second_client_.reset();
+  if (std::ranges::none_of(fetches_, [](const auto& entry) { return entry.second.is_apart; })) second_client_.reset();
+}
+
+void fetch_control::change_client(const topic_partition& source, fetch& moving) {
+  if (!second_client_) second_client_ = try_to_connect(fetch_client::with_short_wait(settings_));
+  if (!second_client_) return;
+  moving.is_apart = !moving.is_apart;
+  moving.records.move_to((moving.is_apart ? second_client_ : client_)->handle());
+  const char* where = moving.is_apart ? "is fast, so it is now fetched apart from" : "is again fetched with";
+  const std::string text = fmt::format("{} {} the others", core::to_string(source), where);
+  reports_.log({log_level::info, text, "fast partitions", core::lines_of_one_kind});
 }
 
 // Fetching can go on as it is.

@@ -55,6 +55,7 @@ class fetch_control : private detail::pinned {
   void report(const topic_partition& source, fetch& from, const partition_queue::fetched& found, core::time_point now);
   void size_fetches(core::time_point now);
   void set_fast_ones_apart(core::time_point now);
+  void change_client(const topic_partition& source, fetch& moving);
   [[nodiscard]] std::unique_ptr<fetch_client> try_to_connect(const properties& settings);
   void limit_prefetch(core::time_point now);
 
@@ -71,7 +72,7 @@ class fetch_control : private detail::pinned {
   std::map<topic_partition, fetch> fetches_;
   bool under_pressure_ = false;
   core::time_point next_resize_{};
-  core::time_point last_pace_review_{};
+  core::time_point next_pace_review_{};
   core::time_point next_prefetch_check_{};
   std::int64_t fetched_bytes_ = 0;  // Since the last check.
 };

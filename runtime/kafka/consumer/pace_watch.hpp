@@ -1,6 +1,7 @@
 // Whether a partition is too fast to be fetched together with idle ones.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <utility>
@@ -14,8 +15,10 @@ namespace troupe::core {
 /// partition is fetched apart, by a second client, until it has calmed down.
 class pace_watch {
  public:
-  /// The time between reviews.
-  static constexpr std::chrono::milliseconds period{200};
+  /// The time between reviews, if a broker holds a fetch for so long.
+  static constexpr duration period_for(duration wait) {
+    return std::max<duration>(4 * wait, std::chrono::milliseconds{200});
+  }
   /// A partition that is given this much in a period is fast.
   static constexpr std::int64_t fast_bytes = 2 << 20;
   /// Each move delays the partition a little, so a fast one stays apart for this long.

@@ -98,9 +98,10 @@ partition_queue::fetched partition_queue::take(const core::load& credit, const r
                                                core::chunk_builder& builder) {
   fetched found;
   rung_ = false;
-  // Most logs begin at 0. librdkafka would wait half a second to ask, unless it knows the leader already.
-  if (!queue_ && policy_ == offset_reset::earliest) fetch_from(0);
-  if (!queue_) fetch_by_policy("the group has no offset for it", found);
+  // librdkafka would wait half a second before it asks where a log begins. Most begin at 0, and `on_lost_position`
+  // asks for the others.
+  if (!queue_)
+    policy_ == offset_reset::earliest ? fetch_from(0) : fetch_by_policy("the group has no offset for it", found);
   bool more = queue_ != nullptr;
   while (more && builder.cost().below(credit) && !builder.full()) {
     const core::load before = builder.cost();

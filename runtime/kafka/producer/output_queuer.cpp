@@ -60,7 +60,14 @@ void output_queuer::flush() {
   for (auto& [name, entries] : std::exchange(topics_, {})) queue_topic(name, entries);
 }
 
-// The first output shows how many partitions there are. The rest can be sorted only if their keys alone place them.
+// 0 unless `watched_partitioner` has placed the output.
+std::int32_t output_queuer::queue_and_count_partitions(rd_kafka_topic_t& topic, const entry& one) {
+  partitions_seen = 0;
+  queue_in_order(topic, {&one, 1});
+  return partitions_seen;
+}
+
+// Outputs can be sorted only if their keys alone place them.
 void output_queuer::queue_topic(std::string_view name, std::span<entry> all) {
   const topic_ptr topic{rd_kafka_topic_new(producer_, std::string{name}.c_str(), nullptr)};
   if (!topic) {
@@ -68,9 +75,7 @@ void output_queuer::queue_topic(std::string_view name, std::span<entry> all) {
     for (const entry& each : all) on_refusal_(each.opaque, why);
     return;
   }
-  partitions_seen = 0;
-  queue_in_order(*topic, all.first(1));
-  const std::int32_t partitions = partitions_seen;
+  const std::int32_t partitions = queue_and_count_partitions(*topic, all.front());
   const std::span<entry> rest = all.subspan(1);
   const auto goes_by_key = [](const entry& each) { return each.record->key() && !each.record->partition(); };
   if (partitions == 0 || std::ssize(rest) < partitions || !std::ranges::all_of(rest, goes_by_key)) {
@@ -85,16 +90,19 @@ void output_queuer::queue_topic(std::string_view name, std::span<entry> all) {
 }
 
 void output_queuer::queue_in_order(rd_kafka_topic_t& topic, std::span<const entry> all) {
-  for (std::size_t count = 0; !all.empty(); all = all.subspan(std::max<std::size_t>(count, 1))) {
+  while (!all.empty()) {
     const entry& first = all.front();
+    if (!is_plain(*first.record)) {
+      if (const auto error = produce(*producer_, *first.record, first.opaque, first.partition))
+        on_refusal_(first.opaque, error);
+      all = all.subspan(1);
+      continue;
+    }
     const auto joins = [&](const entry& each) { return each.partition == first.partition && is_plain(*each.record); };
     const auto most = all.first(std::min(all.size(), largest_batch));
-    count = static_cast<std::size_t>(std::ranges::find_if_not(most, joins) - most.begin());
-    if (count > 0) {
-      queue_batch(topic, first.partition, all.first(count));
-    } else if (const rd_kafka_resp_err_t error = produce(*producer_, *first.record, first.opaque, first.partition)) {
-      on_refusal_(first.opaque, error);
-    }
+    const std::span<const entry> alike{most.begin(), std::ranges::find_if_not(most, joins)};
+    queue_batch(topic, first.partition, alike);
+    all = all.subspan(alike.size());
   }
 }
 

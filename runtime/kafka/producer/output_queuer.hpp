@@ -36,6 +36,7 @@ class output_queuer {
     std::int32_t partition;
   };
 
+  [[nodiscard]] std::int32_t queue_and_count_partitions(rd_kafka_topic_t& topic, const entry& one);
   void queue_topic(std::string_view name, std::span<entry> all);
   void queue_in_order(rd_kafka_topic_t& topic, std::span<const entry> all);
   void queue_batch(rd_kafka_topic_t& topic, std::int32_t partition, std::span<const entry> all);

@@ -130,7 +130,7 @@ constexpr std::array table{
     metric{"troupe_partition_mailbox_bytes", gauge, of_partition<&partition_snapshot::held_bytes>,
            "What they and their unacknowledged outputs cost."},
     metric{"troupe_partition_mailbox_fill_ratio", gauge, of_partition<&partition_snapshot::mailbox_fill>,
-           "The part of its share of the budget that it holds. From 1 on, it fetches no more."},
+           "What it holds, as a part of what the budget lets it hold. From 1 on, it fetches no more."},
     metric{"troupe_records_consumed_total", counter, of_route<&route_snapshot::consumed>,
            "Records that entered a mailbox."},
     metric{"troupe_records_finished_total", counter, of_route<&route_snapshot::finished>,

@@ -96,9 +96,13 @@ database::tenancy database::enter(std::string prefix, const options& tuning) {
 }
 
 void database::leave(const tenancy& tenant) noexcept {
-  const std::unique_lock lock{mutex_};
+  std::shared_lock shared{mutex_};  // The other tenants go on meanwhile.
   if (!holds(tenant)) return;
   const rocks::Status status = tenant.cache->move_to(*db_);
+  shared.unlock();
+
+  const std::unique_lock lock{mutex_};
+  if (!holds(tenant)) return;
   tenants_.erase(tenant.prefix);
   if (tenants_.empty() || !status.ok()) close(status);
   left_.notify_all();
@@ -118,10 +122,13 @@ void database::use(const tenancy& tenant, const std::function<rocks::Status(rock
 }
 
 void database::write(const tenancy& tenant, std::span<const state_change> changes, std::string_view checkpoint) {
-  use(tenant, [&](rocks::DB& /*db*/) {
+  use(tenant, [&](rocks::DB& db) {
     const std::size_t before = tenant.cache->bytes();
-    tenant.cache->add(changes, checkpoint);
-    added_bytes_ += std::max(tenant.cache->bytes(), before) - before;
+    rocks::Status status = tenant.cache->add(changes, checkpoint);
+    const std::size_t after = tenant.cache->bytes();
+    if (status.ok() && after >= write_buffer_size_) status = tenant.cache->move_to(db);  // It goes into one, whole.
+    if (!status.ok()) return status;
+    added_bytes_ += std::max(after, before) - before;
     const auto age = std::chrono::duration_cast<std::chrono::milliseconds>(steady_clock::now() - flushed_.load());
     return age >= flush_interval_ ? flush() : make_room_in_caches();
   });
@@ -143,11 +150,17 @@ rocks::Status database::make_room_in_caches() {
   const std::size_t step = room_for_caches_ / 8;
   if (added_bytes_ < step) return rocks::Status::OK();
   added_bytes_ = 0;
-  std::multimap<std::size_t, write_cache*, std::greater<>> by_size;
+  std::multimap<std::size_t, write_cache*, std::greater<>> largest_first;
   std::size_t total = 0;
-  for (const auto& [prefix, cache] : tenants_) total += by_size.emplace(cache->bytes(), cache.get())->first;
-  for (auto next = by_size.begin(); total + step > room_for_caches_; total -= next++->first) {
-    if (rocks::Status status = next->second->move_to(*db_); !status.ok()) return status;
+  for (const auto& [prefix, cache] : tenants_) {
+    const std::size_t bytes = cache->bytes();
+    largest_first.emplace(bytes, cache.get());
+    total += bytes;
+  }
+  for (const auto& [bytes, cache] : largest_first) {
+    if (total + step <= room_for_caches_) break;
+    if (rocks::Status status = cache->move_to(*db_); !status.ok()) return status;
+    total -= bytes;
   }
   return rocks::Status::OK();
 }
@@ -169,6 +182,7 @@ void database::open(const options& tuning) {
   db_.reset(opened);
   place_ = std::move(taken);
   room_for_caches_ = tuning.memory / 4;
+  write_buffer_size_ = settings.write_buffer_size;
   flush_interval_ = tuning.flush_interval;
   flushed_ = steady_clock::now();
 }

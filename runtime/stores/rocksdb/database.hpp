@@ -65,6 +65,7 @@ class database {
   std::unique_ptr<rocks::DB> db_;
   std::map<std::string, std::shared_ptr<write_cache>> tenants_;
   std::size_t room_for_caches_ = 0;
+  std::size_t write_buffer_size_ = 0;
   std::atomic<std::size_t> added_bytes_ = 0;  // At most this has gone into the caches since they were last measured.
   std::chrono::milliseconds flush_interval_{};
   std::atomic<std::chrono::steady_clock::time_point> flushed_;

@@ -3,6 +3,7 @@
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
+#include <new>
 #include <vector>
 
 namespace troupe::rocksdb {
@@ -21,6 +22,7 @@ rocks::Status write_unlogged(rocks::DB& db, rocks::WriteBatch& batch) {
 // A key leaves the cache only once the database has it.
 rocks::Status write_cache::get(rocks::DB& db, std::string_view key, std::optional<std::string>& value) const {
   if (const std::lock_guard lock{mutex_}; true) {
+    if (!health_.ok()) return health_;
     if (const auto found = values_.find(absl::string_view{key.data(), key.size()}); found != values_.end()) {
       value = found->second;
       return rocks::Status::OK();
@@ -32,22 +34,21 @@ rocks::Status write_cache::get(rocks::DB& db, std::string_view key, std::optiona
   return rocks::Status::OK();
 }
 
-// With no memory for the rest, no checkpoint would describe what is here. So it goes back to the database's.
-void write_cache::add(std::span<const state_change> changes, std::string_view checkpoint) {
+rocks::Status write_cache::add(std::span<const state_change> changes, std::string_view checkpoint) {
   const std::scoped_lock locks{writing_, mutex_};
   try {
     for (const auto& [key, value] : changes) put(key, value);
     put("", std::string{checkpoint});
-  } catch (...) {
-    forget_all();
-    throw;
+  } catch (const std::bad_alloc&) {
+    health_ = rocks::Status::MemoryLimit();
   }
+  return health_;
 }
 
 // A write buffer takes sorted keys much faster than scattered ones.
 rocks::Status write_cache::move_to(rocks::DB& db) {
   const std::lock_guard one_at_a_time{writing_};
-  if (values_.empty()) return rocks::Status::OK();
+  if (values_.empty() || !health_.ok()) return health_;
   std::vector<const decltype(values_)::value_type*> sorted;
   sorted.reserve(values_.size());
   for (const auto& each : values_) sorted.push_back(&each);

@@ -25,7 +25,8 @@ class write_cache {
 
   /// Reads the cache, or else `db`.
   [[nodiscard]] rocks::Status get(rocks::DB& db, std::string_view key, std::optional<std::string>& value) const;
-  void add(std::span<const state_change> changes, std::string_view checkpoint);
+  /// If memory runs out, this and every later call fail, since no checkpoint describes half a write.
+  [[nodiscard]] rocks::Status add(std::span<const state_change> changes, std::string_view checkpoint);
   /// Writes all that it has as one batch, and is then empty.
   [[nodiscard]] rocks::Status move_to(rocks::DB& db);
   /// Erases all of the partition's keys, here and in `db`.
@@ -42,6 +43,7 @@ class write_cache {
   mutable std::mutex mutex_;  // Held as well while the members below change.
   absl::flat_hash_map<std::string, std::optional<std::string>> values_;
   std::size_t text_bytes_ = 0;
+  rocks::Status health_;
 };
 
 }  // namespace troupe::rocksdb

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.race.topics import Topics
-from bench.race.verdict import Result, Round, discrepancy, summarize
+from bench.race.verdict import Result, Round, discrepancy, miscount, summarize
 from bench.race.workloads import PEERS, Entry, Job, Workload
 from chaos.children import PATIENCE_SECONDS, output_of
 
@@ -122,9 +122,14 @@ class Runner:
         problem = discrepancy(lines, rounds, ends)
         if problem or not output:
             return problem
-        has_markers = job.transactions or job.work == "count"
-        written = await self._topics.committed_records(output) if has_markers else sum(await self._topics.ends(output))
-        return None if written == rounds * sum(ends) else f"it wrote {written} records of {rounds * sum(ends)}"
+        wanted = rounds * sum(ends)
+        if job.work == "count":
+            return await asyncio.to_thread(miscount, self._topics.committed(output), rounds, wanted)
+        if job.transactions:
+            written = await asyncio.to_thread(sum, (1 for _ in self._topics.committed(output)))
+        else:
+            written = sum(await self._topics.ends(output))
+        return None if written == wanted else f"it wrote {written} records of {wanted}"
 
 
 def _without_figures(status: int, problem: str) -> Result:

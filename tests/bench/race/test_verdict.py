@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 from bench.race.chart import svg
 from bench.race.report import Heat, Report, markdown, number
-from bench.race.verdict import Result, Target, discrepancy, judge, summarize
+from bench.race.verdict import Result, Target, discrepancy, judge, miscount, summarize
 
 ENDS = [4, 0, 3]
 """The offsets are 0 to 3 and 0 to 2."""
@@ -35,6 +35,15 @@ class Verification(unittest.TestCase):
 
     def test_a_missing_round_is_caught(self):
         self.assertEqual(discrepancy([self.whole], 2, ENDS), "it reported 1 rounds of 2")
+
+    def test_a_count_that_skips_or_starts_again_is_caught(self):
+        def counts(*values):
+            return [(b"k", b"%d" % each) for each in values]
+
+        self.assertIsNone(miscount(counts(1, 2, 1, 2), 2, 4))
+        self.assertIn("counted 3 after 1", miscount(counts(1, 3), 1, 2))
+        self.assertIn("began to count 2 times", miscount(counts(1, 1), 1, 2))
+        self.assertIn("wrote 1 records of 2", miscount(counts(1), 1, 2))
 
 
 class Judging(unittest.TestCase):

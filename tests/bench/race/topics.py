@@ -6,7 +6,7 @@ import itertools
 import os
 import secrets
 import time
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterator
 from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaException
@@ -53,24 +53,19 @@ class Topics:
         await until(leaderless)
         return found
 
-    async def committed_records(self, topic: str) -> int:
-        """Reads them all, since offsets also count the markers of transactions and the records of aborted ones."""
+    def committed(self, topic: str) -> Iterator[tuple[bytes, bytes]]:
+        """The keys and values. Offsets also count the markers of transactions, and the records of aborted ones."""
         own = {"group.id": self.fresh_name(), "enable.partition.eof": True, "fetch.queue.backoff.ms": 1}
         unread = set(range(self._partitions[topic]))
-
-        def read() -> int:
-            count = 0
-            with contextlib.closing(Consumer(client_settings(self.brokers) | own)) as client:
-                client.assign([TopicPartition(topic, each, 0) for each in unread])
-                deadline = time.monotonic() + PATIENCE_SECONDS
-                while unread and time.monotonic() < deadline:
-                    messages = client.consume(10_000, 0.1)
-                    ends = [each.partition() for each in messages if each.error()]
-                    unread.difference_update(ends)
-                    count += len(messages) - len(ends)
-            return count
-
-        return await asyncio.to_thread(read)
+        with contextlib.closing(Consumer(client_settings(self.brokers) | own)) as client:
+            client.assign([TopicPartition(topic, each, 0) for each in unread])
+            deadline = time.monotonic() + PATIENCE_SECONDS
+            while unread and time.monotonic() < deadline:
+                for each in client.consume(10_000, 0.1):
+                    if each.error():
+                        unread.difference_update([each.partition()])
+                    else:
+                        yield each.key() or b"", each.value() or b""
 
     async def filled(self, shape: Shape) -> str:
         """A topic of this shape, which stays until `keep_only` leaves it out."""

@@ -1,7 +1,7 @@
 """The arithmetic: from what contenders print to whether a target is met. Nothing here does I/O."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -61,6 +61,22 @@ def discrepancy(rounds: Sequence[Round], wanted_rounds: int, ends: Sequence[int]
         if each["offset_sum"] != offset_sum:
             return f"round {number} handled the wrong records: offsets add up to {each['offset_sum']}, not {offset_sum}"
     return None if len(rounds) == wanted_rounds else f"it reported {len(rounds)} rounds of {wanted_rounds}"
+
+
+def miscount(outputs: Iterable[tuple[bytes, bytes]], rounds: int, wanted: int) -> str | None:
+    """Says how the outputs differ from `wanted` counts that rise by one for each key, from 1 in each round."""
+    last: dict[bytes, int] = {}
+    written = starts = 0
+    for key, value in outputs:
+        count = int(value)
+        if count not in (1, last.get(key, 0) + 1):
+            return f"it counted {count} after {last.get(key, 0)} for the key {key!r}"
+        last[key] = count
+        written += 1
+        starts += count == 1
+    if starts != rounds * len(last):
+        return f"it began to count {starts} times, for {len(last)} keys in {rounds} rounds"
+    return None if written == wanted else f"it wrote {written} records of {wanted}"
 
 
 def _figures(line: Round) -> dict[str, float]:

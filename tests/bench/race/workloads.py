@@ -97,6 +97,8 @@ _RSS = Target("peak RSS in MiB, in the worst round", "rss_mib", "at most", _BUDG
 _WIDE = Shape(1_500_000, partitions=1000)
 _SUNK = Shape(4_000_000, keys=100)
 _COPIED = Shape(1_500_000)
+_COUNT = Job(work="count", emit=True)
+_BEYOND_STREAMS = Target("rate over Kafka Streams'", "rate", "at least", 1.5, (STREAMS,))
 _BUSY = Shape(8_000_000, partitions=1)
 
 
@@ -153,7 +155,7 @@ WORKLOADS = (
     Workload(
         "produce",
         "Consume, transform, produce",
-        _field(_COPIED, Job(emit=True), (*_ALL, CACHED_LIMIT), 100_000),
+        _field(Shape(2_500_000), Job(emit=True), (*_ALL, CACHED_LIMIT), 100_000),
         (_share(0.8), Target("rate over Spring Kafka's", "rate", "at least", 0.9, (SPRING,)), _RSS),
     ),
     Workload(
@@ -168,8 +170,14 @@ WORKLOADS = (
     Workload(
         "counter",
         "A count for each key in RocksDB, with transactions and an output for each record",
-        _field(Shape(600_000), Job(work="count", emit=True), (STREAMS,)),
-        (Target("rate over Kafka Streams'", "rate", "at least", 1.5, (STREAMS,)),),
+        _field(Shape(1_200_000), _COUNT, (STREAMS,)),
+        (_BEYOND_STREAMS,),
+    ),
+    Workload(
+        "counter-cold",
+        "The same with 1,000,000 keys, which overflow the caches",
+        _field(Shape(1_200_000, keys=1_000_000), _COUNT, (STREAMS,)),
+        (_BEYOND_STREAMS,),
     ),
     Workload(
         "sink",

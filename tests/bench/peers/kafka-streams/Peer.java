@@ -31,14 +31,14 @@ public class Peer {
           Map.entry("commit.interval.ms", 100), // Its default with that guarantee, and Troupe's.
           Map.entry("statestore.cache.max.bytes", 128 << 20), Map.entry("max.poll.records", 5000));
 
-  private static final class Counter extends ContextualProcessor<byte[], byte[], byte[], Long> {
+  private static final class Counter extends ContextualProcessor<byte[], byte[], byte[], String> {
     private final Round round;
     private KeyValueStore<byte[], Long> counts;
 
     Counter(Round round) { this.round = round; }
 
     @Override
-    public void init(ProcessorContext<byte[], Long> context) {
+    public void init(ProcessorContext<byte[], String> context) {
       super.init(context);
       counts = context.getStateStore(STORE);
     }
@@ -49,7 +49,7 @@ public class Peer {
       Long before = counts.get(record.key());
       long total = before == null ? 1 : before + 1;
       counts.put(record.key(), total);
-      context().forward(record.withValue(total));
+      context().forward(record.withValue(Long.toString(total)));
     }
   }
 
@@ -92,7 +92,7 @@ public class Peer {
         .addSource("records", bytes.deserializer(), bytes.deserializer(), load.topic())
         .addProcessor("counter", () -> new Counter(round), "records")
         .addStateStore(store.withCachingEnabled(), "counter")
-        .addSink("totals", load.emit(), bytes.serializer(), Serdes.Long().serializer(), "counter");
+        .addSink("totals", load.emit(), bytes.serializer(), Serdes.String().serializer(), "counter");
   }
 
   private static StreamsConfig settings(Workload load, String group) {
