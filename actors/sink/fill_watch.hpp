@@ -35,11 +35,13 @@ class fill_watch {
   }
   /// It has exited.
   void forget(partition_address source) { able_.erase(source); }
-  /// No item is queued.
+  /// A write has taken all that was queued. Its partitions are back with `note_credit`.
   void clear() {
     able_.clear();
     awaited_ = false;
   }
+  /// No item is queued, so nobody waits for one.
+  void note_empty() { awaited_ = false; }
 
   /// When to write a batch that is not full.
   [[nodiscard]] time_point due() const {

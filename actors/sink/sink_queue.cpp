@@ -147,7 +147,7 @@ void sink_queue::advance(turn& t) {
   if (!queued_.empty() && queued_.size() < batch_size()) unpack_queue(batch_size() - queued_.size());
   if (queued_.empty() && runs_.size() == 0) {
     flushing_ = false;
-    filling_.clear();
+    filling_.note_empty();
   }
   publish(t);
   if (!handler_idle_ || t.now < paused_until_) return;
@@ -166,6 +166,7 @@ void sink_queue::advance(turn& t) {
 }
 
 void sink_queue::begin_write(std::shared_ptr<const item_values> values, turn& t) {
+  if (queued_.empty() && runs_.size() == 0) filling_.clear();
   write_knew_ = blame_.begin_call();
   handler_idle_ = false;
   t.send(handler_, call_order{std::make_shared<batch_call>(sink_.spec->options.on_error, std::move(values))});

@@ -96,7 +96,8 @@ TEST_CASE("a drain stops the partition's own handler only after its calls") {
 
 TEST_CASE("credit starts only the records whose effects fit half of the share, or a loan") {
   core::credit credit;
-  credit.on({nullptr, 0, {100, 2'000}});
+  credit.on({.records = nullptr, .next = 0, .share = {100, 2'000}, .limit = {300, 6'000}});
+  credit.update_effect_room({});
   CHECK(credit.affordable({50, false}, {0, 0}) == 50);
   credit.observe(4, 400);
   CHECK(credit.affordable({50, false}, {0, 0}) == 10);
@@ -105,6 +106,9 @@ TEST_CASE("credit starts only the records whose effects fit half of the share, o
   CHECK(credit.affordable({50, false, 0, 1}, {900, 1}) == 1);
   CHECK_FALSE(credit.is_overdrawn(999));
   CHECK(credit.is_overdrawn(1'000));
+
+  credit.update_effect_room({200, 4'000});  // Its records have borrowed.
+  CHECK(credit.affordable({50, false}, {0, 0}) == 20);
 }
 
 TEST_CASE("credit goes back to the poller in large steps while there is a backlog, and then whole") {
@@ -112,7 +116,7 @@ TEST_CASE("credit goes back to the poller in large steps while there is a backlo
   core::credit credit;
   auto fetched = std::make_shared<core::chunk>();
   fetched->cost = {80, 8'000};
-  credit.on({fetched, 80, {80, 8'000}});
+  credit.on({.records = fetched, .next = 80, .share = {80, 8'000}, .limit = {80, 8'000}});
   const auto returned = [&](core::load held, bool has_backlog) {
     credit.report_load(held, has_backlog, around.at(0s));
     const auto reports = around.sent<core::load_changed>(core::ports::poller);

@@ -207,7 +207,13 @@ ON_BOTH_CLUSTERS("a changelog ends beyond an open transaction, and gives only wh
   TestType side{2};
   const auto reader = side.changelogs();
   const topic_partition changelog{side.name + "-changelog", 1};
-  REQUIRE(reader->prepare(changelog, side.name, {}).end == 0);
+  REQUIRE(eventually([&] {
+    try {
+      return reader->prepare(changelog, side.name, {}).end == 0;
+    } catch (const std::runtime_error&) {
+      return false;  // The new topic's leader may not be ready. A state loader tries again too.
+    }
+  }));
   auto zombie = side.connect("zombie");
   auto owner = side.connect("owner");
   zombie.write(keyed(changelog.topic, "aborted", 1));
