@@ -7,6 +7,8 @@ namespace {
 
 // A partition that gets stuck can still fill up to so many times what it held last.
 constexpr std::int64_t growth_on_loan = 4;
+// Any may borrow this part of its route's. By default that is one fetch's records, which would else be fetched twice.
+constexpr std::int64_t first_loans = 32;
 
 }  // namespace
 
@@ -51,7 +53,8 @@ load budget::limit(actor_id partition) const {
   const partition_account& account = partitions_.at(partition);
   const load share = share_of(account);
   const load within_reach = route_limit_ - taken_in(account.route) + taken_by(account);
-  const load most_with_loan = smaller(within_reach / 2, account.before_release * growth_on_loan);
+  const load trusted_with = larger(route_limit_ / first_loans, account.before_release * growth_on_loan);
+  const load most_with_loan = smaller(within_reach / 2, trusted_with);
   const load wanted = account.head_only ? share : larger(share, most_with_loan);
   return larger(reserve_of(account), smaller(wanted, within_reach));
 }
