@@ -14,10 +14,13 @@ TEST_CASE("a fast partition among idle ones moves to a client of its own, and no
   std::atomic<std::int64_t> handled = 0;
   std::atomic<bool> in_order = true;
   consumer app{test.member().set("troupe.budget.bytes", "8000000").set("queued.max.messages.kbytes", "1")};
-  app.route(test.name, [&](const record& each) {
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});  // Slower than the fetch, so the prefetch fills.
-    if (each.offset() != handled++) in_order = false;
-  }, {.ordering = ordering::partition});
+  app.route(
+      test.name,
+      [&](const record& each) {
+        std::this_thread::sleep_for(std::chrono::milliseconds{1});  // Slower than the fetch, so the prefetch fills.
+        if (each.offset() != handled++) in_order = false;
+      },
+      {.ordering = ordering::partition});
   app.start();
 
   const std::vector burst(60, output{.topic = test.name, .value = std::string(200'000, 'v'), .partition = 3});
@@ -45,7 +48,9 @@ TEST_CASE("outputs that are queued partition by partition land where their keys 
   test.cluster.create_topic(expected, 5);
   constexpr int each_time = 300;
   const auto output_for = [](const std::string& topic, int number) {
-    output made{.topic = topic, .key = number % 50 == 0 ? "" : fmt::format("k{}", number % 37), .value = std::to_string(number)};
+    output made{.topic = topic,
+                .key = number % 50 == 0 ? "" : fmt::format("k{}", number % 37),
+                .value = std::to_string(number)};
     if (number % 11 == 0) made.headers.push_back({"h", "v"});
     return made;
   };
@@ -82,11 +87,14 @@ TEST_CASE("several scheduler threads keep each key's order through outputs, a si
   std::atomic<int> items = 0;
   const auto start_member = [&] {
     auto app = std::make_unique<consumer>(test.member().set("troupe.scheduler.threads", "4"));
-    const auto sink = app->sink<int>("numbers", [&](std::span<const int> batch) { items += static_cast<int>(batch.size()); });
-    app->route(test.name, [&, sink](const record& given, context& ctx) {
-      ctx.forward(test.name + "-out");
-      ctx.send(sink, static_cast<int>(given.offset()));
-    }, {.concurrency = 4, .rate_limit = {.per_second = 1'500, .burst = 20}});
+    const auto sink =
+        app->sink<int>("numbers", [&](std::span<const int> batch) { items += static_cast<int>(batch.size()); });
+    app->route(test.name,
+               [&, sink](const record& given, context& ctx) {
+                 ctx.forward(test.name + "-out");
+                 ctx.send(sink, static_cast<int>(given.offset()));
+               },
+               {.concurrency = 4, .rate_limit = {.per_second = 1'500, .burst = 20}});
     app->start();
     return app;
   };
@@ -97,7 +105,8 @@ TEST_CASE("several scheduler threads keep each key's order through outputs, a si
 
   CHECK(items == records);
   std::map<std::string, std::vector<int>> by_key;
-  for (const auto& each : test.cluster.read_topic(test.name + "-out")) by_key[*each.key].push_back(std::stoi(*each.value));
+  for (const auto& each : test.cluster.read_topic(test.name + "-out"))
+    by_key[*each.key].push_back(std::stoi(*each.value));
   CHECK(by_key.size() == 40);
   for (const auto& [key, numbers] : by_key) CHECK((numbers.size() == records / 40 && std::ranges::is_sorted(numbers)));
 }

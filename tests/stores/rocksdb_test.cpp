@@ -176,7 +176,8 @@ TEST_CASE("RocksDB's partitions keep every write while their caches overflow") {
       if (reopens) store.reset();
       if (reopens) store = own.open(static_cast<std::int32_t>(partition));
       CHECK(store->checkpoint() == std::to_string(58 + partition));
-      CHECK(std::ranges::all_of(expected.at(partition), [&](const auto& each) { return store->get(each.first) == each.second; }));
+      CHECK(std::ranges::all_of(expected.at(partition),
+                                [&](const auto& each) { return store->get(each.first) == each.second; }));
     }
   }
 }

@@ -233,8 +233,8 @@ void transactional_producer::send(std::deque<sent_output>& all) {
   std::deque<core::packed_output> copies;
   unreported_ += all.size();
   for (sent_output& each : all) {
-    std::optional<core::packed_output> copy = adjusted(*each.output);
-    queuer.add(*client_, copy ? copies.emplace_back(std::move(*copy)) : each.output->record, &each);
+    const std::optional<core::packed_output> copy = adjusted(*each.output);
+    queuer.add(*client_, copy ? copies.emplace_back(*copy) : each.output->record, &each);
   }
   queuer.flush();
 }
