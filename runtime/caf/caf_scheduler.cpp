@@ -1,6 +1,7 @@
 #include "caf/caf_scheduler.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 #include <caf/allowed_unsafe_message_type.hpp>
@@ -8,6 +9,7 @@
 #include <caf/logger.hpp>
 #include <caf/send.hpp>
 #include <mutex>
+#include <shared_mutex>
 #include <unordered_map>
 #include <utility>
 
@@ -84,11 +86,30 @@ class directory : public std::enable_shared_from_this<directory> {
   std::unordered_map<core::actor_id, entry> entries_;
 };
 
+// Each second, a scheduler's threads wait for each other's steps. So an actor that is stuck stops them all, as it would
+// a single thread, and the liveness probe sees that.
+class step_barrier {
+ public:
+  // The step lasts as long as the lock.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> begin_step() {
+    if (clock::now() >= next_.load()) {
+      const std::unique_lock alone{steps_};
+      next_ = clock::now() + std::chrono::seconds{1};
+    }
+    return std::shared_lock{steps_};
+  }
+
+ private:
+  std::shared_mutex steps_;
+  std::atomic<core::time_point> next_{};
+};
+
 // What all the actors of one scheduler share.
 struct shared_state {
   std::shared_ptr<directory> actors = std::make_shared<directory>();
   std::map<core::actor_id, caf_scheduler::port> ports;
   core::id_source ids;
+  step_barrier barrier;
 };
 
 class caf_actor final : public caf::event_based_actor {
@@ -102,7 +123,10 @@ class caf_actor final : public caf::event_based_actor {
   }
 
   caf::behavior make_behavior() override {
-    return {[this](envelope& mail) { take(std::move(mail.content)); }};
+    return {[this](envelope& mail) {
+      const auto step = shared_.barrier.begin_step();
+      take(std::move(mail.content));
+    }};
   }
 
  private:

@@ -125,7 +125,7 @@ TEST_CASE("a poller that is stuck in a lane_key is not alive, until it goes on")
 TEST_CASE("actors that are stuck in an item's destructor are not alive, until they go on") {
   scene test;
   gate stuck;
-  consumer app{observable(test.member())};
+  consumer app{observable(test.member()).set("troupe.scheduler.threads", GENERATE("1", "3"))};
   const auto items = app.sink<clinging>("items", spawn<dropper>());
   app.route(test.name, [&](const record&, context& ctx) {
     ctx.send(items, {std::shared_ptr<void>{&stuck, [](gate* own) { own->pass({}); }}});
