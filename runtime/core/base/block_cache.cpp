@@ -20,7 +20,7 @@ constexpr std::size_t size_classes = 0;  // The sanitizer must see every block e
 constexpr std::size_t size_classes = 64;
 #endif
 constexpr std::size_t chain_bytes = 16 << 10;
-constexpr std::size_t most_chains = 512;
+constexpr std::size_t most_chains = 256;
 
 // The sizes are those of glibc's blocks.
 constexpr std::size_t size_of(std::size_t size_class) { return 24 + 16 * size_class; }
