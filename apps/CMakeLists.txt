@@ -22,7 +22,7 @@ target_link_libraries(troupe_dlq PUBLIC troupe_command_common PRIVATE absl::time
 troupe_warnings(troupe_dlq)
 
 file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp command/lag/*.cpp command/status/*.cpp)
-troupe_program(troupe_command LAYERS kafka config USES CLI11::CLI11 CURL::libcurl troupe_dlq SOURCES ${command_sources})
+troupe_program(troupe_command LAYERS kafka config observe USES CLI11::CLI11 CURL::libcurl troupe_dlq SOURCES ${command_sources})
 target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)
 
@@ -39,4 +39,8 @@ if(TARGET troupe::postgres AND TARGET troupe::sqlite)
 endif()
 if(TARGET troupe::rocksdb AND TARGET troupe::redis)
   add_subdirectory(samples/counter)
+endif()
+if(TARGET troupe::rocksdb)
+  add_subdirectory(samples/shop)
+  add_subdirectory(samples/windows)
 endif()

@@ -184,19 +184,29 @@ loaded_state share(const state_load& load, state_home home, int tier) {
   return found;
 }
 
-}  // namespace
-
-loaded_state state_load::run(timestamp now, const std::stop_token& stop) const {
-  const state_backend& backend = plan->routes[given.route].options().state;
-  if (const std::optional<retry_tier> tier = plan->tier_of(given.source.topic)) {
-    return share(*this, backend.home, tier->number);
-  }
-  std::unique_ptr<state_store> store = backend.open({plan->group, given.source});
+loaded_state open_own(const state_load& load, const route_plan& route, timestamp now, const std::stop_token& stop) {
+  const state_backend& backend = route.options().state;
+  std::unique_ptr<state_store> store = backend.open({load.plan->group, load.given.source});
   if (!store) throw std::logic_error{"state_backend::open returned null; let it throw instead"};
   const bool is_home = backend.home == state_home::store;
   std::string checkpoint = is_home ? store->checkpoint() : "";
-  loaded_state found = is_home ? open_home(*this, checkpoint, now) : restore(*this, *store, now, stop);
-  found.values = std::make_shared<partition_state>(std::move(store), std::move(checkpoint), plan->dispose);
+  loaded_state found = is_home ? open_home(load, checkpoint, now) : restore(load, *store, now, stop);
+  if (route.entity) checkpoint = store->checkpoint();  // For queries.
+  found.values = std::make_shared<partition_state>(std::move(store), std::move(checkpoint), load.plan->dispose);
+  if (route.timer_keeper) found.values->read_timers();
+  return found;
+}
+
+}  // namespace
+
+loaded_state state_load::run(timestamp now, const std::stop_token& stop) const {
+  const route_plan& route = plan->routes[given.route];
+  const std::optional<retry_tier> tier = plan->tier_of(given.source.topic);
+  loaded_state found =
+      tier ? share(*this, route.options().state.home, tier->number) : open_own(*this, route, now, stop);
+  if (!route.entity) return found;
+  const auto counts = found.values->get(census_key(tier ? std::optional{tier->number} : std::nullopt));
+  if (counts) found.population = unpack_census(*counts);
   return found;
 }
 

@@ -50,9 +50,10 @@ void breaker::hear_good_probe(era began) {
 void breaker::hear_answer(era began, const record_result& record, turn& t) {
   const bool is_probe = end_call(began);
   const attempt& result = *record.result;
-  if (result.what == verdict::unavailable && route_.on_unavailable == on_unavailable::back_off_route) {
+  if (result.what == verdict::unavailable && route_.on_unavailable == on_unavailable::back_off_route &&
+      !result.lane_only) {
     hear_unavailable(began, record, t);
-  } else if (is_probe && result.what == verdict::reject) {
+  } else if (is_probe && (result.what == verdict::reject || result.lane_only)) {
     next_probe_ = {};  // It may never have reached the dependency, so it proves nothing.
   }
 }

@@ -52,7 +52,7 @@ void group_member::keep_own(commit_order& order) const {
 // A static member is given back its predecessor's partitions, whatever it subscribes to.
 void group_member::assign(std::span<const topic_partition> partitions, time_point now) {
   for (const topic_partition& source : partitions) {
-    if (plan_->route_of(source.topic) && !plan_->tier_of(source.topic)) add(source, std::nullopt);
+    if (plan_->reads(source) && !plan_->tier_of(source.topic)) add(source, std::nullopt);
   }
   actors_.send(registered::committer, membership_proven{now});
 }

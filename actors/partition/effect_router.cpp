@@ -22,6 +22,7 @@ void effect_router::add(slot which, effects&& made) {
   for (packed_output& each : made.outputs) add(which, std::move(each), output_kind::emitted);
   for (sink_item& each : made.items) add_item(which, std::move(each));
   if (!made.writes.empty()) pending_->hold(which, std::move(made.writes));
+  if (made.population != census{}) pending_->hold(which, made.population);
   if (made.outbox_id.empty()) return;
   if (pending_) return pending_->hold(which, std::move(made.outbox_id));
   outboxes_[which] = std::move(made.outbox_id);

@@ -125,12 +125,20 @@ struct lock_wanted {
 /// From the source partition: it runs nothing, and its state is stored, until `lock_returned`.
 struct lock_granted {};
 struct lock_returned {};
+/// The answer to `sources_awaited`: the group has finished all that the sources held at the time `until`.
+struct sources_passed {
+  timestamp until{};
+  std::string obstacle{};  ///< Why it is no later, if that is known.
+};
+/// From a thread: more of the timer index has been read, or the store has failed.
+struct timers_read {};
 
 struct partition_message
     : std::variant<records_fetched, offset_was_reset, work_wanted, handoff_report, dead_letter_ruled, outputs_written,
                    output_delayed, item_refused, progress_wanted, progress_committed, isolation_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
-                   lock_granted, lock_returned, suspects_blamed, output_refused, limit_lowered> {
+                   lock_granted, lock_returned, suspects_blamed, output_refused, limit_lowered, sources_passed,
+                   timers_read> {
   using variant::variant;
 };
 
@@ -151,6 +159,7 @@ struct loaded_state {
   std::vector<std::pair<output_kind, output>> unsent{};  ///< Outputs that Kafka may lack.
   std::uint32_t state_id = 0;                            ///< As in `progress`.
   bool progress_is_stale = false;  ///< The changelog says that records are counted which are to run.
+  census population{};
 };
 /// All that a partition's actor starts with.
 struct partition_start {

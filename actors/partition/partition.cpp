@@ -36,6 +36,7 @@ partition::partition(const plan_ptr& plan, const topic_partition& source, partit
       drain_{own_.route.dispatcher, plan->tuning.interrupt_grace(),
              own_.route.options().scope == scope::per_partition && !given.shares_with} {
   if (given.shares_with) borrowed_lock_.emplace(given.shares_with);
+  if (own_.route.timer_keeper && !own_.tier) timers_.emplace(own_, *effects_.pending());
   if (own_.route.runs_in_batches()) {
     batcher_.emplace(own_.route.has_inbox() ? batch_policy{.bytes = SIZE_MAX, .linger = {}} : own_.route.batch);
   }
@@ -45,7 +46,8 @@ time_point partition::next_wake() const {
   const pending_effects* pending = rewind_.is_under_way() ? nullptr : effects_.pending();
   return std::min({own_.records.next_due(), drain_.next_wake(), status_.next_wake(), quarantine_.next_wake(),
                    effects_.next_wake(), delayed_.next_wake(), rewind_.next_wake(),
-                   batcher_ ? batcher_->next_wake() : never, pending != nullptr ? pending->next_wake() : never});
+                   batcher_ ? batcher_->next_wake() : never, timers_ ? timers_->next_wake() : never,
+                   pending != nullptr ? pending->next_wake() : never});
 }
 
 void partition::on_start(turn& t) {
@@ -86,6 +88,8 @@ void partition::on_message(const message& mail, turn& t) {
                        [&](suspects_blamed /*unused*/) { own_.records.blame_all(); },
                        [&](isolation_order order) { quarantine_.obey(order); },
                        [&](route_doubts news) { quarantine_.hear(news); },
+                       [&](sources_passed news) { timers_->on(std::move(news)); },
+                       [&](timers_read news) { timers_->on(news); },
                        [&](lock_wanted request) { lock_.on(request, t); },
                        [&](lock_granted grant) { borrowed_lock_->on(grant, t); },
                        [&](lock_returned news) { lock_.on(news, t); }});
@@ -207,7 +211,12 @@ void partition::advance_pending(pending_effects& pending, turn& t) {
     drain_.on(drain_order{t.now + own_.plan.tuning.drain_timeout});
     t.send(own_.route.dispatcher, interrupt_partition{{t.self}});
   }
-  if (rewind_.is_under_way() || rewind_.backs_off(t.now)) return;  // A store's outputs would be refused again too.
+  const bool waits = rewind_.is_under_way() || rewind_.backs_off(t.now);
+  if (timers_) {
+    const bool may_write = !waits && !drain_.has_begun() && lock_.lets_start(t.now);
+    timers_->advance(may_write ? std::optional{credit_.effect_room() / 2} : std::nullopt, t);
+  }
+  if (waits) return;  // A store's outputs would be refused again too.
   const bool hurry =
       drain_.has_begun() || pending.waiting_bytes() >= credit_.effect_room() / 2 || must_pass_lock(t.now);
   pending.advance(own_.records.offsets(), hurry, t);
@@ -255,7 +264,7 @@ void partition::publish(turn& t) {
   const wait_cause cause_if_ready = has_work(t.now) && !can_offer(t.now) ? wait_cause::replay
                                     : batcher_ && !batcher_->due()       ? wait_cause::batch
                                                                          : wait_cause::handler;
-  status_.publish({held(), cause_if_ready}, t);
+  status_.publish({held(), cause_if_ready}, timers_ ? timers_->report(t) : overdue_timers{}, t);
 }
 
 bool partition::has_work(time_point now) {

@@ -7,6 +7,7 @@
 #include "actors/partition/delay_queue.hpp"
 #include "actors/partition/partition_lock.hpp"
 #include "actors/partition/status_reporter.hpp"
+#include "actors/partition/timer_poster.hpp"
 
 namespace troupe::core {
 
@@ -59,6 +60,7 @@ class partition final : public actor {
   status_reporter status_{{own_, errors_, copies_, rewind_, quarantine_, drain_}, failures_, effects_, credit_};
   delay_queue delayed_;
   std::optional<batcher> batcher_;
+  std::optional<timer_poster> timers_;  // Its retry partitions have none, though their calls may set timers.
   // A partition and the retry partitions that share its state or handler take turns. The lock is passed by messages.
   lock_owner lock_;
   std::optional<lock_borrower> borrowed_lock_;  // If it uses its source's state or handler.

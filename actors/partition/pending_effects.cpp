@@ -38,27 +38,36 @@ void pending_effects::step::take_from(step& later) {
   }
   output_bytes += std::exchange(later.output_bytes, 0);
   write_bytes += std::exchange(later.write_bytes, 0);
+  population += std::exchange(later.population, {});
   later.outputs.clear();
   later.outbox_ids.clear();
   if (!later.writes.empty()) later.writes.clear();
 }
 
-void pending_effects::hold(slot which, pending_output made) {
-  step& own = effects_of(which);
+void pending_effects::hold(slot which, pending_output made) { add_to(effects_of(which), std::move(made)); }
+
+void pending_effects::hold(slot which, state_writes made) { add_to(effects_of(which), std::move(made)); }
+
+void pending_effects::add_own(state_writes writes, std::optional<pending_output> made) {
+  add_to(open_, std::move(writes));
+  if (made) add_to(open_, std::move(*made));
+}
+
+void pending_effects::add_to(step& own, pending_output made) {
   own.output_bytes += made.origin.cost;
   output_bytes_held_ += made.origin.cost;
   made.origin.record = slot::none;  // By the time that it is written, the slot may be another record's.
   own.outputs.push_back(std::move(made));
 }
 
-void pending_effects::hold(slot which, state_writes made) {
+void pending_effects::add_to(step& own, state_writes made) {
   environment_->state->overlay(made);
-  step& own = effects_of(which);
   for (auto& [key, value] : made) {
     const std::int64_t cost = cost_of(key, value);
     own.write_bytes += cost;
     write_bytes_ += cost;
-    own.writes[key] = {std::move(value), 1};
+    merged_write& entry = own.writes[key];
+    entry = {std::move(value), entry.count + 1};
   }
 }
 

@@ -30,11 +30,14 @@ class pending_effects : public detail::pinned {
   static std::unique_ptr<pending_effects> make(const environment_ptr& environment, const topic_partition& source,
                                                partition_start& given);
 
-  /// These three take effects of a record that is not finished yet.
+  /// These four take effects of a record that is not finished yet.
   void hold(slot which, pending_output made);
   void hold(slot which, state_writes made);
   void hold(slot which, std::string outbox_id);
+  void hold(slot which, const census& change) { effects_of(which).population += change; }
   void finish(slot which);
+  /// Takes effects that belong to no record.
+  void add_own(state_writes writes, std::optional<pending_output> made = std::nullopt);
 
   /// Fills in the progress that Kafka may get, and the outputs that must commit with it.
   virtual void report(const offset_tracker& offsets, progress_report& into) = 0;
@@ -55,6 +58,8 @@ class pending_effects : public detail::pinned {
   /// Where the group's offset stands, if a step has held it back for that long.
   [[nodiscard]] virtual std::optional<std::int64_t> stuck_at(time_point /*now*/) const { return std::nullopt; }
 
+  /// As of the last step that has begun.
+  [[nodiscard]] const census& population() const { return population_; }
   /// Whether a handler has written state that the store lacks.
   [[nodiscard]] bool has_unstored_writes() const { return write_bytes_ > 0; }
   /// What it holds of the budget.
@@ -75,6 +80,7 @@ class pending_effects : public detail::pinned {
     std::int64_t output_bytes = 0;
     std::int64_t write_bytes = 0;
     bool has_records = false;
+    census population{};
 
     /// Leaves `later` with no effects.
     void take_from(step& later);
@@ -99,11 +105,14 @@ class pending_effects : public detail::pinned {
   std::int64_t output_bytes_held_ = 0;
   std::int64_t write_bytes_ = 0;
   std::optional<progress> success_;
+  census population_;
   bool asked_ = false;
   time_point step_began_{};  // With the last `begin_write`.
 
  private:
   [[nodiscard]] step& effects_of(slot which);
+  void add_to(step& own, pending_output made);
+  void add_to(step& own, state_writes made);
 
   slot newest_ = slot::none;  // The last record that had an effect, until it finishes.
   step newest_effects_;

@@ -21,11 +21,12 @@ void status_reporter::on(offset_was_reset reset) {
   offsets_skipped_ += static_cast<std::uint64_t>(reset.skipped);
 }
 
-void status_reporter::publish(view now, turn& t) {
+void status_reporter::publish(view now, overdue_timers overdue, turn& t) {
   const partition_context& own = with_.own;
   const mailbox& records = own.records;
   next_publication_ = t.now + std::min(own.plan.tuning.commit_interval, publication_interval);
   const auto stuck_at = effects_.pending() != nullptr ? effects_.pending()->stuck_at(t.now) : std::nullopt;
+  const census population = effects_.pending() != nullptr ? effects_.pending()->population() : census{};
   partition_snapshot shown{
       .source = *own.source,
       .next_offset = stuck_at ? stuck_at : records.offsets().next(),
@@ -45,7 +46,10 @@ void status_reporter::publish(view now, turn& t) {
       .in_flight = own.running,
       .mailbox_fill = fill_of(now.held, credit_.limit()),
       .waits_on = cause_of_wait(records.oldest(), now, t.now),
-      .stuck = describe_stuck(now, t.now)};
+      .stuck = describe_stuck(now, t.now),
+      .entities = population.entities,
+      .timers = population.timers,
+      .overdue = std::move(overdue)};
   if (const slot oldest = records.oldest(); oldest != slot::none) {
     const record_data& data = records.records()[oldest];
     shown.oldest = describe(oldest, now, t.now);

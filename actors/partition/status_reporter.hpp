@@ -27,7 +27,7 @@ class status_reporter {
   void on(offset_was_reset reset);
   /// Brings the next publication forward.
   void publish_by(time_point time) { next_publication_ = time; }
-  void publish(view now, turn& t);
+  void publish(view now, overdue_timers overdue, turn& t);
   [[nodiscard]] time_point next_wake() const { return next_publication_; }
   /// The stuck record at `offset`, or else the oldest.
   [[nodiscard]] slot shown_at(std::int64_t offset) const;

@@ -17,6 +17,9 @@ class transaction_effects final : public pending_effects {
   void advance(const offset_tracker& offsets, bool hurry, turn& t) override;
 
  private:
+  // Makes the open step one with writes.
+  void write_progress_anyway();
+
   std::optional<retry_tier> tier_;
   std::optional<log_id> log_;
   step sent_;

@@ -13,6 +13,9 @@ int check(int argc, const char* const* argv);
 /// Lists, shows or replays the letters of a dead-letter topic.
 int dead_letters(int argc, const char* const* argv);
 
+/// Prints what is committed for one entity.
+int show_entity(int argc, const char* const* argv);
+
 /// Prints a consumer group's commits, ends, lag and owners.
 int group_lag(int argc, const char* const* argv);
 

@@ -23,6 +23,7 @@ constexpr std::array subcommands{
     subcommand{"broker", troupe::command::broker, "Run a stand-in for Kafka on loopback, for local work"},
     subcommand{"check", troupe::command::check, "Check a consumer's settings, and reach the cluster with them"},
     subcommand{"dlq", troupe::command::dead_letters, "List, show or replay the letters of a dead-letter topic"},
+    subcommand{"entity", troupe::command::show_entity, "Show an entity's committed state and timers"},
     subcommand{"lag", troupe::command::group_lag, "Show how far a consumer group is behind"},
     subcommand{"status", troupe::command::consumer_status, "Show a running consumer's health and stuck records"},
 };

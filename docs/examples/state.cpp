@@ -17,6 +17,11 @@ void in_rocksdb(troupe::consumer& app) {
   app.route("clicks", count, {.concurrency = 8, .state = troupe::rocksdb::state("/var/lib/shop")});
 }
 
+template <class Handler>
+void with_expiry(troupe::consumer& app, Handler count) {
+  app.route("clicks", count, {.state = troupe::rocksdb::state("/var/lib/shop"), .expire_after = 24h});
+}
+
 void in_redis(troupe::consumer& app, const std::string& url) {
   const auto emit_changes = [](const troupe::record& price, troupe::context& ctx) {
     if (!price.has_value()) return ctx.state().erase("last");

@@ -3,7 +3,9 @@
 #include <utility>
 
 #include "actors/director/messages.hpp"
+#include "core/entity/query.hpp"
 #include "kafka/consumer/changelogs.hpp"
+#include "kafka/entity/entity_client.hpp"
 
 namespace troupe::runtime {
 namespace {
@@ -38,6 +40,12 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
   };
   plan->changelogs =
       kafka::make_changelog_reader(config.consumer, config.producer, config.tuning.largest_output, writer_to(log));
+  if (plan->has_timers()) {
+    plan->entities =
+        kafka::make_entity_client(config.consumer, config.producer, config.tuning.largest_output, writer_to(log));
+  }
+  core::allow_queries(plan);
+  for (const auto& table : plan->tables) tables_.emplace_back(config.consumer, table, writer_to(log));
   running_scheduler_->open({port(core::ports::poller, [this](auto message) { poller_.post(std::move(message)); }),
                             port(core::ports::producer, [this](auto message) { producer_.post(std::move(message)); }),
                             port(core::ports::threads, [this](auto work) { jobs_->run(std::move(work), actors_); }),

@@ -1,6 +1,7 @@
 // Wires the actors to Kafka, to threads and to the monitor.
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 
@@ -12,6 +13,7 @@
 #include "kafka/consumer/log_end_watcher.hpp"
 #include "kafka/consumer/poller.hpp"
 #include "kafka/producer/producer.hpp"
+#include "kafka/table/table_reader.hpp"
 
 namespace troupe::runtime {
 
@@ -28,7 +30,8 @@ class assembly {
   std::unique_ptr<caf_scheduler> scheduler_;
   core::message_sender actors_;
   std::shared_ptr<monitor> monitor_;
-  kafka::log_end_watcher log_ends_;  // It ends after the poller, so that it never delays the leave.
+  kafka::log_end_watcher log_ends_;        // It ends after the poller, so that it never delays the leave.
+  std::list<kafka::table_reader> tables_;  // Likewise.
   kafka::producer producer_;
   kafka::poller poller_;
   std::unique_ptr<caf_scheduler>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/logger.h>
 
 #include <mutex>
@@ -8,6 +8,7 @@
 
 #include "actors/director/messages.hpp"
 #include "consumer/assembly.hpp"
+#include "core/entity/query.hpp"
 #include "core/plan/consumer_access.hpp"
 #include "observe/http/endpoints.hpp"
 #include "observe/log/log_layout.hpp"
@@ -46,10 +47,18 @@ struct consumer::state {
     plan->actors.send(core::registered::director, core::steer_route{plan->route_for(order), order});
   }
 
+  std::function<query_result<std::string>()> query_of(const std::string& type, const std::string& id) const {
+    const std::lock_guard lock{mutex};
+    const core::route_plan* route = plan ? plan->find_entity(type) : nullptr;
+    if (route == nullptr) throw std::invalid_argument{fmt::format("there is no entity {:?}; /status lists them", type)};
+    return [running = plan, route, id] { return core::query(*running, *route, id); };
+  }
+
   // Throws `settings_error`.
   std::unique_ptr<observe::http_server> listen(const config::resolved& given,
                                                const std::shared_ptr<const observe::status_store>& statuses) {
     const observe::control_endpoints controls{given.http_token, [this](auto order) { steer(std::move(order)); },
+                                              [this](const auto& type, const auto& id) { return query_of(type, id); },
                                               statuses, log};
     try {
       return std::make_unique<observe::http_server>(given.http->host, given.http->port,

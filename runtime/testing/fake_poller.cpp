@@ -25,6 +25,7 @@ void fake_poller::take(core::poller_message message) {
 }
 
 void fake_poller::poll() {
+  tables_.follow(*plan_, cluster_, scheduler_.now());
   if (!has_joined_) return;
   if (!revoking() && !lost_meanwhile_.empty()) lose(std::exchange(lost_meanwhile_, {}));
   if (!revoking()) assign();
@@ -57,7 +58,7 @@ void fake_poller::give_back() {
 
 void fake_poller::start_fetching(const topic_partition& source, core::partition_address owner,
                                  const std::optional<core::progress>& from) {
-  const bool skips = from_latest_ && !plan_->tier_of(source.topic);
+  const bool skips = from_latest_ && !plan_->reads_whole(source.topic);
   const std::int64_t first = from ? from->next : skips ? cluster_.stable_end(source) : 0;
   const route_options& route = plan_->routes[plan_->route_of(source.topic).value()].options();
   open_.insert({source, {owner, route, {cluster_, source, first}, !from}});
@@ -78,7 +79,7 @@ void fake_poller::assign() {
     if (!away_.contains(source) && known_.insert(source).second) added.push_back(source);
   }
   if (added.empty()) return;
-  std::erase_if(added, [this](const auto& each) { return !plan_->route_of(each.topic) || plan_->tier_of(each.topic); });
+  std::erase_if(added, [this](const auto& each) { return !plan_->reads(each) || plan_->tier_of(each.topic); });
   if (!added.empty()) member_.assign(added, scheduler_.now());
   member_.follow(cluster_.partition_counts());
 }

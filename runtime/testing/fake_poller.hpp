@@ -9,6 +9,7 @@
 
 #include "actors/committer/messages.hpp"
 #include "testing/cluster/fake_fetch.hpp"
+#include "testing/fake_tables.hpp"
 #include "testing/virtual_scheduler.hpp"
 
 namespace troupe::testing {
@@ -20,7 +21,7 @@ class fake_poller final : core::group_member::driver {
   fake_poller(fake_cluster& cluster, core::plan_ptr plan, virtual_scheduler& scheduler, bool from_latest);
 
   void take(core::poller_message message);
-  /// Assigns new partitions and delivers new records.
+  /// Assigns new partitions and delivers new records, also to tables.
   void poll();
 
   /// Takes partitions away until `give_back`, each with its retry partitions. Only one revoke can be under way.
@@ -59,6 +60,7 @@ class fake_poller final : core::group_member::driver {
   bool from_latest_;
   fake_cluster::producer producer_ = cluster_.init_transactions(plan_->group);
   core::group_member member_{plan_, plan_->actors, *this};
+  fake_tables tables_;
   bool has_joined_ = false;
   std::set<topic_partition> known_;  // Its own, and those that no route reads.
   std::set<topic_partition> away_;

@@ -42,7 +42,9 @@ struct harness::state : world {
   }
 
   void check_topics() {
-    const auto is_read = [this](const std::string& topic) { return plan().route_of(topic).has_value(); };
+    const auto is_read = [this](const std::string& topic) {
+      return plan().route_of(topic) || std::ranges::count(plan().tables, topic, &detail::table_spec::topic) > 0;
+    };
     std::erase_if(unchecked_topics, is_read);
     if (unchecked_topics.empty()) return;
     std::vector<std::string> read;

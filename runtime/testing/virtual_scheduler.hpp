@@ -43,6 +43,7 @@ class virtual_scheduler : private detail::pinned {
 
   /// The parts of `run_until`, for a caller that keeps several schedulers on one clock.
   [[nodiscard]] bool has_mail() const { return !turns_.empty(); }
+  [[nodiscard]] bool has_agenda() const { return !agenda_.empty(); }
   /// Gives one actor or port one message. There must be one.
   void serve_one();
   [[nodiscard]] core::time_point next_wake() const;

@@ -6,7 +6,10 @@
 
 #include "actors/director/messages.hpp"
 #include "actors/sink/messages.hpp"
+#include "core/entity/query.hpp"
+#include "core/state/open_states.hpp"
 #include "testing/cluster/fake_changelogs.hpp"
+#include "testing/cluster/fake_entity_topics.hpp"
 
 namespace troupe::testing {
 namespace {
@@ -41,6 +44,8 @@ fake_poller& world::poller() {
     plan->actors = actors_;
     plan->clock = scheduler.clock();
     plan->changelogs = std::make_shared<fake_changelogs>(cluster);
+    plan->entities = std::make_shared<fake_entity_topics>(cluster);
+    core::allow_queries(plan);
     plan_ = plan;
     start();
   }
@@ -62,13 +67,37 @@ bool world::run_until(const std::function<bool()>& done, std::chrono::millisecon
   return scheduler.run_until(core::later(scheduler.now(), limit), done);
 }
 
+// Idle actors only renew the lease, so the clock can skip that if the committer is told.
 void world::advance(std::chrono::milliseconds time) {
-  run_until([] { return false; }, time);
+  const core::time_point end = core::later(scheduler.now(), time);
+  const auto left = [&] { return std::chrono::floor<std::chrono::milliseconds>(end - std::min(end, scheduler.now())); };
+  const auto can_skip = [this] { return !ended && !scheduler.has_agenda() && is_idle(); };
+  while (plan().has_timers() && run_until(can_skip, left()) && left().count() > 0) {
+    const auto skipped = std::min(left(), first_timer() - time_of_day());
+    actors_.send(core::registered::committer, core::membership_proven{scheduler.now() + skipped});
+    while (scheduler.has_mail()) scheduler.serve_one();
+    scheduler.wake_at(scheduler.now() + skipped);
+  }
+  run_until([] { return false; }, left());
 }
 
 bool world::settle(std::chrono::milliseconds limit) {
-  run_until([this] { return ended || all_committed(); }, limit);
-  return all_committed();
+  run_until([this] { return ended || is_idle(); }, limit);
+  return ended ? all_committed() : is_idle();
+}
+
+bool world::is_idle() const { return all_committed() && (!plan_->has_timers() || first_timer() > time_of_day()); }
+
+timestamp world::first_timer() const {
+  timestamp first = timestamp::max();
+  for (const auto& [source, log] : cluster.partitions) {
+    const std::optional<std::size_t> route = plan_->reads(source) ? plan_->route_of(source.topic) : std::nullopt;
+    if (!route || !plan_->routes[*route].timer_keeper || plan_->tier_of(source.topic)) continue;
+    const std::shared_ptr<core::partition_state> state = plan_->states->find(source);
+    if (!state || state->timers().taken > 0) return {};
+    first = std::min(first, state->timers().first.value_or(first));
+  }
+  return first;
 }
 
 void world::rebalance() {
@@ -184,7 +213,7 @@ snapshot world::read_status() const {
 
 bool world::all_committed() const {
   return std::ranges::all_of(cluster.partitions, [this](const auto& entry) {
-    return entry.second.committed.value_or(0) == entry.second.end || !plan_->route_of(entry.first.topic);
+    return entry.second.committed.value_or(0) == entry.second.end || !plan_->reads(entry.first);
   });
 }
 

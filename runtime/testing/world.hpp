@@ -34,7 +34,7 @@ class world {
   /// Runs until `done`, for at most `limit`. Returns `done`.
   bool run_until(const std::function<bool()>& done, std::chrono::milliseconds limit = std::chrono::minutes{10});
   void advance(std::chrono::milliseconds time);
-  /// Runs until every routed partition is committed to its end, or the consumer stops.
+  /// Runs until every routed partition is committed to its end and no timer is due, or the consumer stops.
   bool settle(std::chrono::milliseconds limit = std::chrono::minutes{10});
   /// Revokes all, runs until that is done, and gives them back.
   void rebalance();
@@ -78,6 +78,9 @@ class world {
   void observe(core::monitor_message message);
   [[nodiscard]] observe::moment now() const;
   [[nodiscard]] bool all_committed() const;
+  [[nodiscard]] bool is_idle() const;
+  // In the past while a partition with timers is not running, or is posting some.
+  [[nodiscard]] timestamp first_timer() const;
 
   supervision_tree& tree_;
   core::message_sender actors_;

@@ -6,7 +6,8 @@ target_include_directories(race_parts SYSTEM PUBLIC ${rdkafka_headers})
 target_compile_features(race_parts PUBLIC cxx_std_20)
 troupe_warnings(race_parts)
 
-troupe_program(race_troupe SOURCES contenders/troupe.cpp LAYERS kafka USES race_parts troupe_rdkafka troupe::rocksdb)
+troupe_program(race_troupe SOURCES contenders/troupe.cpp LAYERS kafka
+               USES nlohmann_json::nlohmann_json race_parts troupe_rdkafka troupe::rocksdb)
 
 # These do not load Troupe, whose libraries would count in their memory.
 function(race_program name source)

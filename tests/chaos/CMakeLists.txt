@@ -8,9 +8,9 @@ set(run "chaos/every promise holds through each kind of fault")
 add_test(NAME ${run} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0)
 
 if(TARGET ledger AND TARGET counter)
-  set(samples "chaos/the ledger and the counter stay exact on every store")
+  set(samples "chaos/the samples stay exact, on every store")
   add_test(NAME ${samples} COMMAND ${python} -m chaos --programs ${PROJECT_BINARY_DIR}/bin --seed 1 --minutes 0
-           --subject samples --fault kill kill-and-join long-freeze wipe broker-kill database-kill)
+           --subject samples --fault kill kill-and-join long-freeze wipe group-down broker-kill database-kill)
 endif()
 
 set_tests_properties(${quick} ${run} ${samples} PROPERTIES LABELS chaos WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)

@@ -21,8 +21,10 @@ from chaos.ledger import Ledger
 from chaos.plan import NODES, Kind
 from chaos.report import report
 from chaos.run import Run, say
+from chaos.shop import Shop
 from chaos.stage import Stage
 from chaos.subject import PROTOCOLS, Subject, Venue
+from chaos.windows import Windows
 
 _DEFAULT = "at-least-once"
 _SAMPLES: dict[str, Callable[[Venue], Subject]] = {
@@ -32,6 +34,8 @@ _SAMPLES: dict[str, Callable[[Venue], Subject]] = {
     "ledger-sqlite-transactions": partial(Ledger, postgres=False, atomic=True),
     "counter-rocksdb": partial(Counter, redis=False),
     "counter-redis": partial(Counter, redis=True),
+    "shop": Shop,
+    "windows": Windows,
 }
 _FAULTS = {kind.replace(" ", "-"): kind for kind in Kind}
 
@@ -45,6 +49,7 @@ def read_options() -> argparse.Namespace:
     add_list("--fault", choices=_FAULTS, help="only these of %(choices)s (default: all that the subjects can have)")
     add("--seed", type=int, default=random.randrange(10**6), help="decides the faults and the records (default: any)")
     add("--minutes", type=float, default=2, help="how long faults go on; each kind comes at least once (default: 2)")
+    add("--traffic", type=int, default=1, help="multiplies the rate of records (default: 1)")
     add("--protocol", choices=PROTOCOLS, default="cooperative", help="the group's protocol (default: cooperative)")
     options = parse_options(parser, ports=40, distance=100)
     named = options.subject or [_DEFAULT]
@@ -53,6 +58,8 @@ def read_options() -> argparse.Namespace:
         parser.error(f"{_DEFAULT} audits every commit in the cluster, so it runs alone")
     if not 0 <= options.minutes <= 24 * 60:
         parser.error(f"--minutes takes a number from 0 to 1440, not {options.minutes}")
+    if not 1 <= options.traffic <= 100:
+        parser.error(f"--traffic takes a number from 1 to 100, not {options.traffic}")
     return options
 
 
@@ -82,6 +89,7 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
     say(f"seed {options.seed}, {options.protocol} protocol; starting Kafka, with logs in {directory}")
     stage = await Stage.open(cluster, cleanup)
     for each in subjects:
+        each.burst = each.burst[0] * options.traffic, each.burst[1]
         await stage.admin.prepare(each.group, each.topics)
         await each.start(cleanup)
     await Run(stage, subjects, kinds, options.seed).play(options.minutes)

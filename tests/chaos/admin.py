@@ -33,7 +33,7 @@ class Onlooker:
 
     async def uncommitted(self, topic: str, ends: Sequence[int]) -> str | None:
         """Names the partitions that the group has not committed up to these offsets."""
-        wanted = [TopicPartition(topic, number) for number in range(PARTITIONS)]
+        wanted = [TopicPartition(topic, number) for number in range(len(ends))]
         try:
             commits = await asyncio.to_thread(self._client.committed, wanted, _TIMEOUT_SECONDS)
         except KafkaException as error:
@@ -51,13 +51,13 @@ class Onlooker:
         except KafkaException:
             return True
 
-    async def lag(self, topic: str) -> str | None:
+    async def lag(self, topic: str, partitions: int = PARTITIONS) -> str | None:
         """Names the partitions that the group has not committed to their end."""
         ask = self._client.get_watermark_offsets
         try:
             spans = [
                 await asyncio.to_thread(ask, TopicPartition(topic, each), _TIMEOUT_SECONDS)
-                for each in range(PARTITIONS)
+                for each in range(partitions)
             ]
         except KafkaException as error:
             return f"the ends of {topic} cannot be read: {error}"

@@ -1,17 +1,14 @@
 """The counter sample as a subject: a count for each key, in RocksDB or Redis."""
 
-import asyncio
 import collections
 import random
-import shutil
-import signal
 from collections.abc import Iterator
 from pathlib import Path
 
 from chaos.admin import PARTITIONS
 from chaos.audit_samples import audit_counter
 from chaos.evidence import Life, Verdict
-from chaos.plan import NODES, Fault, Kind
+from chaos.plan import NODES, Kind
 from chaos.sample import Sample
 from chaos.subject import Venue
 from chaos.traffic import Message
@@ -35,18 +32,7 @@ class Counter(Sample):
             yield self._click(int(_KEYS * dice.random() ** 3))
 
     def flags(self, life: Life) -> list[str | Path]:
-        return ["--counts", self._counts, "--state", self.database.url if self.database else self._disk(life.member)]
-
-    async def inflict(self, fault: Fault) -> None:
-        if fault.kind != Kind.WIPE:
-            await super().inflict(fault)
-            return
-        number = fault.target or 0
-        await self.keep_busy()
-        await self.members[number].stop(signal.SIGKILL)
-        shutil.rmtree(self._disk(number))
-        await asyncio.sleep(fault.length)
-        await self.members[number].start()
+        return ["--counts", self._counts, "--state", self.database.url if self.database else self.disk(life.member)]
 
     async def drain(self) -> None:
         """One last click on each key shows the count that the store ends with."""
@@ -61,6 +47,3 @@ class Counter(Sample):
     def _click(self, key: int) -> Message:
         self.clicks[f"k{key}"] += 1
         return Message(key % PARTITIONS, f"k{key}", "click")
-
-    def _disk(self, member: int) -> Path:
-        return self.venue.directory / f"state-{member}"

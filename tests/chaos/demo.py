@@ -1,4 +1,4 @@
-"""Runs a sample as three processes, kills one in the middle of its work, and checks that the result is exact.
+"""Runs a sample as three processes, kills some in the middle of their work, and checks that the result is exact.
 
 Exits with 0 if it is, 1 if it is not, and 2 if the run could not be completed.
 """
@@ -8,8 +8,10 @@ import asyncio
 import contextlib
 import re
 import sys
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from chaos.admin import Admin
 from chaos.children import HarnessError, StallError, end, spawn, until
@@ -17,10 +19,12 @@ from chaos.cluster import Cluster
 from chaos.command import conduct, parse_options
 from chaos.counter import Counter
 from chaos.ledger import Ledger
-from chaos.plan import Fault, Kind
+from chaos.plan import TIMER_SECONDS, Fault, Kind
 from chaos.report import checks
 from chaos.sample import Sample
+from chaos.shop import Shop
 from chaos.subject import Venue
+from chaos.windows import WINDOW_SECONDS, Windows
 
 _SETTINGS = ["session.timeout.ms=3000", "heartbeat.interval.ms=500", "troupe.http.address=0"]
 _BURST = 50, 0.1
@@ -50,34 +54,60 @@ async def _ledger(options: argparse.Namespace, directory: Path, cleanup: context
     return Ledger(_venue(options, directory, addresses()[0]), postgres=False, atomic=False)
 
 
-async def _counter(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> Sample:
-    tell("Counting clicks in RocksDB. Starting Apache Kafka, since the embedded broker has no transactions.")
+async def _on_kafka(
+    make: Callable[[Venue], Sample],
+    what: str,
+    options: argparse.Namespace,
+    directory: Path,
+    cleanup: contextlib.AsyncExitStack,
+) -> Sample:
+    tell(f"{what} Starting Apache Kafka, since the embedded broker has no transactions.")
     cluster = Cluster(options.port, directory, nodes=1)
     cleanup.push_async_callback(cluster.close)
     await cluster.start()
-    counter = Counter(_venue(options, directory, cluster.bootstrap()), redis=False)
-    await Admin(cluster).prepare(counter.group, counter.topics)
-    return counter
+    sample = make(_venue(options, directory, cluster.bootstrap()))
+    await Admin(cluster).prepare(sample.group, sample.topics)
+    return sample
 
 
+class _Demo(NamedTuple):
+    prepare: Callable[[argparse.Namespace, Path, contextlib.AsyncExitStack], Awaitable[Sample]]
+    fault: Fault
+    story: str
+    promise: str
+
+
+_DOWN = Fault(Kind.GROUP_DOWN, length=TIMER_SECONDS + 2)
 _DEMOS = {
-    "ledger": (
+    "ledger": _Demo(
         _ledger,
-        Kind.KILL,
-        "",
+        Fault(Kind.KILL, target=1),
+        "one gets SIGKILL. A new one starts.",
         "Every balance equals the sum of its transfers, and each transfer has a receipt.",
     ),
-    "counter": (
-        _counter,
-        Kind.WIPE,
-        " and loses its disk",
+    "counter": _Demo(
+        partial(_on_kafka, partial(Counter, redis=False), "Counting clicks in RocksDB."),
+        Fault(Kind.WIPE, target=1),
+        "one gets SIGKILL and loses its disk. A new one starts.",
         "Kafka's Java consumer saw each key count 1, 2, 3 to its total.",
+    ),
+    "shop": _Demo(
+        partial(_on_kafka, Shop, f"Running a shop, whose orders have {TIMER_SECONDS} s to be paid."),
+        _DOWN,
+        f"all get SIGKILL. Orders and payments keep coming, and new members start after {_DOWN.length} s.",
+        "Money and stock add up, each order has ended once, and none that was paid in time was cancelled.",
+    ),
+    "windows": _Demo(
+        partial(_on_kafka, Windows, f"Counting views in windows of {WINDOW_SECONDS} s, so as not to wait for minutes."),
+        _DOWN,
+        f"all get SIGKILL. Views keep coming, and new members start after {_DOWN.length} s.",
+        "Each window has one count, with every view that came in time. Each other view was reported as late.",
     ),
 }
 
 
 def _tell_page(sample: Sample) -> None:
-    """Of the first member, which is never the one that is killed."""
+    """Of the first member, which is killed only with all the others."""
     member = sample.members[0]
     for address in re.findall(r"the status page is at (\S+)", member.journal(member.lives[-1]).read_text()):
         tell(f"The first one's status page is at {address}")
@@ -94,14 +124,14 @@ async def _encore(sample: Sample) -> None:
         await sample.feeder.feed(sample.source, *sample.burst)
 
 
-async def _act(sample: Sample, fault: Fault, besides: str) -> None:
+async def _act(sample: Sample, fault: Fault, story: str) -> None:
     await sample.settle()
     tell("Three members share the partitions.")
     _tell_page(sample)
     feeding = asyncio.create_task(sample.feeder.feed(sample.source, *_BURST))
     try:
         await sample.catch_up(beyond=100)
-        tell(f"After {sum(sample.feeder.ends):,} records, one gets SIGKILL{besides}. A new one starts.")
+        tell(f"After {sum(sample.feeder.ends):,} records, {story}")
         await sample.inflict(fault)
         await sample.settle()
     finally:
@@ -111,11 +141,11 @@ async def _act(sample: Sample, fault: Fault, besides: str) -> None:
 
 
 async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib.AsyncExitStack) -> bool:
-    prepare, kind, besides, promise = _DEMOS[options.name]
+    prepare, fault, story, promise = _DEMOS[options.name]
     sample = await prepare(options, directory, cleanup)
     await sample.start(cleanup)
     try:
-        await _act(sample, Fault(kind, target=1), besides)
+        await _act(sample, fault, story)
     except StallError as stall:
         sample.history.stalls.append(str(stall))
     await sample.stop()

@@ -10,8 +10,10 @@ NODES = 3
 SESSION_SECONDS = 6
 TRANSACTION_SECONDS = 10
 """Troupe's default timeout."""
+TIMER_SECONDS = 8
+"""The longest that a sample's timers run."""
 VETERAN = 0
-"""The member that is never killed or restarted, so that its memory shows a trend."""
+"""The member that is never killed or restarted alone, so that its memory shows a trend."""
 
 
 class Kind(StrEnum):
@@ -32,6 +34,7 @@ class Kind(StrEnum):
     DATABASE_KILL = "database kill"
     WIPE = "wipe"
     KILL_AND_JOIN = "kill and join"
+    GROUP_DOWN = "group down"
 
 
 LINK_KINDS = (Kind.CUT_LINK, Kind.SLOW_LINK, Kind.DEAF_LINK, Kind.MUTE_LINK)
@@ -64,6 +67,8 @@ class Fault:
             return {f"link {self.target}"}
         if self.kind in (Kind.DEPENDENCY_OUTAGE, *DATABASE_KINDS):
             return {"dependency"}
+        if self.kind == Kind.GROUP_DOWN:
+            return {f"process {member}" for member in range(MEMBERS)}
         return {f"process {member}" for member in (MORTALS if self.kind == Kind.ROLLING_RESTART else [self.target])}
 
 
@@ -79,6 +84,8 @@ def _draw(kind: Kind, dice: random.Random) -> Fault:
         return Fault(kind, dice.randrange(MEMBERS), delay, past_session)
     if kind == Kind.LONG_FREEZE:
         return Fault(kind, dice.randrange(MEMBERS), delay, TRANSACTION_SECONDS + dice.uniform(3, 6))
+    if kind == Kind.GROUP_DOWN:
+        return Fault(kind, None, delay, TIMER_SECONDS + dice.uniform(3, 6))
     if kind in DATABASE_KINDS:
         return Fault(kind, None, delay, dice.uniform(0, 4))
     if kind in (Kind.BROKER_RESTART, Kind.BROKER_KILL):

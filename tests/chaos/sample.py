@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import random
+import shutil
 import signal
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from chaos.audit import bad_exits
 from chaos.children import StallError, until
@@ -46,8 +48,25 @@ class Sample(Subject):
             await self.database.interrupt(fault)
         elif fault.kind == Kind.KILL_AND_JOIN:
             await self._kill_in_transaction(fault)
+        elif fault.kind == Kind.WIPE:
+            await self._wipe(fault)
+        elif fault.kind == Kind.GROUP_DOWN:
+            await asyncio.gather(*(member.stop(signal.SIGKILL) for member in self.members))
+            await asyncio.sleep(fault.length)
+            await asyncio.gather(*(member.start() for member in self.members))
         else:
             await super().inflict(fault)
+
+    def disk(self, member: int) -> Path:
+        """Where that member keeps its RocksDB, if it has one."""
+        return self.venue.directory / f"state-{member}"
+
+    async def _wipe(self, fault: Fault) -> None:
+        number = fault.target or 0
+        await self.members[number].stop(signal.SIGKILL)
+        shutil.rmtree(self.disk(number))
+        await asyncio.sleep(fault.length)
+        await self.members[number].start()
 
     async def _kill_in_transaction(self, fault: Fault) -> None:
         """Freezes the member until it is caught with offsets pending. Its next process joins while they are."""

@@ -55,6 +55,8 @@ class Subject(ABC):
         self.group = group
         self.read = read
         self.topics = dict.fromkeys(read, PARTITIONS) | written
+        self.shared = dict.fromkeys(read, PARTITIONS)
+        """The topics whose partitions the members share, with their counts."""
         self.kinds: set[Kind] = set(COMMON_KINDS)
         self.history = History()
         self.members = [Member(number, self._command, venue.directory) for number in range(MEMBERS)]
@@ -106,7 +108,7 @@ class Subject(ABC):
 
     async def settle(self) -> None:
         """Waits until every member has its share of the partitions."""
-        wanted = sorted((topic, number) for topic in self.read for number in range(PARTITIONS))
+        wanted = sorted((topic, number) for topic, count in self.shared.items() for number in range(count))
 
         async def unsettled() -> str | None:
             shares = {each.name: each.partitions() for each in self.members}

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from base64 import b64decode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, To
 from confluent_kafka import Message as Delivery
 
 from chaos.admin import PARTITIONS, client_settings
-from chaos.children import PATIENCE_SECONDS, HarnessError, output_of
+from chaos.children import PATIENCE_SECONDS, HarnessError, output_of, until
 from chaos.cluster import KAFKA
 from chaos.evidence import Place, Stored
 
@@ -22,6 +23,7 @@ class Message(NamedTuple):
     key: str
     value: str
     message_id: str | None = None
+    on_written: Callable[[], None] | None = None
 
 
 class Feeder:
@@ -29,20 +31,33 @@ class Feeder:
         self.ends = [0] * PARTITIONS
         """Where each partition will end once all that was sent is written."""
         self._topic = topic
-        lossless = {"enable.idempotence": True, "message.timeout.ms": 0, "on_delivery": self._check}
+        lossless = {"enable.idempotence": True, "message.timeout.ms": 0}
         self._producer = Producer({**client_settings(brokers), **lossless})
 
-    def _check(self, error: KafkaError | None, report: Delivery) -> None:
+    def _check(self, sent: Message, error: KafkaError | None, report: Delivery) -> None:
         """A record with no offset may be lost, and the members must not be blamed for that."""
         if error or report.offset() is None:
             raise HarnessError(f"a record for {self._topic} may not have been written: {error or 'it has no offset'}")
+        if sent.on_written:
+            sent.on_written()
 
     def send(self, messages: Iterable[Message]) -> None:
         for each in messages:
             headers = {"message-id": each.message_id} if each.message_id else {}
-            self._producer.produce(self._topic, each.value, each.key, each.partition, headers={**headers})
+            check = partial(self._check, each)
+            self._producer.produce(
+                self._topic, each.value, each.key, each.partition, headers={**headers}, on_delivery=check
+            )
             self.ends[each.partition] += 1
         self._producer.poll(0)
+
+    async def flush(self) -> None:
+        """Waits until all that was sent is written."""
+
+        async def unwritten() -> str | None:
+            return f"records for {self._topic} are not written" if self._producer.flush(0) else None
+
+        await until(unwritten)
 
     async def feed(self, messages: Iterator[Message], burst: int, seconds: float) -> None:
         """Sends so many every so often, without end, but only one burst a second to brokers that do not keep up.

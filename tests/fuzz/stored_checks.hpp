@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "core/formats/entity_formats.hpp"
 #include "core/formats/stored_formats.hpp"
 #include "fuzz/require.hpp"
 
@@ -25,6 +26,9 @@ inline void check_stored(std::string_view bytes) {
   check([](std::string_view given) { return core::pack(core::unpack_store_checkpoint(given)); });
   check([](std::string_view given) { return core::pack(core::unpack_changelog_checkpoint(given)); });
   check([](std::string_view given) { return core::pack(core::unpack_progress(given)); });
+  check([](std::string_view given) { return core::pack(core::unpack_entity(given)); });
+  check([](std::string_view given) { return core::pack(core::unpack_census(given)); });
+  check([](std::string_view given) { return core::index_key(core::unpack_index_key(given)); });
   check([](std::string_view given) {
     const core::outbox found = core::unpack_outbox(given);
     return core::pack(found.origin, found.outputs);

@@ -8,10 +8,10 @@ target_link_libraries(simulated_troupe INTERFACE troupe_testing_headers OpenSSL:
 set_target_properties(simulated_troupe PROPERTIES LINKER_LANGUAGE CXX)
 set_target_properties(troupe_testing PROPERTIES TROUPE_NO_UNITY ON) # Its harness needs more than this archive has.
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp entities/*.cpp)
 add_library(simulator OBJECT ${sources})
 target_include_directories(simulator PRIVATE ..)
-target_link_libraries(simulator PUBLIC simulated_troupe PRIVATE CLI11::CLI11)
+target_link_libraries(simulator PUBLIC simulated_troupe PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_precompile_headers(simulator PRIVATE <fmt/format.h> <troupe/troupe.hpp> [["core/plan/plan.hpp"]])
 troupe_warnings(simulator)
 
@@ -25,6 +25,10 @@ if(TROUPE_SANITIZE)
 endif()
 set(name "simulation/a group keeps every promise through random faults")
 add_test(NAME ${name} COMMAND simulate --seeds ${seeds})
+set_tests_properties(${name} PROPERTIES LABELS simulation TIMEOUT 900)
+math(EXPR seeds "${seeds} / 3")
+set(name "simulation/entities keep every promise through random faults")
+add_test(NAME ${name} COMMAND simulate --entities --seeds ${seeds})
 set_tests_properties(${name} PROPERTIES LABELS simulation TIMEOUT 900)
 
 # Each plant has a program of its own, so that a test runs one without building anything.

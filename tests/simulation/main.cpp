@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <ctime>
@@ -11,6 +12,7 @@
 #include <string>
 #include <tuple>
 
+#include "simulation/entities/history.hpp"
 #include "simulation/run.hpp"
 
 namespace {
@@ -25,6 +27,7 @@ struct request {
   std::optional<std::uint64_t> traced;
   bool keeps_going = false;
   bool exact = false;
+  bool entities = false;
   std::string expected;
 };
 
@@ -37,6 +40,7 @@ void declare_flags(CLI::App& flags, request& asked) {
   flags.add_flag("--keep-going", asked.keeps_going, "Report every seed that fails, not only the first");
   flags.add_flag("--exact", asked.exact,
                  "Give every history transactions, state or an inbox, and not only half of them");
+  flags.add_flag("--entities", asked.entities, "Run histories of entities, with tells and timers");
   flags.add_option("--expect", asked.expected,
                    "Succeed at the first seed that breaks this promise, and fail if none does");
   flags.add_option("--seed", asked.traced, "Run one seed, and print all that happens in it")
@@ -54,13 +58,15 @@ void say_last_words(int signal) {
 }
 
 // Returns whether it is complete.
-bool print_tally(const tally& seen) {
-  bool complete = true;
-  for (std::size_t index = 0; index < seen.size(); ++index) {
-    fmt::print("{:>12}  {}\n", seen.at(index), sight_names.at(index));
-    complete = complete && seen.at(index) > 0;
-  }
-  return complete;
+bool print_tally(const entities::counts& seen) {
+  for (const auto& [situation, count] : seen) fmt::print("{:>12}  {}\n", count, situation);
+  return std::ranges::all_of(seen, [](const auto& each) { return each.second > 0; });
+}
+
+entities::counts by_name(const tally& seen) {
+  entities::counts named;
+  for (std::size_t index = 0; index < seen.size(); ++index) named[sight_names.at(index)] = seen.at(index);
+  return named;
 }
 
 }  // namespace
@@ -75,12 +81,17 @@ int main(int argc, char** argv) {
   for (const int signal : {SIGABRT, SIGSEGV, SIGTERM, SIGINT}) std::signal(signal, say_last_words);
 
   tally seen{};
+  entities::counts seen_of_entities = entities::situations();
   std::uint64_t failures = 0;
   for (std::uint64_t seed = asked.first; seed - asked.first < asked.count; ++seed) {
-    const std::string rerun =
-        fmt::format("  to see it alone: {} --seed {}{}\n", argv[0], seed, asked.exact ? " --exact" : "");
+    const std::string rerun = fmt::format("  to see it alone: {} --seed {}{}\n", argv[0], seed,
+                                          asked.entities ? " --entities"
+                                          : asked.exact  ? " --exact"
+                                                         : "");
     last_words = fmt::format("seed {} was ended by a signal\n{}", seed, rerun);
-    const std::optional<violation> broken = run_seed({seed, asked.exact, asked.traced.has_value()}, seen);
+    const run_request next{seed, asked.exact, asked.traced.has_value()};
+    const std::optional<violation> broken =
+        asked.entities ? entities::run_seed(next, seen_of_entities) : run_seed(next, seen);
     if (!broken) continue;
     fmt::print(stderr, "seed {} breaks \"{}\": {}\n{}", seed, broken->promise, broken->what, rerun);
     if (broken->promise == asked.expected) return 0;
@@ -89,7 +100,7 @@ int main(int argc, char** argv) {
   }
   if (!asked.expected.empty()) return 1;
 
-  if (!print_tally(seen) && asked.count >= seeds_that_see_everything) {
+  if (!print_tally(asked.entities ? seen_of_entities : by_name(seen)) && asked.count >= seeds_that_see_everything) {
     fmt::print(stderr, "a situation above was never reached, so its checks are idle; mend the simulation's faults\n");
     return 1;
   }

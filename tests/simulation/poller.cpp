@@ -242,20 +242,10 @@ void poller::deliver(announced_partition& to, const core::load& credit) {
     return record;
   };
   core::records_fetched fetched = to.fetch.value().next(credit, under.route, label);
-  if (fetched.records) fetched.records = with_numbered_lanes(*fetched.records);
+  if (fetched.records) fetched.records = lanes_.number(*fetched.records);
   under.position = fetched.next;
   member_.deliver(to.actor, std::move(fetched));
   under.charged = member_.mailboxes().held_by(to.actor.id);
-}
-
-// Lanes are hashes that differ in each run of the program, and their order decides ties. A seed must repeat exactly.
-std::shared_ptr<const core::chunk> poller::with_numbered_lanes(const core::chunk& hashed) {
-  core::chunk_builder builder;
-  for (core::record_data each : hashed.records) {
-    each.lane = lane_numbers_.try_emplace(each.lane, lane_numbers_.size()).first->second;
-    builder.add_copy(each);
-  }
-  return builder.finish(hashed.source, nullptr);
 }
 
 core::group_member::offset_query poller::unread() const {

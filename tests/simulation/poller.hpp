@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "simulation/commit_sender.hpp"
+#include "simulation/lane_numbers.hpp"
 #include "testing/cluster/fake_fetch.hpp"
 
 namespace troupe::seeded {
@@ -56,7 +57,6 @@ class poller final : core::group_member::driver {
   void announce(core::group_member::offset_answer read, const std::vector<core::progress>& stored);
   void fetch();
   void deliver(announced_partition& to, const core::load& credit);
-  [[nodiscard]] std::shared_ptr<const core::chunk> with_numbered_lanes(const core::chunk& hashed);
   [[nodiscard]] core::group_member::offset_query unread() const;
   [[nodiscard]] const partition_log& log_of(const topic_partition& source) const;
 
@@ -78,7 +78,7 @@ class poller final : core::group_member::driver {
   bool revoke_begins_ = false;  // Fetches stop, and their assignments go on until they are released.
   bool reading_ = false;
   bool fetch_due_ = false;
-  std::map<std::uint64_t, std::uint64_t> lane_numbers_;
+  lane_numbers lanes_;
 };
 
 }  // namespace troupe::seeded

@@ -94,6 +94,17 @@ struct counting : scene {
 
 }  // namespace
 
+TEST_CASE("RocksDB lists a partition's keys in the order of their bytes, with its newest writes") {
+  const disk own;
+  const auto store = own.open(1);
+  own.open(10)->write(changes{{"2other", "v"}}, "c");
+  store->write(changes{{"2\xff", "v"}, {"2b", "v"}, {"2a", "v"}, {"1", "v"}, {"3", "v"}}, "c");
+  CHECK(store->keys("2", "3", 2) == std::vector<std::string>{"2a", "2b"});
+
+  store->write(changes{{"2a", std::nullopt}, {"2c", "v"}}, "d");
+  CHECK(store->keys("2", "3", 9) == std::vector<std::string>{"2b", "2c", "2\xff"});
+}
+
 TEST_CASE("RocksDB keeps each key's last change with the checkpoint, apart for each partition and group") {
   const disk own;
   const std::string odd{"\0/\xff", 3};

@@ -37,7 +37,7 @@ reply monitor::ask(const std::string& path, const std::optional<std::string>& to
   curl_easy_setopt(call.get(), CURLOPT_WRITEFUNCTION, append);
   curl_easy_setopt(call.get(), CURLOPT_WRITEDATA, &answer.body);
   if (token) {
-    curl_easy_setopt(call.get(), CURLOPT_POSTFIELDS, "");
+    if (path.starts_with("controls/")) curl_easy_setopt(call.get(), CURLOPT_POSTFIELDS, "");
     curl_easy_setopt(call.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
     curl_easy_setopt(call.get(), CURLOPT_XOAUTH2_BEARER, token->c_str());
   }

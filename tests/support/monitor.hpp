@@ -33,6 +33,9 @@ class monitor {
   [[nodiscard]] reply control(const std::string& path, const std::string& token = control_token) const {
     return ask("controls/" + path, token);
   }
+  [[nodiscard]] reply query(const std::string& path, const std::string& token = control_token) const {
+    return ask("entities/" + path, token);
+  }
   [[nodiscard]] nlohmann::json status() const { return nlohmann::json::parse(get("status").body); }
   /// The first series of this name whose labels contain `label`.
   [[nodiscard]] std::optional<double> metric(const std::string& name, const std::string& label = "") const;

@@ -40,7 +40,7 @@ parser::parser(const std::string& program, const std::string& summary, const std
 parser::~parser() = default;
 
 void parser::add_subject(const char* name, const char* noun, const char* help, std::string& target) {
-  state_->subject = noun;
+  state_->subject += std::string{state_->subject.empty() ? "" : " and one "} + noun;
   state_->app.add_option(name, target, help)->required();
 }
 

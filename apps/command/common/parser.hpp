@@ -22,7 +22,7 @@ class parser {
   parser& operator=(const parser&) = delete;
   ~parser();
 
-  /// The one argument that is no flag, and must be given. Errors call it `noun`.
+  /// The next argument that is no flag, and must be given. Errors call it `noun`.
   void add_subject(const char* name, const char* noun, const char* help, std::string& target);
   /// A flag with a value. If `read` refuses that, the error says that it takes `expected`.
   void add(const char* name, const char* value_name, const char* help, std::string expected, reader read);

@@ -117,6 +117,32 @@ std::string routes(field document) {
   return rows.text();
 }
 
+std::string entities(field document) {
+  table rows{{{"ENTITY"},
+              {"COUNT", true},
+              {"MAILBOX LAG", true},
+              {"TIMERS", true},
+              {"DUE", true},
+              {"LATE BY", true},
+              {"HELD BACK BY"}}};
+  for (const field each : document["entities"].elements()) {
+    rows.add({each["name"].text(), cell(each["entities"]), cell(each["mailbox_lag"]), cell(each["timers"]),
+              cell(each["timers_due"]),
+              each["timers_due"].count() > 0 ? duration_text(each["timers_late_ms"].count()) : "-",
+              each["problem"].text() + each["timers_held_by"].text()});
+  }
+  return document["entities"].elements().empty() ? "" : rows.text();
+}
+
+std::string tables(field document) {
+  table rows{{{"TABLE"}, {"ROWS", true}, {"BYTES", true}, {"AGE", true}, {"PROBLEM"}}};
+  for (const field each : document["tables"].elements()) {
+    rows.add({each["topic"].text(), cell(each["rows"]), cell(each["bytes"]), duration_text(each["age_ms"].count()),
+              each["problem"].text()});
+  }
+  return document["tables"].elements().empty() ? "" : rows.text();
+}
+
 std::string partitions(field document) {
   table rows{{{"TOPIC"},
               {"PARTITION", true},
@@ -181,7 +207,8 @@ std::vector<std::string> record_errors(const std::vector<field>& partitions) {
 }  // namespace
 
 std::string as_text(field document) {
-  std::vector<std::string> sections{health(document), tree(document), routes(document), partitions(document)};
+  std::vector<std::string> sections{health(document),   tree(document),   routes(document),
+                                    entities(document), tables(document), partitions(document)};
   const std::vector<field> assigned = document["partitions"].elements();
   const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });
   if (document["brokers_silent"].is_true()) sections.emplace_back("Kafka is not answering\n");

@@ -48,7 +48,8 @@ culprit culprit_of(const failure& why) {
   }
 }
 
-// Nothing unless the current exception stands for a decoder's or a state store's, or for a mistake in the route.
+// Nothing unless the current exception stands for a decoder's, a state store's or a codec's, or for a mistake in the
+// route.
 std::optional<attempt> judge_own_exception() {
   try {
     try {
@@ -57,6 +58,9 @@ std::optional<attempt> judge_own_exception() {
       std::rethrow_exception(wrapper.cause);
     } catch (const state_unavailable&) {
       return attempt{verdict::not_run};
+    } catch (const detail::unreadable& error) {
+      return attempt{
+          .what = verdict::unavailable, .why = {"troupe::unreadable", error_text(error.what())}, .lane_only = true};
     } catch (const settings_error&) {
       return attempt{verdict::not_run, aftermath::escalates, current_failure()};
     } catch (...) {

@@ -16,6 +16,7 @@
 #include <variant>
 
 #include "core/attempt/packed_output.hpp"
+#include "core/formats/entity_formats.hpp"
 
 namespace troupe::core {
 
@@ -39,6 +40,7 @@ struct effects {
   state_writes writes;
   std::string outbox_id;   ///< The inbox keeps the outputs under this id, if there is one.
   bool duplicate = false;  ///< The inbox had seen the record, so the handler was not called.
+  census population{};     ///< How the writes change it.
 };
 
 /// What a call means for its record or batch.
@@ -83,7 +85,8 @@ struct attempt {
   failure why{};
   std::optional<std::chrono::milliseconds> after{};
   effects made{};
-  bool unproven = false;  ///< Nothing says who is at fault: see `blame`. A missed deadline is such a failure too.
+  bool unproven = false;   ///< Nothing says who is at fault: see `blame`. A missed deadline is such a failure too.
+  bool lane_only = false;  ///< What is `unavailable` concerns no other lane, whatever the route's policy.
 
   /// A handler's thread makes it, and an actor destroys it.
   static void* operator new(std::size_t /*size*/) { return detail::block_allocator<attempt>::allocate(1); }

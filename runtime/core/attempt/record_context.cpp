@@ -55,6 +55,7 @@ trace_context record_context::trace() const {
 
 state& record_context::state() {
   if (!environment_.state) throw settings_error{{"this route has no state; set its route_options::state"}};
+  if (environment_.route.entity) throw settings_error{{"an entity has no context::state; use self.state()"}};
   state_.enter(record_);
   return state_;
 }

@@ -45,6 +45,11 @@ class record_context final : public context {
   /// What all its attempts' effects have cost.
   [[nodiscard]] std::int64_t cost() const { return cost_; }
 
+  /// These three are for an entity's call.
+  [[nodiscard]] const call_environment& environment() const { return environment_; }
+  [[nodiscard]] lane_state& store() { return state_; }
+  void count(const census& change) { made_.population += change; }
+
   [[nodiscard]] const troupe::record& record() const noexcept override { return record_; }
   [[nodiscard]] int attempt() const noexcept override { return number_; }
   [[nodiscard]] std::stop_token stop_token() const noexcept override { return stop_; }

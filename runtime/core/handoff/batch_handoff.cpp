@@ -16,6 +16,7 @@ attempt share_of(const attempt& whole, std::size_t among, bool first) {
   attempt part = whole;
   if (among > 1 && (whole.what == verdict::retry || whole.what == verdict::reject)) part.what = verdict::split;
   part.unproven = whole.unproven && first;
+  part.lane_only = whole.lane_only;
   return part;
 }
 

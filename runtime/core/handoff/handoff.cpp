@@ -64,7 +64,7 @@ handoff_report handoff::close() {
 }
 
 bool handoff::ends_with(const attempt& result) const {
-  const bool route_waits = route_.options().on_unavailable == on_unavailable::back_off_route;
+  const bool route_waits = route_.options().on_unavailable == on_unavailable::back_off_route && !result.lane_only;
   return result.actor != aftermath::goes_on || result.unproven || (result.what == verdict::unavailable && route_waits);
 }
 

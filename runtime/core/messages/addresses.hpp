@@ -19,6 +19,7 @@ struct partition_message;
 struct poller_message;
 struct sink_queue_message;
 struct supervisor_message;
+struct timer_keeper_message;
 
 /// A partition actor. It serves one assignment, so its address is that assignment's epoch.
 using partition_address = address<partition_message>;

@@ -38,6 +38,10 @@ struct sink_published {
   std::size_t suspects;
   bool out_of_patience;
 };
+/// From a timer keeper. The counts are its partitions'.
+struct entity_published {
+  entity_snapshot state;
+};
 struct supervisor_published {
   std::string name;
   std::optional<std::string> child_failure;  ///< Nothing when it starts.
@@ -66,8 +70,9 @@ struct ends_read {
   std::map<topic_partition, std::int64_t> ends;
 };
 
-struct status_update : std::variant<partition_published, route_published, sink_published, supervisor_published,
-                                    commits_published, actors_pulse, poller_pulse, ends_read, dead_letter_snapshot> {
+struct status_update
+    : std::variant<partition_published, route_published, sink_published, supervisor_published, commits_published,
+                   actors_pulse, poller_pulse, ends_read, dead_letter_snapshot, entity_published, table_snapshot> {
   using variant::variant;
 };
 

@@ -46,6 +46,8 @@ std::string changelog_topic(std::string_view source, std::string_view group) {
   return name_of(source, "-changelog", group);
 }
 
+std::string mailbox_name(std::string_view entity, std::string_view group) { return name_of(entity, "-mailbox", group); }
+
 std::string group_topics::retry(const retry_tier& tier) const {
   return remember(retry_topic(tier, alias_), tier.source);
 }

@@ -1,4 +1,4 @@
-// The names of the topics that a group has to itself: retry topics and changelogs.
+// The names of the topics that a group has to itself: retry topics, changelogs and mailboxes.
 #pragma once
 
 #include <map>
@@ -29,6 +29,9 @@ std::string retry_topic(const retry_tier& tier, std::string_view group);
 
 /// Such as `orders-changelog-for-billing`, and shortened likewise.
 std::string changelog_topic(std::string_view source, std::string_view group);
+
+/// Such as `order-mailbox-for-shop`, and shortened likewise.
+std::string mailbox_name(std::string_view entity, std::string_view group);
 
 /// Names one group's topics, and knows them again. A name that was shortened is known once it has been made here. Any
 /// thread may use it.

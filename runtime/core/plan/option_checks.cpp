@@ -18,6 +18,8 @@ using std::chrono::milliseconds;
 using mistakes = std::vector<std::string>;
 
 constexpr int most_actors = 4'096;
+constexpr int most_mailbox_partitions = 10'000;
+constexpr std::chrono::years longest_lifetime{100};
 constexpr double lowest_rate = 1.0 / 86'400;
 constexpr double highest_rate = 1e9;
 
@@ -139,7 +141,57 @@ void check_state(const detail::route_spec& route, const tuning& limits, mistakes
   }
 }
 
+void check_expiry(const route_options& options, mistakes& found) {
+  at_least("expire_after", options.expire_after, milliseconds{0}, found);
+  if (options.expire_after > longest_lifetime) found.emplace_back("expire_after is over 100 years; leave it out");
+  if (options.expire_after.count() > 0 && (!options.state.open || options.state.home != state_home::changelog)) {
+    found.emplace_back("expire_after needs state with a changelog; set state to troupe::rocksdb::state(directory)");
+  }
+}
+
 }  // namespace
+
+mistakes mistakes_in(const detail::entity_spec& entity) {
+  const route_options& options = entity.options;
+  mistakes found;
+  if (!is_topic_name(entity.name)) found.push_back(fmt::format("its name goes into a topic's; {}", topic_name_rule));
+  if (!options.state.open || options.state.home != state_home::changelog) {
+    found.emplace_back(
+        "it needs state with a changelog; set state to troupe::rocksdb::state(directory), or in a test to "
+        "troupe::testing::state_in_memory()");
+  }
+  if (options.mailbox_partitions < 1 || options.mailbox_partitions > most_mailbox_partitions) {
+    found.push_back(fmt::format("mailbox_partitions is {}; make it from 1 to {}", options.mailbox_partitions,
+                                most_mailbox_partitions));
+  }
+  if (options.ordering != ordering::key || options.lane_key || options.scope != scope::shared) {
+    found.emplace_back("each entity is a lane of its own; leave ordering, lane_key and scope out");
+  }
+  for (auto each = entity.messages.begin(); each != entity.messages.end(); ++each) {
+    if (std::find(entity.messages.begin(), each, *each) == each) continue;
+    found.push_back(
+        fmt::format("two of its messages are named {}; list each once, or set troupe::message_name", *each));
+  }
+  if (std::ranges::any_of(entity.sources, [](const auto& source) { return source.topics.empty(); })) {
+    found.emplace_back("a from() names no topic; give a name or troupe::topics, since a source cannot be a pattern");
+  }
+  return found;
+}
+
+mistakes mistakes_in_source(const route_options& options) {
+  if (options.retry_topics.empty() && options.ordering != ordering::none && !options.state.open &&
+      !options.inbox.open) {
+    return {};
+  }
+  return {"it only forwards its records, in order; leave retry_topics, ordering::none, state and inbox out"};
+}
+
+mistakes mistakes_in(const detail::table_spec& table) {
+  mistakes found;
+  if (!is_topic_name(table.topic)) found.push_back(fmt::format("that is not a topic's name; {}", topic_name_rule));
+  if (table.options.bytes == 0) found.emplace_back("bytes is 0; make it at least 1");
+  return found;
+}
 
 mistakes mistakes_in(const rate_limit& rate) {
   mistakes found;
@@ -163,6 +215,7 @@ mistakes mistakes_in(const detail::route_spec& route, const tuning& limits) {
   check_protections(options, found);
   check_inbox(route, found);
   check_state(route, limits, found);
+  check_expiry(options, found);
   at_least("concurrency", options.concurrency, 1, found);
   if (options.concurrency > most_actors) {
     found.push_back(fmt::format("concurrency is {}; make it at most {}", options.concurrency, most_actors));

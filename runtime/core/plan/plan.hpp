@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/attempt/topic_rules.hpp"
+#include "core/formats/envelope.hpp"
 #include "core/messages/controls.hpp"
 #include "core/messages/ports.hpp"
 #include "core/plan/group_topics.hpp"
@@ -21,6 +22,15 @@
 namespace troupe::core {
 
 class changelog_reader;
+class entity_topics;
+class open_states;
+
+/// A type of entity.
+struct entity_plan {
+  std::shared_ptr<detail::entity_spec> spec;
+  mailbox_topic mailbox;
+  std::vector<std::string> sources;  ///< The topics that its timers must not overtake.
+};
 
 /// A route, and where its actors are.
 struct route_plan {
@@ -33,8 +43,10 @@ struct route_plan {
   route_controls first_controls;
   inbox_scope scope{};  ///< Also of its outputs' stamps.
   address<keeper_message> keeper{};
-  batch_policy batch{};  ///< That of its options, within `max.poll.records`.
-  int concurrency = 1;   ///< That of its options, within the threads that the process may have.
+  batch_policy batch{};                          ///< That of its options, within `max.poll.records`.
+  int concurrency = 1;                           ///< That of its options, within the threads that the process may have.
+  std::shared_ptr<const entity_plan> entity{};   ///< Null unless it reads a mailbox.
+  address<timer_keeper_message> timer_keeper{};  ///< Nobody unless it has entities or state that expires.
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
   [[nodiscard]] detail::call_kind kind() const { return spec->kind; }
@@ -82,6 +94,9 @@ struct consumer_plan {
   std::shared_ptr<changelog_reader> changelogs{};
   std::function<wall_time()> clock = [] { return wall_time{}; };  ///< For `context::now`. Any thread may call it.
   group_topics own_topics{group};
+  std::vector<std::shared_ptr<const detail::table_spec>> tables{};
+  std::shared_ptr<entity_topics> entities{};  ///< Null unless `has_timers`.
+  std::shared_ptr<open_states> states{};
   std::shared_ptr<topic_rules> rules{};  ///< Null where no topic has any.
   /// Destroys an object of the user's away from the actors. Any thread may call it.
   std::function<void(std::shared_ptr<void>)> dispose = [](const auto& /*here*/) {};
@@ -102,6 +117,18 @@ struct consumer_plan {
   [[nodiscard]] std::optional<std::string> model_of(const std::string& topic) const;
   /// The route that `order` is for. Throws `std::invalid_argument` if it names none, or is impossible.
   [[nodiscard]] std::size_t route_for(const detail::route_command& order) const;
+  /// The route of the entities with this name, or null.
+  [[nodiscard]] const route_plan* find_entity(std::string_view name) const;
+  /// Null unless `topic` is a mailbox.
+  [[nodiscard]] const mailbox_topic* find_mailbox(std::string_view topic) const;
+  /// Whether a route reads this partition. None reads those that someone has added to a mailbox.
+  [[nodiscard]] bool reads(const topic_partition& source) const;
+  /// Whether `auto.offset.reset` must skip nothing of `topic`, since the group has written it for itself.
+  [[nodiscard]] bool reads_whole(const std::string& topic) const {
+    return tier_of(topic) || find_mailbox(topic) != nullptr;
+  }
+  /// Whether some route has a timer keeper.
+  [[nodiscard]] bool has_timers() const;
   /// Null for a sink of another consumer.
   [[nodiscard]] const sink_plan* find_sink(const detail::sink_spec* spec) const;
 };

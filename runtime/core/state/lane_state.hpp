@@ -32,10 +32,15 @@ class lane_state final : public state {
   void put(std::string_view name, std::string value) override { write(name, std::move(value)); }
   void erase(std::string_view name) override { write(name, std::nullopt); }
 
+  /// As `get`, and as `put` or `erase`, but with a whole key of the store.
+  [[nodiscard]] std::optional<std::string> read_key(const std::string& key);
+  void write_key(std::string key, std::optional<std::string> value);
+
  private:
   using values = absl::flat_hash_map<std::string, std::optional<std::string>>;
 
   void write(std::string_view name, std::optional<std::string> value);
+  void move_expiry(const std::string& key, bool has_value);
 
   const call_environment& environment_;
   std::string prefix_;

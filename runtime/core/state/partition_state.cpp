@@ -29,8 +29,60 @@ void partition_state::write(const merged_writes& writes, std::string_view checkp
   for (const auto& [key, last] : writes) changes.push_back({key, last.value});
   const std::lock_guard one_at_a_time{writing_};
   checkpoint_.reset();
-  open_store()->write(changes, checkpoint);
+  write_through(changes, checkpoint);
   checkpoint_ = checkpoint;
+}
+
+void partition_state::write_through(std::span<const state_change> changes, std::string_view checkpoint) {
+  open_store()->write(changes, checkpoint);
+  if (!has_timers_) return;
+  const std::lock_guard lock{mutex_};
+  for (const state_change& each : changes) timers_.note(each);
+}
+
+std::pair<std::optional<std::string>, std::string> partition_state::get_stored(const std::string& key) {
+  const std::lock_guard no_write{writing_};
+  if (!checkpoint_) throw std::runtime_error{"an earlier write to the store has failed"};
+  return {open_store()->get(key), *checkpoint_};
+}
+
+void partition_state::read_timers() {
+  const std::lock_guard no_write{writing_};
+  has_timers_ = true;
+  std::unique_lock lock{mutex_};
+  const std::optional<std::string> first = timers_.unread_from();
+  if (!first) return;
+  lock.unlock();
+  try {
+    std::vector<std::string> keys = open_store()->keys(*first, index_end, nearest_timers::capacity);
+    for (const std::string& each : keys) std::ignore = unpack_index_key(each);  // No actor must meet a damaged one.
+    lock.lock();
+    timers_.add_read(std::move(keys));
+  } catch (...) {
+    if (!lock) lock.lock();
+    fault_ = current_failure();
+    throw;
+  }
+}
+
+partition_state::timer_outlook partition_state::timers() const {
+  const std::lock_guard lock{mutex_};
+  return {timers_.first_time(), timers_.needs_reading(), timers_.taken()};
+}
+
+std::size_t partition_state::count_timers_before(timestamp end) const {
+  const std::lock_guard lock{mutex_};
+  return timers_.count_before(end);
+}
+
+std::vector<std::string> partition_state::take_timers_before(timestamp end, std::size_t most) {
+  const std::lock_guard lock{mutex_};
+  return timers_.take_before(end, most, [this](const std::string& key) { return overlay_.contains(key); });
+}
+
+bool partition_state::is_open() const {
+  const std::lock_guard lock{mutex_};
+  return store_ != nullptr;
 }
 
 void partition_state::write_for_another(std::span<const state_change> changes,
@@ -38,7 +90,7 @@ void partition_state::write_for_another(std::span<const state_change> changes,
   const std::lock_guard one_at_a_time{writing_};
   try {
     if (!checkpoint_) throw std::runtime_error{"an earlier write to the store has failed"};
-    open_store()->write(changes, checkpoint.value_or(*checkpoint_));
+    write_through(changes, checkpoint.value_or(*checkpoint_));
   } catch (...) {
     const std::lock_guard lock{mutex_};
     fault_ = current_failure();

@@ -149,6 +149,17 @@ struct route_options {
   bool stamp_outputs = false;
   /// Is told when each attempt starts and how it ends.
   attempt_observer observer{};
+  /// Erases a value of `context::state` that has not been put, or an entity that has had no message, for this long.
+  /// 0 is never.
+  std::chrono::milliseconds expire_after{};
+  /// For entities: how many partitions their mailbox has, and so how many members can share them. It can never change.
+  int mailbox_partitions = 12;
+};
+
+/// How much a table may hold.
+struct table_options {
+  /// The consumer stops if its keys and values, with 128 bytes more for each row, take more.
+  std::size_t bytes = std::size_t{256} << 20U;
 };
 
 /// How a sink gets its batches.

@@ -30,9 +30,9 @@ struct route_command {
 }  // namespace detail
 
 /// Steers the routes of a `consumer` or a test harness, before the start or after it. A route is named by any of its
-/// topics, or by its pattern. Any thread may call these, a handler's too. They return at once, hold for this process
-/// through rebalances and restarts of its actors, and throw `std::invalid_argument` if there is no such route.
-/// Before a `consumer` starts, its start reports that mistake instead.
+/// topics, by its pattern, or by its entities' name. Any thread may call these, a handler's too. They return at once,
+/// hold for this process through rebalances and restarts of its actors, and throw `std::invalid_argument` if there is
+/// no such route. Before a `consumer` starts, its start reports that mistake instead.
 class route_control : private detail::pinned {
  public:
   /// The route starts no more calls. Those that are running go on.

@@ -50,6 +50,13 @@ struct unfinished_record {
   std::string problem{};                   ///< Its last error, if that is known. Only in `stuck`.
 };
 
+/// The timers that have fallen due and have yet to enter their mailbox. Expiry counts as a timer here.
+struct overdue_timers {
+  std::size_t count = 0;                ///< Up to 1,024 of each partition.
+  std::chrono::milliseconds late_by{};  ///< How long the first has been due.
+  std::string held_by{};                ///< Which source they must not overtake, or what else they wait for.
+};
+
 /// One assigned partition. Counts start at its assignment.
 struct partition_snapshot {
   topic_partition source{};                   ///< Which partition it is.
@@ -81,6 +88,9 @@ struct partition_snapshot {
   /// only wait for them are not here.
   std::vector<unfinished_record> stuck{};
   bool blocked = false;  ///< It has a stuck record, or stands still for a reason other than a slow or limited route.
+  std::int64_t entities = 0;  ///< In a mailbox: how many it has. In its replays: how many those have added.
+  std::int64_t timers = 0;    ///< Likewise, their timers that have not fired.
+  overdue_timers overdue{};   ///< In a mailbox, or with `expire_after`.
 };
 
 /// Whether a route's circuit breaker lets calls through.
@@ -125,6 +135,27 @@ struct route_snapshot {
   bool out_of_patience = false;           ///< There are suspects, and no call has succeeded for `breaker.patience`.
   std::uint64_t recently_finished = 0;    ///< The last hundred records or so, within ten minutes.
   std::uint64_t recent_dead_letters = 0;  ///< How many of those went to the dead-letter topic.
+};
+
+/// One type of entity, in the partitions that this member has.
+struct entity_snapshot {
+  std::string name{};                         ///< As it was declared.
+  std::string route{};                        ///< The name of the route that reads its mailbox.
+  std::int64_t entities = 0;                  ///< Those with state or a timer.
+  std::int64_t timers = 0;                    ///< Those that have not fired.
+  overdue_timers overdue{};                   ///< Of all those partitions.
+  std::optional<std::int64_t> mailbox_lag{};  ///< Their lag, if it is known.
+  std::string problem{};                      ///< Why its topics are not ready; else empty.
+};
+
+/// One table.
+struct table_snapshot {
+  std::string topic{};    ///< What it follows.
+  std::size_t rows = 0;   ///< Keys with a value.
+  std::size_t bytes = 0;  ///< As `table_options::bytes` counts them.
+  /// It has all that was in the topic so long ago. Nothing until it is loaded.
+  std::optional<std::chrono::milliseconds> age{};
+  std::string problem{};  ///< Why it cannot be read; else empty.
 };
 
 /// One supervisor. Counts last through its restarts.
@@ -176,7 +207,9 @@ struct snapshot {
   duration_histogram rebalance_time{};                      ///< Of every rebalance, which it thereby counts.
   std::vector<rebalance_snapshot> recent_rebalances{};      ///< The last 50, newest first.
   std::vector<dead_letter_snapshot> recent_dead_letters{};  ///< Likewise.
-  bool brokers_silent = false;  ///< No broker answered the last question for the logs' ends.
+  bool brokers_silent = false;              ///< No broker answered the last question for the logs' ends.
+  std::vector<entity_snapshot> entities{};  ///< By name.
+  std::vector<table_snapshot> tables{};     ///< By topic.
 };
 
 }  // namespace troupe

@@ -6,10 +6,12 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <troupe/detail/pinned.hpp>
 #include <troupe/record.hpp>
+#include <vector>
 
 namespace troupe {
 
@@ -50,6 +52,12 @@ class state_store : private detail::pinned {
   virtual void write(std::span<const state_change> changes, std::string_view checkpoint) = 0;
   /// Erases all keys and the checkpoint. Only a `state_home::changelog` store is asked to, and before any `get`.
   virtual void clear() = 0;
+  /// The first `most` keys from `first` up to `end`, in the order of their unsigned bytes. Only entities and
+  /// `expire_after` need it. It is never called during a `write`.
+  [[nodiscard]] virtual std::vector<std::string> keys(std::string_view /*first*/, std::string_view /*end*/,
+                                                      std::size_t /*most*/) {
+    throw std::logic_error{"timers need a store that lists its keys; override state_store::keys, or use RocksDB"};
+  }
 };
 
 /// Which copy of the state is the true one.

@@ -12,9 +12,13 @@
 #include <troupe/detail/specs.hpp>
 #include <troupe/options.hpp>
 #include <troupe/supervision.hpp>
+#include <troupe/table.hpp>
 #include <utility>
 
 namespace troupe {
+
+template <class Entity, class... Messages>
+class entity_ref;
 
 /// A function, or `spawn` of a class with a `handle` member, of one of three kinds:
 /// - `(const record&)` or `(const record&, context&)`, which returns an `outcome` or nothing;
@@ -93,6 +97,22 @@ class supervision_tree {
     }
     add(spec);
     return sink_ref<Item>{*spec};
+  }
+
+  /// Declares a type of entity, with every message that it takes. `name` is part of its topics' names, and so must
+  /// never change. `options` need a `state`. Include <troupe/entity.hpp> to call it.
+  template <class Entity, class... Messages>
+  entity_ref<Entity, Messages...> entity(std::string name, spawner<Entity> actors, route_options options);
+
+  /// Reads all of a compacted topic before the first call of any handler, and then follows it. `decode` is a function
+  /// of a value's bytes, such as `troupe::json<T>()`. It runs in each `get`, on several threads at once.
+  template <std::invocable<std::string_view> Decoder>
+  [[nodiscard]] auto table(std::string topic, Decoder decode, table_options options = {}) {
+    const auto spec = std::make_shared<const detail::table_spec>(std::move(topic), options);
+    add(spec);
+    using value = std::invoke_result_t<Decoder&, std::string_view>;
+    static_assert(!std::same_as<value, std::string_view>, "a table's decoder must copy the bytes; return std::string");
+    return table_ref<value>{spec, std::move(decode)};
   }
 
   /// Adds a supervisor below this one. The reference lasts as long as this tree.

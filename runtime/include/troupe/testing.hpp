@@ -58,10 +58,10 @@ class harness : public supervision_tree, public route_control {
 
   /// The virtual time of day, which `context::now` gives too. It starts in the first hours of 2026, UTC.
   [[nodiscard]] timestamp now() const;
-  /// Runs, through retries and lingers, until every routed record is committed. False if that has not happened within
-  /// `limit` of virtual time, or if the consumer stopped first.
+  /// Runs, through retries and lingers, until every routed record is committed and no timer is due. False if that has
+  /// not happened within `limit` of virtual time, or if the consumer stopped first.
   bool settle(std::chrono::milliseconds limit = std::chrono::minutes{10});
-  /// Runs for this much virtual time.
+  /// Runs for this much virtual time. With entities or `expire_after`, an idle time is skipped, up to the next timer.
   void advance(std::chrono::milliseconds time);
 
   /// Revokes every partition, runs until they are drained, and assigns them again.

@@ -1,4 +1,5 @@
-// Everything that a consumer needs. JSON adds <troupe/json.hpp>, and tests add <troupe/testing.hpp>.
+// Everything that a consumer needs. JSON adds <troupe/json.hpp>, entities <troupe/entity.hpp>, and tests
+// <troupe/testing.hpp>.
 #pragma once
 
 #include <troupe/completion.hpp>
@@ -17,3 +18,4 @@
 #include <troupe/state.hpp>
 #include <troupe/supervision.hpp>
 #include <troupe/supervision_tree.hpp>
+#include <troupe/table.hpp>

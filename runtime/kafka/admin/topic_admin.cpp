@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/plan/group_topics.hpp"
+#include "kafka/admin/log_ends.hpp"
 #include "kafka/client/connection.hpp"
 
 namespace troupe::kafka {
@@ -61,12 +62,9 @@ topic_admin::topic_admin(properties settings, reporter& reports, const std::atom
   settings_.erase("transactional.id");
 }
 
-// Other clients report the brokers' troubles, so this one's are dropped.
 rd_kafka_t& topic_admin::client() {
   if (!client_) client_ = reports_.make_client(RD_KAFKA_PRODUCER, settings_, RD_KAFKA_EVENT_DR);
-  for (const queue_ptr events{rd_kafka_queue_get_main(client_.get())};
-       event_ptr{rd_kafka_queue_poll(events.get(), 0)};) {
-  }
+  drop_events(*client_);
   return *client_;
 }
 

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <stdexcept>
+#include <troupe/settings.hpp>
 
+#include "core/entity/entity_topics.hpp"
 #include "core/plan/group_topics.hpp"
 
 namespace troupe::kafka {
@@ -15,6 +17,7 @@ namespace {
 using configuration = topic_admin::configuration;
 
 constexpr const char* size_limit = "max.message.bytes";
+constexpr const char* small_segment = "67108864";
 constexpr std::int64_t room_for_headers = 4'096;
 
 std::string with_room_for_headers(std::int64_t size) {
@@ -82,16 +85,45 @@ core::topic_prepared topic_maker::prepare(const core::prepare_topic& request) {
   }
 }
 
-std::int32_t topic_maker::create_for_copies(const core::prepare_topic& request) {
-  const std::optional<topic_admin::shape> shape = request.model.empty() ? std::nullopt : admin_.find(request.model);
-  const configuration model = (shape ? admin_.configuration_of(request.model) : std::nullopt).value_or(configuration{});
+std::int32_t topic_maker::create_for_copies(const core::prepare_topic& request, std::optional<std::int32_t> partitions,
+                                            std::optional<std::size_t> largest_record) {
+  const std::optional<topic_admin::shape> found = request.model.empty() ? std::nullopt : admin_.find(request.model);
+  const configuration model = (found ? admin_.configuration_of(request.model) : std::nullopt).value_or(configuration{});
+  topic_admin::shape shape = found.value_or(topic_admin::shape{});
+  shape.partitions = partitions.value_or(shape.partitions);
   properties needed = durability_of(model);
   needed.insert({{"cleanup.policy", "delete"}, {"retention.ms", "-1"}});
   properties optional{{"retention.bytes", "-1"}};
-  if (const auto largest = number_of(model, size_limit)) optional[size_limit] = with_room_for_headers(*largest);
-  create(request.topic, shape.value_or(topic_admin::shape{}), needed, std::move(optional));
+  const auto largest = largest_record ? static_cast<std::int64_t>(*largest_record) : number_of(model, size_limit);
+  if (largest) optional[size_limit] = with_room_for_headers(*largest);
+  if (partitions) optional["segment.bytes"] = small_segment;  // A purge frees only whole segments.
+  create(request.topic, shape, needed, std::move(optional));
   reports_.log({log_level::info, fmt::format("created the topic {}, with unlimited retention", request.topic)});
-  return shape.value_or(topic_admin::shape{}).partitions;
+  return shape.partitions;
+}
+
+// The changelog is made last and never grows, so it tells over how many partitions the entities are spread.
+void topic_maker::prepare_mailbox(const core::mailbox_topic& mailbox, const std::string& changelog,
+                                  const std::string& model, std::size_t largest_record) {
+  const std::optional<topic_admin::shape> state = admin_.find(changelog);
+  if (admin_.is_embedded()) throw settings_error{{"the embedded broker has no transactions; use Apache Kafka"}};
+  const auto in_use = state ? std::optional{state->partitions} : std::nullopt;
+  if (admin_.find(mailbox.name)) {
+    check_keeps_copies(mailbox.name);
+  } else {
+    core::check_partitions(mailbox, mailbox.partitions, in_use);
+    if (state) reports_.log({log_level::error, mailbox.name + " was deleted, so any message that was in it is lost"});
+    create_for_copies({mailbox.name, model}, mailbox.partitions, largest_record);
+  }
+  const std::optional<topic_admin::shape> made = admin_.find(mailbox.name);  // Another member may have been first.
+  if (!made) throw std::runtime_error{fmt::format("the brokers do not describe {}", mailbox.name)};
+  core::check_partitions(mailbox, made->partitions, in_use);
+  if (made->partitions > mailbox.partitions) {
+    warn_once(
+        fmt::format("{} has been given {} partitions, but its entities cannot move, so only the first {} are used",
+                    mailbox.name, made->partitions, mailbox.partitions));
+  }
+  std::ignore = prepare_changelog({changelog, mailbox.partitions - 1}, mailbox.name, largest_record);
 }
 
 // Managed clusters have policies on settings. Their reason tends to name the one that it is about.
@@ -154,7 +186,7 @@ std::int32_t topic_maker::prepare_changelog(const topic_partition& changelog, co
   // Only closed segments are compacted, so small ones keep a restore short.
   create(topic, *wanted, needed,
          {{"delete.retention.ms", "86400000"},
-          {"segment.bytes", "67108864"},
+          {"segment.bytes", small_segment},
           {size_limit, with_room_for_headers(static_cast<std::int64_t>(largest_record))}});
   reports_.log({log_level::info, fmt::format("created the compacted topic {}", topic)});
   return wanted->partitions;
@@ -168,11 +200,12 @@ void topic_maker::check_is_compacted(const topic_partition& changelog) {
       fmt::format("{} would delete old state; set its cleanup.policy to compact alone", changelog.topic)};
 }
 
-topic_maker::finding topic_maker::prepare_to_write(const std::string& topic, const std::optional<std::string>& model) {
+topic_maker::finding topic_maker::prepare_to_write(const std::string& topic, const std::optional<std::string>& model,
+                                                   bool is_mailbox) {
   try {
     // Only a restore may create a changelog, since it knows whether there was one.
     if (model && !core::is_changelog_topic(topic)) std::ignore = prepare({topic, *model});
-    if (!(!model && may_auto_create_ ? admin_.find_or_auto_create(topic) : admin_.find(topic)))
+    if (!(!model && !is_mailbox && may_auto_create_ ? admin_.find_or_auto_create(topic) : admin_.find(topic)))
       return {.is_missing = true};
     if (admin_.is_embedded()) return {core::topic_limits{}};
     return {limits_in(admin_.configuration_of(topic).value_or(configuration{}))};

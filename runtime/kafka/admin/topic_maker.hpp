@@ -8,6 +8,7 @@
 
 #include "actors/sink/messages.hpp"
 #include "core/attempt/topic_rules.hpp"
+#include "core/formats/envelope.hpp"
 #include "core/messages/ports.hpp"
 #include "kafka/admin/topic_admin.hpp"
 
@@ -31,6 +32,10 @@ class topic_maker {
   [[nodiscard]] std::int32_t prepare_changelog(const topic_partition& changelog, const std::string& model,
                                                std::size_t largest_record);
 
+  /// As `entity_topics::prepare`.
+  void prepare_mailbox(const core::mailbox_topic& mailbox, const std::string& changelog, const std::string& model,
+                       std::size_t largest_record);
+
   /// What a look at a topic has found.
   struct finding {
     std::optional<core::topic_limits> limits{};  ///< Nothing if this user may not read them, or if `is_missing`.
@@ -41,15 +46,17 @@ class topic_maker {
       return is_missing || (limits && limits->needs_key) ? core::topic_rules::lifetime / 2 : std::chrono::minutes{1};
     }
   };
-  /// For any topic that is about to be written. With a `model` it is Troupe's own. Any other is created if the settings
-  /// and the brokers allow that.
-  [[nodiscard]] finding prepare_to_write(const std::string& topic, const std::optional<std::string>& model);
+  /// For any topic that is about to be written. With a `model` it is Troupe's own. Any other but a mailbox is created
+  /// if the settings and the brokers allow that.
+  [[nodiscard]] finding prepare_to_write(const std::string& topic, const std::optional<std::string>& model,
+                                         bool is_mailbox = false);
 
   /// Frees the connection until the next call.
   void disconnect() { admin_.disconnect(); }
 
  private:
-  [[nodiscard]] std::int32_t create_for_copies(const core::prepare_topic& request);
+  std::int32_t create_for_copies(const core::prepare_topic& request, std::optional<std::int32_t> partitions = {},
+                                 std::optional<std::size_t> largest_record = {});
   void create(const std::string& topic, topic_admin::shape wanted, const properties& needed, properties optional);
   void check_keeps_copies(const std::string& topic);
   void check_is_compacted(const topic_partition& changelog);

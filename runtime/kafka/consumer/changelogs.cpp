@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kafka/admin/log_ends.hpp"
 #include "kafka/admin/topic_maker.hpp"
 #include "kafka/client/connection.hpp"
 #include "kafka/consumer/log_ids.hpp"
@@ -106,7 +107,7 @@ class changelogs final : public core::changelog_reader {
     std::int64_t offset;
     std::vector<state_change> changes{};
     std::size_t bytes = 0;
-    std::ptrdiff_t total = 0;  // Of the handlers' changes.
+    std::ptrdiff_t total = 0;  // Of the handlers' changes. The keys of a partition's own begin with 0.
 
     // Waits briefly. Returns whether `offset` moved.
     bool fill(rd_kafka_queue_t& queue, std::string_view action) {
@@ -132,9 +133,7 @@ class changelogs final : public core::changelog_reader {
 
     void hand_to(const receiver& take) {
       take(changes, offset);
-      const std::string own_keys = core::progress_key(std::nullopt);
-      total +=
-          std::ranges::count_if(changes, [&](const state_change& each) { return !each.key.starts_with(own_keys); });
+      total += std::ranges::count_if(changes, [](const state_change& each) { return !each.key.starts_with('0'); });
       changes.clear();
       bytes = 0;
     }
@@ -159,10 +158,7 @@ class changelogs final : public core::changelog_reader {
     ++lent_;
     lock.unlock();
     return {lent, [this](rd_kafka_t* client) {
-              // The group's own client reports the brokers' troubles.
-              for (const queue_ptr errors{rd_kafka_queue_get_main(client)};
-                   event_ptr{rd_kafka_queue_poll(errors.get(), 0)};) {
-              }
+              drop_events(*client);
               const std::lock_guard held{clients_mutex_};
               idle_.emplace_back(client);
               --lent_;

@@ -48,7 +48,7 @@ fetch_control::fetch_control(const properties& settings, core::plan_ptr plan, co
 void fetch_control::start(const topic_partition& source, core::partition_address owner,
                           const std::optional<core::progress>& from) {
   const bool has_copies = plan_->tier_of(source.topic).has_value();
-  const offset_reset policy = has_copies ? offset_reset::earliest : policy_;
+  const offset_reset policy = plan_->reads_whole(source.topic) ? offset_reset::earliest : policy_;
   fetch& own = fetches_.try_emplace(source, client_->handle(), source, wake_, policy).first->second;
   own.route = &plan_->routes[plan_->route_of(source.topic).value()];
   own.has_copies = has_copies;

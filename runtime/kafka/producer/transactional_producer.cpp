@@ -216,7 +216,8 @@ void transactional_producer::compress_if_needed(const std::deque<sent_output>& s
 void transactional_producer::heed_limits_of(const std::string& topic) {
   core::time_point& look_at = next_looks_[topic];
   if (std::chrono::steady_clock::now() < look_at) return;
-  const topic_maker::finding found = topics_.prepare_to_write(topic, plan_->model_of(topic));
+  const topic_maker::finding found =
+      topics_.prepare_to_write(topic, plan_->model_of(topic), plan_->find_mailbox(topic) != nullptr);
   look_at = std::chrono::steady_clock::now() + found.lifetime();
   plan_->rules->learn(topic, found.limits);
   const std::size_t before = usual_batch_size(settings_);

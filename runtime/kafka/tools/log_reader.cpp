@@ -8,6 +8,7 @@
 
 #include "core/messages/ports.hpp"
 #include "kafka/client/connection.hpp"
+#include "kafka/consumer/offsets.hpp"
 
 namespace troupe::kafka {
 namespace {
@@ -45,6 +46,13 @@ core::offset_range log_reader::extent(const topic_partition& source) {
     check(error, fmt::format("read the offsets of {}", core::to_string(source)));
     return range;
   }
+}
+
+std::int64_t log_reader::high_watermark(const topic_partition& source) {
+  std::int64_t end = 0;
+  check(read_watermark(*link_->client, source, RD_KAFKA_OFFSET_SPEC_LATEST, timeout_, end),
+        "find the end of " + core::to_string(source));
+  return end;
 }
 
 // Only librdkafka's older consumer calls do without a group.

@@ -25,6 +25,8 @@ class log_reader {
 
   /// The offsets that `source` has now, up to its first open transaction.
   [[nodiscard]] core::offset_range extent(const topic_partition& source);
+  /// Where it ends, beyond any open transaction.
+  [[nodiscard]] std::int64_t high_watermark(const topic_partition& source);
 
   /// Visits the records in `range`, which lies within the extent, until `visit` returns false. Returns whether it got
   /// to the end. Fails, naming the offset, at a damaged batch or if records are deleted before it reaches them.

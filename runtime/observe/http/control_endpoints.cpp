@@ -10,6 +10,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "observe/http/entity_json.hpp"
 #include "observe/status/words.hpp"
 
 namespace troupe::observe {
@@ -47,7 +48,7 @@ class parameters {
 
   void expect_no_more() const {
     if (left_.empty()) return;
-    throw std::invalid_argument{fmt::format("this control has no parameter {:?}; remove it", left_.begin()->first)};
+    throw std::invalid_argument{fmt::format("this request has no parameter {:?}; remove it", left_.begin()->first)};
   }
 
  private:
@@ -126,16 +127,44 @@ std::string caveat_to(const route_command& order, const snapshot& all) {
 
 }  // namespace
 
-http_response control_endpoints::answer(std::string_view verb, const http_request& request) const {
-  if (!is_open()) return http_response::line(403, "the controls are off; set troupe.http.token to turn them on");
-  if (!has_token(request)) {
-    const std::string text = fmt::format("a control from {} was refused for its token", request.client);
-    log_->write({log_level::warning, text, "refused controls", 10});
-    http_response refusal = http_response::line(
-        401, "the token is wrong or missing; send troupe.http.token as 'Authorization: Bearer TOKEN'");
-    refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
-    return refusal;
+std::optional<http_response> control_endpoints::refusal_of(const http_request& request) const {
+  if (!is_open()) {
+    return http_response::line(403, "the controls are off, as are queries; set troupe.http.token to turn them on");
   }
+  if (has_token(request)) return std::nullopt;
+  const char* what = request.method == "POST" ? "control" : "query";
+  log_->write({log_level::warning, fmt::format("a {} from {} was refused for its token", what, request.client),
+               "refused controls", 10});
+  http_response refusal = http_response::line(
+      401, "the token is wrong or missing; send troupe.http.token as 'Authorization: Bearer TOKEN'");
+  refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return refusal;
+}
+
+http_response control_endpoints::query(std::string_view type, const http_request& request) const {
+  if (std::optional<http_response> refusal = refusal_of(request)) return std::move(*refusal);
+  try {
+    parameters given{request};
+    const std::string id = given.text("id");
+    given.expect_no_more();
+    const auto answer = [ask = query_(std::string{type}, id), type = std::string{type}, id, log = log_] {
+      try {
+        const query_result<std::string> found = ask();
+        const unsigned status = found.state || !found.timers.empty() ? 200 : 404;
+        return http_response{status, std::make_shared<const std::string>(entity_as_json(type, id, found)),
+                             "application/json"};
+      } catch (const std::exception& error) {
+        return http_response::line(503, log->clean(error.what()));
+      }
+    };
+    return {.status = 0, .body = nullptr, .later = answer};
+  } catch (const std::invalid_argument& mistake) {
+    return http_response::line(400, log_->clean(mistake.what()));
+  }
+}
+
+http_response control_endpoints::answer(std::string_view verb, const http_request& request) const {
+  if (std::optional<http_response> refusal = refusal_of(request)) return std::move(*refusal);
   const std::optional<kind> what = kind_of(verb);
   if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter and blame");
   try {

@@ -1,4 +1,4 @@
-// The requests under /controls.
+// The requests that need the token: those under /controls and /entities.
 #pragma once
 
 #include <functional>
@@ -17,21 +17,31 @@ class control_endpoints {
  public:
   /// Carries a command out, or throws `std::invalid_argument`.
   using steering = std::function<void(detail::route_command)>;
+  /// Gives the query of an entity by type and id, or throws `std::invalid_argument`. That may block, and throw.
+  using querying = std::function<std::function<query_result<std::string>()>(const std::string&, const std::string&)>;
 
   /// With no token, the controls are off.
-  control_endpoints(std::string token, steering steer, std::shared_ptr<const status_store> statuses,
+  control_endpoints(std::string token, steering steer, querying query, std::shared_ptr<const status_store> statuses,
                     std::shared_ptr<log_writer> log)
-      : token_{std::move(token)}, steer_{std::move(steer)}, statuses_{std::move(statuses)}, log_{std::move(log)} {}
+      : token_{std::move(token)},
+        steer_{std::move(steer)},
+        query_{std::move(query)},
+        statuses_{std::move(statuses)},
+        log_{std::move(log)} {}
 
   [[nodiscard]] bool is_open() const { return !token_.empty(); }
   /// `verb` is the last part of the path.
   [[nodiscard]] http_response answer(std::string_view verb, const http_request& request) const;
+  /// `type` is the last part of the path.
+  [[nodiscard]] http_response query(std::string_view type, const http_request& request) const;
 
  private:
+  [[nodiscard]] std::optional<http_response> refusal_of(const http_request& request) const;
   [[nodiscard]] bool has_token(const http_request& request) const;
 
   std::string token_;
   steering steer_;
+  querying query_;
   std::shared_ptr<const status_store> statuses_;
   std::shared_ptr<log_writer> log_;
 };

@@ -13,6 +13,7 @@ namespace {
 using clock = std::chrono::steady_clock;
 
 constexpr std::string_view controls_path = "/controls/";
+constexpr std::string_view entities_path = "/entities/";
 // The page may load nothing but its own files, so a key or an error could do no harm even if it were taken for markup.
 constexpr const char* content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
@@ -47,7 +48,9 @@ http_response endpoints::route(const http_request& request) {
     if (request.method != "POST") return allow_only("POST");
     return controls_.answer(std::string_view{request.path}.substr(controls_path.size()), request);
   }
-  return request.method == "GET" || request.method == "HEAD" ? get(request.path) : allow_only("GET, HEAD");
+  if (request.method != "GET" && request.method != "HEAD") return allow_only("GET, HEAD");
+  if (!request.path.starts_with(entities_path)) return get(request.path);
+  return controls_.query(std::string_view{request.path}.substr(entities_path.size()), request);
 }
 
 http_response endpoints::get(const std::string& path) {

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <tuple>
 
+#include "observe/http/slow_answers.hpp"
 #include "workers/owned.hpp"
 
 namespace troupe::observe {
@@ -76,7 +77,8 @@ MHD_Result send(MHD_Connection* connection, const http_response& answer) {
 class http_server::engine {
  public:
   engine(const addrinfo& address, handler answer) : answer_{std::move(answer)} {
-    const unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | (address.ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
+    const unsigned flags = MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME |
+                           (address.ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0);
     // Connections that were just closed to make room still count towards the library's own limit.
     daemon_.reset(MHD_start_daemon(flags, 0, nullptr, nullptr, on_request, this,       //
                                    MHD_OPTION_SOCK_ADDR, address.ai_addr,              //
@@ -87,6 +89,12 @@ class http_server::engine {
                                    MHD_OPTION_END));
     if (!daemon_) throw std::runtime_error{std::generic_category().message(errno)};
   }
+
+  engine(const engine&) = delete;
+  engine& operator=(const engine&) = delete;
+  engine(engine&&) = delete;
+  engine& operator=(engine&&) = delete;
+  ~engine() { slow_.close(); }
 
   [[nodiscard]] std::uint16_t port() const {
     return MHD_get_daemon_info(daemon_.get(), MHD_DAEMON_INFO_BIND_PORT)->port;
@@ -102,7 +110,11 @@ class http_server::engine {
                                                     "a request takes no body; put its parameters in the query string"));
       }
       if (std::exchange(*seen, self) == nullptr) return MHD_YES;
-      return send(connection, static_cast<engine*>(self)->answer_(request_on(connection, method, path)));
+      engine& own = *static_cast<engine*>(self);
+      std::optional<http_response> answer = own.slow_.take(connection);
+      if (!answer) answer = own.answer_(request_on(connection, method, path));
+      if (answer->later) answer = own.slow_.begin(connection, std::move(*answer));
+      return answer ? send(connection, *answer) : MHD_YES;
     } catch (const std::exception&) {
       return MHD_NO;  // It closes the connection. No exception may pass through the library.
     }
@@ -114,6 +126,7 @@ class http_server::engine {
     std::list<MHD_Connection*>& open = static_cast<engine*>(self)->oldest_first_;
     if (change == MHD_CONNECTION_NOTIFY_CLOSED) {
       open.remove(connection);
+      std::ignore = static_cast<engine*>(self)->slow_.take(connection);
       return;
     }
     open.push_back(connection);
@@ -123,6 +136,7 @@ class http_server::engine {
   }
 
   handler answer_;
+  slow_answers slow_;
   std::list<MHD_Connection*> oldest_first_;
   owned<MHD_Daemon, MHD_stop_daemon> daemon_;
 };

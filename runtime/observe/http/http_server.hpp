@@ -27,6 +27,8 @@ struct http_response {
   std::shared_ptr<const std::string> body;  ///< Shared, so that many slow readers cost no more than one.
   std::string type = "text/plain; charset=utf-8";
   std::vector<std::pair<std::string, std::string>> headers{};
+  /// If it is set, it makes the answer on another thread, and may block. `headers` are added to that.
+  std::function<http_response()> later{};
 
   /// One line of plain text.
   static http_response line(unsigned status, std::string text) {
@@ -35,7 +37,8 @@ struct http_response {
 };
 
 /// One thread serves every connection as it becomes ready, so a slow client holds only its own socket. A request may
-/// have 16 KiB and no body. Beyond 128 connections, each new one closes the oldest.
+/// have 16 KiB and no body. Beyond 128 connections, each new one closes the oldest. Answers that are
+/// made `later` take turns on a second thread, and beyond 16 of them a request is refused.
 class http_server {
  public:
   /// Runs on the server's thread, and must not block.

@@ -88,6 +88,20 @@ void read_routes(const snapshot& all, series& into) {
 template <auto Field>
 constexpr source of_route{"`route`", read_routes<Field>};
 
+template <auto Field>
+constexpr source of_entity{"`entity`", [](const snapshot& all, series& into) {
+                             for (const entity_snapshot& each : all.entities) {
+                               add(into, {{"group", all.group}, {"entity", each.name}}, std::invoke(Field, each));
+                             }
+                           }};
+
+template <auto Field>
+constexpr source of_table{"`topic`", [](const snapshot& all, series& into) {
+                            for (const table_snapshot& each : all.tables) {
+                              add(into, {{"group", all.group}, {"topic", each.topic}}, each.*Field);
+                            }
+                          }};
+
 void read_restarts(const snapshot& all, series& into) {
   for (const supervisor_snapshot& each : all.supervisors) {
     add(into, {{"group", all.group}, {"supervisor", each.name}}, each.restarts);
@@ -104,6 +118,8 @@ std::optional<std::chrono::milliseconds> known_lag_time(const partition_snapshot
   return each.oldest || each.lag == 0 ? std::optional{each.lag_time} : std::nullopt;
 }
 
+std::size_t timers_due(const entity_snapshot& each) { return each.overdue.count; }
+std::chrono::milliseconds timers_lateness(const entity_snapshot& each) { return each.overdue.late_by; }
 std::size_t partition_count(const snapshot& all) { return all.partitions.size(); }
 std::uint64_t rebalance_count(const snapshot& all) { return all.rebalance_time.count; }
 
@@ -159,6 +175,18 @@ constexpr std::array table{
            "1 while it has suspects, and no call has succeeded for its breaker's patience."},
     metric{"troupe_route_paused", gauge, of_route<&route_snapshot::paused>, "1 while the whole route is paused."},
     metric{"troupe_route_halted", gauge, of_route<&route_snapshot::halted>, "1 while it is at its dead-letter cap."},
+    metric{"troupe_entities", gauge, of_entity<&entity_snapshot::entities>, "Entities in this member's partitions."},
+    metric{"troupe_entity_mailbox_lag_records", gauge, of_entity<&entity_snapshot::mailbox_lag>,
+           "The lag of those partitions."},
+    metric{"troupe_entity_timers", gauge, of_entity<&entity_snapshot::timers>, "Their timers that have not fired."},
+    metric{"troupe_entity_timers_due", gauge, of_entity<timers_due>,
+           "Those that are due and have yet to enter the mailbox, up to 1,024 of each partition."},
+    metric{"troupe_entity_timers_late_seconds", gauge, of_entity<timers_lateness>,
+           "How long the first of those has been due. It grows while a source is behind."},
+    metric{"troupe_table_rows", gauge, of_table<&table_snapshot::rows>, "Keys with a value."},
+    metric{"troupe_table_bytes", gauge, of_table<&table_snapshot::bytes>, "What they take of the table's limit."},
+    metric{"troupe_table_age_seconds", gauge, of_table<&table_snapshot::age>,
+           "The table has all that was in its topic so long ago. Absent until it is loaded."},
     metric{"troupe_restarts_total", counter, {"`supervisor`", read_restarts}, "Failures of a supervisor's children."},
     metric{"troupe_abandoned_threads", gauge, of_member<&snapshot::abandoned_threads>,
            "Threads that are still stuck in calls that ignored a stop request."},

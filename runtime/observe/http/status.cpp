@@ -122,6 +122,26 @@ json shown(const dead_letter_snapshot& each) {
           {"error", each.error},     {"key_is_cut", each.key_is_cut}};
 }
 
+json shown(const entity_snapshot& each) {
+  return {{"name", each.name},
+          {"route", each.route},
+          {"entities", each.entities},
+          {"mailbox_lag", shown(each.mailbox_lag)},
+          {"timers", each.timers},
+          {"timers_due", each.overdue.count},
+          {"timers_late_ms", each.overdue.late_by.count()},
+          {"timers_held_by", each.overdue.held_by},
+          {"problem", each.problem}};
+}
+
+json shown(const table_snapshot& each) {
+  return {{"topic", each.topic},
+          {"rows", each.rows},
+          {"bytes", each.bytes},
+          {"age_ms", each.age ? shown(each.age->count()) : json{}},
+          {"problem", each.problem}};
+}
+
 json shown(const history_point& each) {
   return {{"time_ms", shown(each.at)}, {"finished", each.finished}, {"lag", shown(each.lag)}};
 }
@@ -150,6 +170,8 @@ std::string status_as_json(const snapshot& all, std::span<const history_point> h
                     {"supervisors", list_of(all.supervisors)},
                     {"routes", list_of(all.routes)},
                     {"partitions", list_of(all.partitions)},
+                    {"entities", list_of(all.entities)},
+                    {"tables", list_of(all.tables)},
                     {"recent_rebalances", list_of(all.recent_rebalances)},
                     {"recent_dead_letters", list_of(all.recent_dead_letters)},
                     {"history", list_of(history)}};

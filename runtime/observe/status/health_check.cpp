@@ -33,6 +33,7 @@ health health_check::liveness(core::time_point now) const {
 health health_check::readiness() const {
   if (ended) return {false, "stopped"};
   if (stopping_since != core::never) return {false, "draining, in order to stop"};
+  if (!awaited.empty()) return {false, awaited};
   const std::string cause = last_error.empty() ? "" : "; the last error: " + last_error;
   if (!joined) return {false, "waiting to join the group" + cause};
   if (opening > 0) return {false, fmt::format("loading the offsets or the state of {} partition(s)", opening)};

@@ -33,6 +33,7 @@ struct health_check {
   core::time_point stopping_since = core::never;
   bool ended = false;
   bool failed = false;
+  std::string awaited{};  ///< A table or a mailbox that is not ready.
 
   /// Fails only when a restart would help.
   [[nodiscard]] health liveness(core::time_point now) const;

@@ -17,6 +17,20 @@ void add_recent(std::vector<Event>& newest_first, Event event) {
   newest_first.insert(newest_first.begin(), std::move(event));
 }
 
+entity_snapshot with_counts(entity_snapshot sum, const std::vector<partition_snapshot>& partitions) {
+  sum.mailbox_lag = 0;
+  for (const partition_snapshot& each : partitions) {
+    if (each.route != sum.route) continue;
+    sum.entities += each.entities;
+    sum.timers += each.timers;
+    sum.mailbox_lag = sum.mailbox_lag && each.lag ? std::optional{*sum.mailbox_lag + *each.lag} : std::nullopt;
+    const std::size_t due = sum.overdue.count + each.overdue.count;
+    if (each.overdue.late_by > sum.overdue.late_by) sum.overdue = each.overdue;
+    sum.overdue.count = due;
+  }
+  return sum;
+}
+
 }  // namespace
 
 status_store::status_store(std::string group, const core::tuning& limits, core::time_point now)
@@ -88,11 +102,36 @@ void status_store::on(dead_letter_snapshot item, moment now) {
   add_recent(member_.recent_dead_letters, std::move(item));
 }
 
+void status_store::on(core::entity_published item, moment /*now*/) {
+  const std::string name = item.state.name;
+  entities_[name] = std::move(item.state);
+  note_what_is_awaited();
+}
+
+void status_store::on(table_snapshot item, moment /*now*/) {
+  const std::string topic = item.topic;
+  tables_[topic] = std::move(item);
+  note_what_is_awaited();
+}
+
+void status_store::note_what_is_awaited() {
+  health_.awaited.clear();
+  for (const auto& [name, entity] : entities_) {
+    if (!entity.problem.empty()) health_.awaited = "entity " + name + ": " + entity.problem;
+  }
+  for (const auto& [topic, table] : tables_) {
+    if (!table.age)
+      health_.awaited = "loading the table " + topic + (table.problem.empty() ? "" : ": " + table.problem);
+  }
+}
+
 snapshot status_store::read(core::time_point now) const {
   const std::lock_guard lock{mutex_};
   snapshot all = member_;
   partitions_.fill_in(all, now);
   for (const auto& [name, state] : supervisors_) all.supervisors.push_back(state);
+  for (const auto& [name, entity] : entities_) all.entities.push_back(with_counts(entity, all.partitions));
+  for (const auto& [topic, table] : tables_) all.tables.push_back(table);
   all.live = health_.liveness(now);
   all.ready = health_.readiness();
   return all;

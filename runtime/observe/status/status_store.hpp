@@ -63,12 +63,17 @@ class status_store {
   void on(core::poller_pulse item, moment now);
   void on(const core::ends_read& item, moment now) { partitions_.note_ends(item, now.steady); }
   void on(dead_letter_snapshot item, moment now);
+  void on(core::entity_published item, moment now);
+  void on(table_snapshot item, moment now);
+  void note_what_is_awaited();
 
   mutable std::mutex mutex_;
   snapshot member_;  // All but the lists that are kept below, and health.
   health_check health_;
   partition_statuses partitions_;
   std::map<std::string, supervisor_snapshot> supervisors_;
+  std::map<std::string, entity_snapshot> entities_;
+  std::map<std::string, table_snapshot> tables_;
   std::deque<history_point> history_;
 };
 

@@ -94,6 +94,12 @@ snapshot cleaned(snapshot all, const text_cleaner& clean) {
     }
   }
   for (route_snapshot& each : all.routes) wash(each.name);
+  for (entity_snapshot& each : all.entities) {
+    wash(each.route);
+    wash(each.problem);
+    wash(each.overdue.held_by);
+  }
+  for (table_snapshot& each : all.tables) wash(each.problem);
   for (supervisor_snapshot& each : all.supervisors) {
     wash(each.name);
     wash(each.last_error);

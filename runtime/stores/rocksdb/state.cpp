@@ -36,6 +36,12 @@ class partition_store final : public state_store {
     database_->use(tenancy_, [&](rocks::DB& db) { return tenancy_.cache->clear(db); });
   }
 
+  std::vector<std::string> keys(std::string_view first, std::string_view end, std::size_t most) override {
+    std::vector<std::string> found;
+    database_->use(tenancy_, [&](rocks::DB& db) { return tenancy_.cache->list_keys(db, first, end, most, found); });
+    return found;
+  }
+
  private:
   const std::shared_ptr<database> database_;
   const database::tenancy tenancy_;

@@ -3,6 +3,7 @@
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
+#include <memory>
 #include <new>
 #include <vector>
 
@@ -65,6 +66,20 @@ rocks::Status write_cache::move_to(rocks::DB& db) {
   const std::lock_guard lock{mutex_};
   if (status.ok()) forget_all();
   return status;
+}
+
+rocks::Status write_cache::list_keys(rocks::DB& db, std::string_view first, std::string_view end, std::size_t most,
+                                     std::vector<std::string>& found) {
+  if (rocks::Status status = move_to(db); !status.ok()) return status;
+  const std::string last = std::string{prefix_}.append(end);
+  const rocks::Slice bound{last};
+  rocks::ReadOptions within;
+  within.iterate_upper_bound = &bound;
+  const std::unique_ptr<rocks::Iterator> each{db.NewIterator(within)};
+  for (each->Seek(std::string{prefix_}.append(first)); each->Valid() && found.size() < most; each->Next()) {
+    found.emplace_back(each->key().ToStringView().substr(prefix_.size()));
+  }
+  return each->status();
 }
 
 rocks::Status write_cache::clear(rocks::DB& db) {

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <troupe/state.hpp>
+#include <vector>
 
 namespace troupe::rocksdb {
 
@@ -29,6 +30,9 @@ class write_cache {
   [[nodiscard]] rocks::Status add(std::span<const state_change> changes, std::string_view checkpoint);
   /// Writes all that it has as one batch, and is then empty.
   [[nodiscard]] rocks::Status move_to(rocks::DB& db);
+  /// As `state_store::keys`. It is empty afterwards, since only `db` has the keys in order.
+  [[nodiscard]] rocks::Status list_keys(rocks::DB& db, std::string_view first, std::string_view end, std::size_t most,
+                                        std::vector<std::string>& found);
   /// Erases all of the partition's keys, here and in `db`.
   [[nodiscard]] rocks::Status clear(rocks::DB& db);
   /// An estimate of its memory.

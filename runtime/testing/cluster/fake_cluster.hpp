@@ -25,6 +25,7 @@ class fake_cluster {
     std::optional<std::int64_t> committed;
     std::string metadata;
     std::optional<core::log_id> id;
+    std::int64_t start = 0;  ///< The records before it are deleted. Only a test still sees them.
   };
   /// One partition's part of a commit.
   struct offset_commit {

@@ -52,6 +52,17 @@ class fake_disk::store final : public state_store {
     own() = {.values = {}, .checkpoint = {}, .owner = owner_};
   }
 
+  std::vector<std::string> keys(std::string_view first, std::string_view end, std::size_t most) override {
+    call("keys");
+    const std::lock_guard lock{guard_->mutex};
+    std::vector<std::string> found;
+    for (auto each = own().values.lower_bound(first); each != own().values.lower_bound(end) && found.size() < most;
+         ++each) {
+      found.push_back(each->first);
+    }
+    return found;
+  }
+
  private:
   void call(const std::string& name) const {
     if (disk_.on_call) disk_.on_call(name);

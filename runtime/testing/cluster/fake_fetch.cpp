@@ -34,7 +34,7 @@ core::records_fetched fake_fetch::next(const core::load& credit, const route_opt
   const std::int64_t end = std::max(position_, cluster_.stable_end(*source_));
   const std::map<std::int64_t, output>& records = cluster_.partitions.at(*source_).records;
   core::chunk_builder builder;
-  auto each = records.lower_bound(position_);
+  auto each = records.lower_bound(std::min(std::max(position_, cluster_.partitions.at(*source_).start), end));
   const auto last = records.lower_bound(end);
   for (; each != last && builder.cost().below(credit) && !builder.full(); ++each) {
     const auto& [offset, record] = *each;

@@ -21,7 +21,8 @@ void print(const result& round) {
 
 int compete(int argc, char** argv, const std::string& description, const std::function<result(const job&)>& round) {
   const std::map<std::string, work> works{{"none", work::none},     {"spin", work::spin},   {"sleep", work::sleep},
-                                          {"jitter", work::jitter}, {"async", work::async}, {"count", work::count}};
+                                          {"jitter", work::jitter}, {"async", work::async}, {"count", work::count},
+                                          {"entity", work::entity}};
   const std::map<std::string, scene> scenes{{"backlog", scene::backlog},
                                             {"stall", scene::stall},
                                             {"idle", scene::idle},

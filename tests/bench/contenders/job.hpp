@@ -14,7 +14,7 @@ namespace race {
 using properties = std::map<std::string, std::string>;
 
 /// What a handler does with a record.
-enum class work : std::uint8_t { none, spin, sleep, jitter, async, count };
+enum class work : std::uint8_t { none, spin, sleep, jitter, async, count, entity };
 
 /// What happens around the consumer.
 enum class scene : std::uint8_t {

@@ -189,7 +189,7 @@ result run_async(const job& asked) {
 }
 
 result round(const job& asked) {
-  if (asked.sink > 0 || asked.work == work::count || asked.scene == scene::handover) {
+  if (asked.sink > 0 || asked.work == work::count || asked.work == work::entity || asked.scene == scene::handover) {
     throw unsupported{"a bare loop has no sinks, state or handovers"};
   }
   if (!asked.emit.empty()) {

@@ -6,10 +6,12 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <cstring>
 #include <filesystem>
 #include <mutex>
 #include <numeric>
 #include <thread>
+#include <troupe/entity.hpp>
 #include <troupe/rocksdb.hpp>
 #include <troupe/troupe.hpp>
 #include <utility>
@@ -20,6 +22,33 @@
 #include "meter.hpp"
 #include "scenes.hpp"
 #include "work.hpp"
+
+namespace race {
+
+// A record's value, and its offset for the check.
+struct parcel {
+  std::int64_t offset = 0;
+  std::string value;
+};
+
+}  // namespace race
+
+// Plain bytes, as Kafka Streams gets them.
+template <>
+struct troupe::codec<race::parcel> {
+  static std::string encode(const race::parcel& sent) {
+    std::string bytes(sizeof sent.offset, '\0');
+    std::memcpy(bytes.data(), &sent.offset, sizeof sent.offset);
+    return bytes += sent.value;
+  }
+  static race::parcel decode(std::string_view bytes) {
+    race::parcel got{0, std::string{bytes.substr(sizeof got.offset)}};
+    std::memcpy(&got.offset, bytes.data(), sizeof got.offset);
+    return got;
+  }
+};
+template <>
+inline constexpr std::string_view troupe::message_name<race::parcel> = "parcel";
 
 namespace race {
 namespace {
@@ -166,6 +195,38 @@ result run_counting(job asked) {
   return all;
 }
 
+struct recipient {
+  using state = int;
+
+  void on(const parcel& got, troupe::self<recipient>& /*self*/) const {
+    counted.begin();
+    if (pause.count() > 0) std::this_thread::sleep_for(pause);
+    counted.count(got.offset);
+  }
+
+  meter& counted;
+  std::chrono::microseconds pause;
+};
+
+// Each record goes through a mailbox with 6 partitions, to the entity of its key.
+result run_entities(job asked) {
+  asked.overrides["troupe.transactions"] = "true";
+  const std::filesystem::path directory = std::filesystem::temp_directory_path() / asked.group;
+  meter counted;
+  troupe::consumer app{settings_for(asked)};
+  app.entity<recipient, parcel>(
+         asked.group, troupe::spawn<recipient>(recipient{counted, asked.length}),
+         {.concurrency = asked.concurrency, .state = troupe::rocksdb::state(directory), .mailbox_partitions = 6})
+      .from(asked.topic, [](const troupe::record& each) {
+        return parcel{each.offset(), std::string{each.value()}};
+      });
+  app.start();
+  counted.await(asked.records);
+  result all = finish(app, counted);
+  std::filesystem::remove_all(directory);
+  return all;
+}
+
 // A record counts once the sink has its item.
 result run_sink(const job& asked) {
   meter sent;
@@ -205,6 +266,7 @@ result round(const job& asked) {
                            asked.scene != scene::backlog};
   if (std::ranges::count(special, true) > 1) throw unsupported{"choose one of async, --emit, --sink and --scene"};
   if (asked.work == work::async) return run_async(asked);
+  if (asked.work == work::entity) return run_entities(asked);
   if (asked.work == work::count && asked.emit.empty()) throw unsupported{"--work count needs --emit"};
   if (!asked.emit.empty()) return asked.work == work::count ? run_counting(asked) : run_copying(asked);
   return asked.sink > 0 ? run_sink(asked) : play(asked, join);

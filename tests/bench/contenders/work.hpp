@@ -29,7 +29,7 @@ inline std::chrono::nanoseconds pause_for(const job& asked, std::int64_t offset)
   return std::chrono::duration_cast<std::chrono::nanoseconds>(asked.length * share);
 }
 
-/// Does any work but `async` and `count` on the record at `offset`.
+/// Does any work but `async`, `count` and `entity` on the record at `offset`.
 inline void work_on(const job& asked, std::int64_t offset) {
   if (asked.work == work::spin) {
     spin(asked.length);

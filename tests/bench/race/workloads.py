@@ -99,6 +99,7 @@ _SUNK = Shape(4_000_000, keys=100)
 _COPIED = Shape(1_500_000)
 _COUNT = Job(work="count", emit=True)
 _BEYOND_STREAMS = Target("rate over Kafka Streams'", "rate", "at least", 1.5, (STREAMS,))
+_BLOCKING_ENTITIES = Job(256, "entity", 10_000)
 _BUSY = Shape(8_000_000, partitions=1)
 
 
@@ -178,6 +179,21 @@ WORKLOADS = (
         "The same with 1,000,000 keys, which overflow the caches",
         _field(Shape(1_200_000, keys=1_000_000), _COUNT, (STREAMS,)),
         (_BEYOND_STREAMS,),
+    ),
+    Workload(
+        "entities",
+        "Entities that do nothing, on 6 partitions",
+        _field(Shape(1_200_000, partitions=6), Job(work="entity"), (STREAMS,)),
+        (replace(_BEYOND_STREAMS, bound=1),),
+    ),
+    Workload(
+        "entities-sleep",
+        "Entities that block for 10 ms, on 6 partitions, with concurrency 256",
+        (
+            Entry(TROUPE, TROUPE, Shape(60_000, partitions=6), _BLOCKING_ENTITIES),
+            Entry(STREAMS, STREAMS, Shape(2_000, partitions=6), _BLOCKING_ENTITIES),
+        ),
+        (replace(_BEYOND_STREAMS, bound=10),),
     ),
     Workload(
         "sink",

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <troupe/detail/entity_spec.hpp>
 #include <troupe/detail/instance.hpp>
 #include <troupe/options.hpp>
 #include <utility>
@@ -47,8 +48,9 @@ struct sink_spec {
 };
 
 /// One child of a supervisor.
-using child_spec = std::variant<std::shared_ptr<const route_spec>, std::shared_ptr<const sink_spec>,
-                                std::shared_ptr<supervision_tree>>;
+using child_spec =
+    std::variant<std::shared_ptr<const route_spec>, std::shared_ptr<const sink_spec>, std::shared_ptr<supervision_tree>,
+                 std::shared_ptr<entity_spec>, std::shared_ptr<const table_spec>>;
 
 /// A declared supervisor.
 struct supervisor_spec {

@@ -1,6 +1,7 @@
 // The top of the page: what is wrong, or that nothing is.
 import { offerBlame, offerDeadLetter, offerPartitionPause } from "./controls.js";
 import { fill, setTone, showList, slot } from "./dom.js";
+import { entityNotices } from "./entities.js";
 import { count, duration, keyText, partitionName, plural, problemText, sentence } from "./format.js";
 import { filterBy } from "./partitions.js";
 import { causes, hangs, isStuck } from "./triage.js";
@@ -46,6 +47,7 @@ function* notices(status, stuck) {
   if (!live.ok) yield ["bad", "Not live", sentence(live.reason)];
   if (brokers_silent) yield ["bad", "Kafka is not answering", "Nothing is fetched or committed, and lag is unknown."];
   for (const route of routes) yield* routeNotices(route);
+  yield* entityNotices(status);
   const explained = new Set(stuck.flatMap((each) => each.behind));
   const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each) && !explained.has(each));
   if (unfed.length > 0) yield ["bad", `Blocked: ${names(unfed)}`, sentence(unfed[0].problem || unfed[0].why)];

@@ -4,6 +4,7 @@ import { showAttention } from "./attention.js";
 import { showCharts } from "./charts.js";
 import { showDetails } from "./details.js";
 import { fill, setText, setTone } from "./dom.js";
+import { showEntities } from "./entities.js";
 import { zonedClock } from "./format.js";
 import { showPartitions } from "./partitions.js";
 import { worstFirst } from "./triage.js";
@@ -32,6 +33,7 @@ function show(status) {
   document.title = `${showAttention(latest)} · ${group}`;
   showCharts(latest);
   showPartitions(latest);
+  showEntities(latest);
   showDetails(latest);
 }
 

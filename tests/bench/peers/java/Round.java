@@ -61,7 +61,7 @@ final class Round {
         case SPIN -> spin(nanos);
         case SLEEP -> block(nanos);
         case JITTER -> block((long) ((record.offset() * 2654435761L & 0xffffffffL) / 0x1p32 * nanos));
-        case NONE, ASYNC, COUNT -> {}
+        case NONE, ASYNC, COUNT, ENTITY -> {}
       }
     }
     handled.add(records.size());
@@ -98,7 +98,7 @@ final class Round {
   }
 
   // Thread.sleep rounds up to milliseconds before Java 21.
-  private static void block(long nanos) {
+  static void block(long nanos) {
     long until = System.nanoTime() + nanos;
     for (long left = nanos; left > 0; left = until - System.nanoTime()) LockSupport.parkNanos(left);
   }

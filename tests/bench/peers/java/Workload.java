@@ -7,7 +7,7 @@ import java.util.Objects;
 record Workload(String brokers, String topic, String group, long records, int rounds, int concurrency, Work work,
     Duration delay, String emit) {
   /** What a handler does with a record. */
-  enum Work { NONE, SPIN, SLEEP, JITTER, ASYNC, COUNT }
+  enum Work { NONE, SPIN, SLEEP, JITTER, ASYNC, COUNT, ENTITY }
 
   /** Ends the process with status 3 on an option or a kind of work that it does not know. */
   static Workload parse(String[] args) {
@@ -21,7 +21,7 @@ record Workload(String brokers, String topic, String group, long records, int ro
       Objects.requireNonNull(given.get(name), name + " needs a value");
     }
     var work = given.get("--work");
-    if (!work.matches("none|spin|sleep|jitter|async|count"))
+    if (!work.matches("none|spin|sleep|jitter|async|count|entity"))
       refuse("--work " + work);
     if (work.equals("async") && given.containsKey("--emit"))
       refuse("--emit with --work async");

@@ -1,3 +1,4 @@
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +13,11 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.StreamsConfig;
 import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.kstream.Consumed;
+import org.apache.kafka.streams.kstream.Repartitioned;
 import org.apache.kafka.streams.processor.api.ContextualProcessor;
 import org.apache.kafka.streams.processor.api.ProcessorContext;
 import org.apache.kafka.streams.processor.api.Record;
@@ -53,23 +57,30 @@ public class Peer {
     }
   }
 
+  // A record's value gets its offset in front, for the check.
+  private static final class Forwarder extends ContextualProcessor<byte[], byte[], byte[], byte[]> {
+    @Override
+    public void process(Record<byte[], byte[]> record) {
+      long offset = context().recordMetadata().orElseThrow().offset();
+      var parcel = ByteBuffer.allocate(Long.BYTES + record.value().length).putLong(offset).put(record.value());
+      context().forward(record.withValue(parcel.array()));
+    }
+  }
+
   public static void main(String[] args) {
     var settings = "a processor with a cached RocksDB store, a stream thread for each handler, " + new TreeMap<>(TUNING);
     Round.runAll(args, "Kafka Streams", settings, Peer::start);
   }
 
   private static AutoCloseable start(Workload load, String group, Round round) throws Exception {
+    if (load.work() == Workload.Work.ENTITY) return startEntities(load, group, round);
     if (load.work() != Workload.Work.COUNT || load.emit() == null)
-      Workload.refuse("anything but --work count with --emit");
+      Workload.refuse("anything but --work entity, or --work count with --emit");
     var admin = Admin.create(Map.of("bootstrap.servers", load.brokers()));
     var outputs = partitions(admin, load.emit());
     long before = stableEnds(admin, outputs);
 
-    var streams = new KafkaStreams(topology(load, round), settings(load, group));
-    streams.pause(); // Or a thread that joins late would rebalance after the clock has started.
-    streams.start();
-    while (!hasAllMembers(admin, group, load.concurrency())) Thread.sleep(20);
-    streams.resume();
+    var streams = run(topology(load, round), load, group, load.concurrency());
     new Thread(() -> {
       try {
         while (!round.allHandled() || stableEnds(admin, outputs) - before < load.records()) Thread.sleep(5);
@@ -85,6 +96,36 @@ public class Peer {
     };
   }
 
+  // Each record goes through a repartition topic with 6 partitions. Of the 12 tasks, each can have a thread at most.
+  private static AutoCloseable startEntities(Workload load, String group, Round round) throws Exception {
+    var bytes = Serdes.ByteArray();
+    var builder = new StreamsBuilder();
+    builder.stream(load.topic(), Consumed.with(bytes, bytes))
+        .process(Forwarder::new)
+        .repartition(Repartitioned.with(bytes, bytes).withNumberOfPartitions(6))
+        .foreach((key, parcel) -> {
+          round.count(ByteBuffer.wrap(parcel).getLong());
+          Round.block(load.delay().toNanos());
+          round.finish(1);
+        });
+    var streams = run(builder.build(), load, group, Math.min(load.concurrency(), 12));
+    return () -> {
+      streams.close();
+      streams.cleanUp();
+    };
+  }
+
+  private static KafkaStreams run(Topology topology, Workload load, String group, int threads) throws Exception {
+    var streams = new KafkaStreams(topology, settings(load, group, threads));
+    streams.pause(); // Or a thread that joins late would rebalance after the clock has started.
+    streams.start();
+    try (var admin = Admin.create(Map.of("bootstrap.servers", load.brokers()))) {
+      while (!hasAllMembers(admin, group, threads)) Thread.sleep(20);
+    }
+    streams.resume();
+    return streams;
+  }
+
   private static Topology topology(Workload load, Round round) {
     var bytes = Serdes.ByteArray();
     var store = Stores.keyValueStoreBuilder(Stores.persistentKeyValueStore(STORE), bytes, Serdes.Long());
@@ -95,13 +136,14 @@ public class Peer {
         .addSink("totals", load.emit(), bytes.serializer(), Serdes.String().serializer(), "counter");
   }
 
-  private static StreamsConfig settings(Workload load, String group) {
+  private static StreamsConfig settings(Workload load, String group, int threads) {
     var all = new HashMap<>(Clients.FETCHING);
     all.putAll(Clients.PRODUCING);
     all.putAll(TUNING);
     all.put("bootstrap.servers", load.brokers());
     all.put("application.id", group);
-    all.put("num.stream.threads", load.concurrency());
+    all.put("num.stream.threads", threads);
+    if (!load.delay().isZero()) all.put("max.poll.records", 100); // Or a transaction would time out.
     return new StreamsConfig(all);
   }
 

@@ -31,8 +31,8 @@ public class Peer {
   }
 
   private static Sizes sizes(Workload load) {
-    if (load.work() == Workload.Work.COUNT)
-      Workload.refuse("state");
+    if (load.work() == Workload.Work.COUNT || load.work() == Workload.Work.ENTITY)
+      Workload.refuse("state or entities");
     if (load.work() == Workload.Work.ASYNC)
       return ASYNC;
     if (load.blocks())

@@ -21,8 +21,8 @@ public class Peer {
   private static AutoCloseable start(Workload load, String group, Round round) {
     if (load.work() == Workload.Work.ASYNC)
       Workload.refuse("async work in order");
-    if (load.work() == Workload.Work.COUNT)
-      Workload.refuse("state");
+    if (load.work() == Workload.Work.COUNT || load.work() == Workload.Work.ENTITY)
+      Workload.refuse("state or entities");
     var consumers = new DefaultKafkaConsumerFactory<byte[], byte[]>(Clients.consumer(load, group, POLL_RECORDS));
     var producers = new DefaultKafkaProducerFactory<byte[], byte[]>(Clients.producer(load, LINGER_MILLIS));
     var template = new KafkaTemplate<>(producers);

@@ -1,0 +1,1 @@
+troupe_program(shop SOURCES main.cpp USES troupe::rocksdb nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+troupe_program(windows SOURCES windows.cpp USES troupe::rocksdb nlohmann_json::nlohmann_json)

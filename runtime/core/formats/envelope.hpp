@@ -1,0 +1,36 @@
+// The records of a mailbox. docs/reference/formats.md lists their headers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <troupe/detail/entity_spec.hpp>
+#include <variant>
+
+#include "core/formats/entity_formats.hpp"
+
+namespace troupe::core {
+
+/// A type of entity's topic.
+struct mailbox_topic {
+  std::string name;
+  std::int32_t partitions;
+};
+
+/// A message, whose bytes are the record's value. It points into the record.
+struct envelope {
+  std::string_view message_name;
+  std::optional<entity_address> sender{};
+};
+
+/// The record that gives an entity a message.
+output make_envelope(const mailbox_topic& mailbox, std::string_view id, detail::encoded_message message,
+                     const std::optional<entity_address>& sender);
+/// The record that tells an entity that one of its timers is due: a tick.
+output make_tick(const mailbox_topic& mailbox, const index_entry& due);
+
+/// Throws `detail::unreadable` for a later version, and `std::invalid_argument` for what Troupe has not written.
+std::variant<envelope, timer_id> open_envelope(const record& stored);
+
+}  // namespace troupe::core
