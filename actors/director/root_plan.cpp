@@ -60,16 +60,16 @@ supervisor_plan plan_root(const plan_ptr& plan) {
   for (const route_plan& route : plan->routes) {
     children.push_back(
         child("the dispatcher of " + route.name, route.dispatcher.id, make_dispatcher, plan, std::cref(route)));
-    if (route.has_inbox()) {
-      children.push_back(
-          child("the inbox keeper of " + route.name, route.keeper.id, make_inbox_keeper, plan, std::cref(route)));
-    }
-    if (route.timer_keeper) {
-      children.push_back(
-          child("the timer keeper of " + route.name, route.timer_keeper.id, make_timer_keeper, plan, std::cref(route)));
-    }
+    if (!route.has_inbox()) continue;
+    children.push_back(
+        child("the inbox keeper of " + route.name, route.keeper.id, make_inbox_keeper, plan, std::cref(route)));
   }
-  if (!plan->tables.empty()) children.push_back(child("the table watcher", actor_id::nobody, make_table_watcher, plan));
+  const auto await = [&](child_plan next) { children.emplace_back(std::move(next)).is_awaited = true; };
+  for (const route_plan& route : plan->routes) {
+    if (!route.timer_keeper) continue;
+    await(child("the timer keeper of " + route.name, route.timer_keeper.id, make_timer_keeper, plan, std::cref(route)));
+  }
+  if (!plan->tables.empty()) await(child("the table watcher", actor_id::nobody, make_table_watcher, plan));
   children.push_back(plan_branch(plan, plan->branches.front()));
   children.back().vital = true;
   // Last, so that it stops first, and drains while all the others still work.

@@ -10,7 +10,7 @@ namespace troupe::core {
 /// Sizes hand-offs to about `target` of work, by how long the last one took.
 class handoff_sizer {
  public:
-  explicit handoff_sizer(std::size_t largest, duration target = std::chrono::milliseconds{1})
+  explicit handoff_sizer(std::size_t largest, duration target = std::chrono::milliseconds{3})
       : largest_{largest}, target_{target} {}
 
   [[nodiscard]] std::size_t size() const { return size_; }

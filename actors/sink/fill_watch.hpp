@@ -14,7 +14,7 @@ namespace troupe::core {
 /// briskly: by a hundredth within `longest_wait`.
 class fill_watch {
  public:
-  static constexpr std::chrono::milliseconds longest_wait{20};
+  static constexpr std::chrono::milliseconds longest_wait{60};
 
   explicit fill_watch(std::size_t batch_size) : step_{std::max<std::size_t>(1, batch_size / 100)} {}
 

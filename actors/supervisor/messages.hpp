@@ -18,6 +18,7 @@ struct child_plan {
   std::function<std::unique_ptr<actor>()> make;
   actor_id fixed_id = actor_id::nobody;  ///< Where others expect it, if they do.
   bool vital = false;                    ///< If it fails, so does its supervisor.
+  bool is_awaited = false;               ///< The children after it start only once it is ready.
 };
 struct add_child {
   actor_id key;

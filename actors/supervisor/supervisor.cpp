@@ -141,7 +141,7 @@ void supervisor::start_due(turn& t) {
       spawn(each.id, each.plan.make(), t);
     }
     if (each.now == life::down) next_start_ = std::min(next_start_, each.start_at);
-    if (each.now != life::up && plan_.starts_in_order) return;
+    if (each.now != life::up && (plan_.starts_in_order || each.plan.is_awaited)) return;
   }
 }
 

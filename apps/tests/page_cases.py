@@ -1,4 +1,4 @@
-"""The steps of apps/tests/page. Usage: page_cases.py CASE URL BROKER TOPIC PID, of tests/programs/planted.cpp."""
+"""The steps of apps/tests/page. Usage: page_cases.py CASE URL BROKER TOPIC PID, of `planted` or the shop."""
 
 import os
 import re
@@ -265,6 +265,30 @@ def limit_and_moved_pause(visit: Visit) -> None:
             other.kill()
 
 
+def held_timers(visit: Visit) -> None:
+    attention = visit.region("Attention")
+    orders = visit.region("Entities").get_by_role("row").filter(has_text="order").get_by_role("cell")
+    expect(visit.region("Tables").get_by_role("cell").first).to_have_text("1")
+
+    def control(verb: str) -> None:
+        url = f"{visit.url}controls/{verb}?topic={visit.topic}"
+        assert visit.page.request.post(url, headers={"Authorization": f"Bearer {_TOKEN}"}).ok
+
+    control("pause")
+    expect(visit.row(0).filter(has_text="paused")).to_be_visible()
+    visit.producer.produce(visit.topic, '{"order": "o-1", "cents": 500}', "p-1")
+    assert visit.producer.flush(_PATIENCE_MS / 1000) == 0
+    visit.producer.produce(f"{visit.topic}-deliveries", '{"quantity": 5}', "tea")
+    visit.producer.produce(f"{visit.topic}-orders", '{"product": "tea", "quantity": 2}', "o-1")
+    assert visit.producer.flush(_PATIENCE_MS / 1000) == 0
+    expect(attention).to_contain_text("Timers of order are held back")
+    expect(orders).to_have_text(["1", "0", "1", "1", re.compile(r"\d"), re.compile(re.escape(visit.name(0)))])
+
+    control("resume")
+    expect(attention).to_contain_text("Nothing needs attention")
+    expect(orders).to_have_text(["1", "0", "0", "0", "–", ""])
+
+
 def no_brokers(visit: Visit) -> None:
     expect(visit.region("Lag").get_by_text("0 records")).to_be_visible()
     os.kill(int(os.environ["KAFKA_PID"]), signal.SIGKILL)
@@ -283,6 +307,7 @@ _CASES: dict[str, Callable[[Visit], None]] = {
         hung_record,
         failing_records,
         limit_and_moved_pause,
+        held_timers,
         no_brokers,
     )
 }

@@ -144,7 +144,7 @@ TEST_CASE("a message of a later build waits and is reported, and a record that T
   diary_rig test;
   REQUIRE(test.settle());
   test.cluster.append(core::make_envelope({test.mailbox, 2}, "a", {"newer", "{}"}, std::nullopt));
-  test.cluster.append({test.mailbox, "b", "{}", {{"troupe_message", "2/note"}}});
+  test.cluster.append({test.mailbox, "b", "message/2 note\n{}"});
   test.cluster.append({test.mailbox, "c", "{}"});
   output misplaced = core::make_envelope({test.mailbox, 2}, "d", {"note", "{}"}, std::nullopt);
   misplaced.partition = 1 - misplaced.partition.value();
@@ -192,7 +192,7 @@ TEST_CASE("a replayed dead letter runs on its entity's state, and its timer fire
   REQUIRE(test.settle());
   is_broken = false;
   const output letter = test.cluster.records(test.mailbox + "-dlt").at(0);
-  output copy{test.mailbox + "-retry-0-for-test", letter.key, letter.value, {letter.headers.front()}, letter.partition};
+  output copy{test.mailbox + "-retry-0-for-test", letter.key, letter.value, {}, letter.partition};
   core::add_retry_headers(copy, {{test.mailbox, letter.partition.value()}}, "test", {});
   test.cluster.create_topic(copy.topic, 2);
   test.cluster.append(copy);

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "core/formats/envelope.hpp"
-#include "core/mailbox/chunk.hpp"
 #include "core/state/nearest_timers.hpp"
 #include "core/table/table_rows.hpp"
 #include "support/check_property.hpp"
@@ -22,15 +21,6 @@ std::string unhexed(std::string hex) {
 // Due at 1000 ms, of generation 7, and named "t/1".
 const timer_id fixture_timer{timestamp{1s}, 7, "t/1"};
 const std::string timer_hex = "00000000000003e8 0000000000000007 00000003742f31";
-
-template <class Content>
-void check_opened(const output& stored, const std::function<void(const Content&)>& check) {
-  chunk_builder builder;
-  builder.add(0, 0, detail::timestamp_type::create_time, stored.key, stored.value);
-  for (const header& each : stored.headers) builder.add_header(each.name, each.value);
-  const auto fetched = builder.finish(std::make_shared<topic_partition>(), nullptr);
-  check(std::get<Content>(open_envelope(record{fetched->records[0]})));
-}
 
 }  // namespace
 
@@ -54,18 +44,26 @@ TEST_CASE("version 1 of an entity's row, the timer index and the census opens, a
 }
 
 TEST_CASE("version 1 of a mailbox's records opens, and is what is written") {
-  const std::vector<header> message_v1{{"troupe_message", "1/paid"}, {"troupe_sender", "stock/a/b"}};
-  const output told = make_envelope({"box", 12}, "foobar", {"paid", "{}"}, entity_address{"stock", "a/b"});
-  CHECK(told.headers == message_v1);
+  const entity_address sender{"stock", "a b\n"};
+  const std::string told_v1 = "message/1 paid stock 4\na b\n{}";
+  const output told = make_envelope({"box", 12}, "foobar", {"paid", "{}"}, sender);
+  CHECK(told.value == told_v1);
   CHECK(told.partition == 6);  // As Java's partitioner has it.
-  check_opened<envelope>({.key = "foobar", .value = "{}", .headers = message_v1}, [](const envelope& found) {
-    CHECK(found.message_name == "paid");
-    CHECK(found.sender == entity_address{"stock", "a/b"});
-  });
+  const auto opened = std::get<envelope>(open_envelope(told_v1));
+  CHECK((opened.message_name == "paid" && opened.message == "{}" && opened.sender == sender));
 
-  const std::vector<header> tick_v1{{"troupe_timer", "1/1000/7/t/1"}};
-  CHECK(make_tick({"box", 12}, {fixture_timer, "foobar"}).headers == tick_v1);
-  check_opened<timer_id>({.headers = tick_v1}, [](const timer_id& found) { CHECK(found == fixture_timer); });
+  const std::string forwarded_v1 = "message/1 paid\n\n";
+  CHECK(make_envelope({"box", 12}, "foobar", {"paid", "\n"}, std::nullopt).value == forwarded_v1);
+  CHECK(std::get<envelope>(open_envelope(forwarded_v1)).message == "\n");
+
+  const std::string tick_v1 = "timer/1 1000 7\nt/1";
+  CHECK(make_tick({"box", 12}, {fixture_timer, "foobar"}).value == tick_v1);
+  CHECK(std::get<timer_id>(open_envelope(tick_v1)) == fixture_timer);
+
+  for (const char* damaged :
+       {"", "{}", "timer/1 x 7\nt", "timer/1", "message/1 paid stock 9\na", "message/1 a b -1\n"}) {
+    CHECK_THROWS_AS(open_envelope(damaged), std::invalid_argument);
+  }
 }
 
 TEST_CASE("the timers in memory are bounded, and give each stored timer once and in order") {

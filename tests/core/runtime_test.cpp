@@ -156,7 +156,7 @@ TEST_CASE("a queue that trickles in beside a busy partition is charged with what
 }
 
 TEST_CASE("hand-offs grow step by step for a fast handler, and shrink at once for a slow one") {
-  handoff_sizer sizer{500};
+  handoff_sizer sizer{500, 1ms};
   std::vector<std::size_t> sizes;
   for (const duration each : {1us, 1us, 1us, 1us, 1us, 10us, 5'000us}) {
     sizer.observe(sizer.size(), each * static_cast<int>(sizer.size()));

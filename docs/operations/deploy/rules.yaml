@@ -93,6 +93,18 @@ groups:
         annotations:
           summary: "{{ $labels.route }} of {{ $labels.group }} has halted at its dead-letter cap"
 
+      - alert: TroupeTimersHeldBack
+        expr: max by (namespace, group, entity) (troupe_entity_timers_late_seconds) > 300
+        labels: {severity: critical}
+        annotations:
+          summary: "Timers of {{ $labels.entity }} in {{ $labels.group }} are over 5 minutes late"
+
+      - alert: TroupeTableBehind
+        expr: max by (namespace, group, topic) (troupe_table_age_seconds) > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.group }} reads a table of {{ $labels.topic }} that is over 5 minutes old"
+
       # `increase` misses what a new member counted before its first scrape. The second line finds that.
       - alert: TroupeDeadLetters
         expr: |

@@ -166,6 +166,26 @@ tests:
           - exp_labels: {severity: critical, group: g, route: r}
             exp_annotations: {summary: r of g has halted at its dead-letter cap}
 
+  - name: one member's late timers or old table alert
+    interval: 1m
+    input_series:
+      - {series: 'troupe_entity_timers_late_seconds{group="g", entity="e", instance="a"}', values: &ages 290 350}
+      - {series: 'troupe_entity_timers_late_seconds{group="g", entity="e", instance="b"}', values: 0 0}
+      - {series: 'troupe_table_age_seconds{group="g", topic="t", instance="a"}', values: *ages}
+    alert_rule_test:
+      - {eval_time: 0m, alertname: TroupeTimersHeldBack}
+      - eval_time: 1m
+        alertname: TroupeTimersHeldBack
+        exp_alerts:
+          - exp_labels: {severity: critical, group: g, entity: e}
+            exp_annotations: {summary: Timers of e in g are over 5 minutes late}
+      - {eval_time: 0m, alertname: TroupeTableBehind}
+      - eval_time: 1m
+        alertname: TroupeTableBehind
+        exp_alerts:
+          - exp_labels: {severity: warning, group: g, topic: t}
+            exp_annotations: {summary: g reads a table of t that is over 5 minutes old}
+
   - name: counts alert when they rise or come before the first scrape, but not after a gap in the scrapes
     interval: 1m
     input_series:

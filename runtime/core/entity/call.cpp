@@ -54,9 +54,8 @@ class call_of_entity final : public detail::entity_call {
     load();
     const auto* letter = std::get_if<envelope>(&content);
     if (letter != nullptr) sender_ = letter->sender;
-    std::optional<outcome> answer = letter != nullptr
-                                        ? receive(index_of(letter->message_name), attempt_.record().value(), *this)
-                                        : fire(std::get<timer_id>(content), receive);
+    std::optional<outcome> answer = letter != nullptr ? receive(index_of(letter->message_name), letter->message, *this)
+                                                      : fire(std::get<timer_id>(content), receive);
     if (!answer || answer->what == outcome::kind::done) save();
     return answer;
   }
@@ -85,25 +84,25 @@ class call_of_entity final : public detail::entity_call {
     return !name.empty() && std::erase_if(row_.timers, [&](const auto& each) { return each.id.name == name; }) > 0;
   }
 
-  void tell(std::type_index type, std::string_view to, detail::encoded_message message) override {
+  void tell(std::type_index type, std::string_view to, const detail::encoded_message& message) override {
     const entity_plan& receiver = entity_of_type(plan_, type);
     if (!takes(receiver, message.name)) throw settings_error{{unlisted(receiver, message.name)}};
-    send(receiver, to, std::move(message));
+    send(receiver, to, message);
   }
 
-  void tell(const entity_address& to, detail::encoded_message message) override {
+  void tell(const entity_address& to, const detail::encoded_message& message) override {
     const route_plan* route = plan_.find_entity(to.type);
     if (route == nullptr) {
       throw detail::unreadable{fmt::format("this build has no entity {:?} to tell; deploy one that has", to.type)};
     }
     if (!takes(*route->entity, message.name)) throw invalid_output{unlisted(*route->entity, message.name)};
-    send(*route->entity, to.id, std::move(message));
+    send(*route->entity, to.id, message);
   }
 
  private:
   [[nodiscard]] std::variant<envelope, timer_id> open() const {
     try {
-      std::variant<envelope, timer_id> content = open_envelope(attempt_.record());
+      std::variant<envelope, timer_id> content = open_envelope(attempt_.record().value());
       if (partition_of(id(), own_.mailbox.partitions) == attempt_.record().partition()) return content;
       throw std::invalid_argument{"the record is not in its entity's partition; write to one of the entity's sources"};
     } catch (const std::invalid_argument&) {
@@ -169,10 +168,9 @@ class call_of_entity final : public detail::entity_call {
     return attempt_.environment().route.options().expire_after;
   }
 
-  void send(const entity_plan& receiver, std::string_view to, detail::encoded_message message) {
+  void send(const entity_plan& receiver, std::string_view to, const detail::encoded_message& message) {
     if (const std::string fault = fault_in_id(to, receiver.spec->name); !fault.empty()) throw invalid_output{fault};
-    attempt_.emit(
-        make_envelope(receiver.mailbox, to, std::move(message), entity_address{own_.spec->name, std::string{id()}}));
+    attempt_.emit(make_envelope(receiver.mailbox, to, message, entity_address{own_.spec->name, std::string{id()}}));
   }
 
   void renew_expiry() {
@@ -230,14 +228,14 @@ std::optional<outcome> deliver(context& attempt, const entity_receiver& receive)
   return core::call_of_entity{dynamic_cast<core::record_context&>(attempt)}.run(receive);
 }
 
-void forward(context& attempt, std::type_index type, std::string_view id, encoded_message message) {
+void forward(context& attempt, std::type_index type, std::string_view id, const encoded_message& message) {
   const core::entity_plan& receiver =
       core::entity_of_type(*dynamic_cast<core::record_context&>(attempt).environment().plan, type);
   if (const std::string fault = core::fault_in_id(id, receiver.spec->name); !fault.empty()) {
     throw undecodable{
         std::make_exception_ptr(std::invalid_argument{fault + ", in the record's key or by from()'s id"})};
   }
-  attempt.emit(core::make_envelope(receiver.mailbox, id, std::move(message), std::nullopt));
+  attempt.emit(core::make_envelope(receiver.mailbox, id, message, std::nullopt));
 }
 
 }  // namespace troupe::detail

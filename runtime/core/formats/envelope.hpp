@@ -1,4 +1,4 @@
-// The records of a mailbox. docs/reference/formats.md lists their headers.
+// The records of a mailbox. docs/reference/formats.md describes them.
 #pragma once
 
 #include <cstdint>
@@ -18,19 +18,20 @@ struct mailbox_topic {
   std::int32_t partitions;
 };
 
-/// A message, whose bytes are the record's value. It points into the record.
+/// A message. It points into its record.
 struct envelope {
   std::string_view message_name;
+  std::string_view message{};
   std::optional<entity_address> sender{};
 };
 
 /// The record that gives an entity a message.
-output make_envelope(const mailbox_topic& mailbox, std::string_view id, detail::encoded_message message,
+output make_envelope(const mailbox_topic& mailbox, std::string_view id, const detail::encoded_message& message,
                      const std::optional<entity_address>& sender);
 /// The record that tells an entity that one of its timers is due: a tick.
 output make_tick(const mailbox_topic& mailbox, const index_entry& due);
 
 /// Throws `detail::unreadable` for a later version, and `std::invalid_argument` for what Troupe has not written.
-std::variant<envelope, timer_id> open_envelope(const record& stored);
+std::variant<envelope, timer_id> open_envelope(std::string_view value);
 
 }  // namespace troupe::core

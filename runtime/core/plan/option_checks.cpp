@@ -168,6 +168,9 @@ mistakes mistakes_in(const detail::entity_spec& entity) {
     found.emplace_back("each entity is a lane of its own; leave ordering, lane_key and scope out");
   }
   for (auto each = entity.messages.begin(); each != entity.messages.end(); ++each) {
+    if (each->find_first_of(" \n") != std::string_view::npos) {
+      found.push_back(fmt::format("the message_name \"{}\" has a space or a line break; give one word", *each));
+    }
     if (std::find(entity.messages.begin(), each, *each) == each) continue;
     found.push_back(
         fmt::format("two of its messages are named {}; list each once, or set troupe::message_name", *each));

@@ -67,13 +67,17 @@ std::int32_t output_queuer::queue_and_count_partitions(rd_kafka_topic_t& topic, 
   return partitions_seen;
 }
 
-// Outputs can be sorted only if their keys alone place them.
+// Outputs can be sorted only if all name their partitions, or if their keys alone place them.
 void output_queuer::queue_topic(std::string_view name, std::span<entry> all) {
   const topic_ptr topic{rd_kafka_topic_new(producer_, std::string{name}.c_str(), nullptr)};
   if (!topic) {
     const rd_kafka_resp_err_t why = rd_kafka_last_error();
     for (const entry& each : all) on_refusal_(each.opaque, why);
     return;
+  }
+  const auto [lowest, highest] = std::ranges::minmax(all, {}, &entry::partition);
+  if (lowest.partition >= 0 && highest.partition < std::ssize(all)) {
+    return queue_in_order(*topic, by_partition<entry>(all, highest.partition + 1));
   }
   const std::int32_t partitions = queue_and_count_partitions(*topic, all.front());
   const std::span<entry> rest = all.subspan(1);

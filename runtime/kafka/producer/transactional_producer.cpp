@@ -81,6 +81,9 @@ transactional_producer::transactional_producer(properties settings, core::plan_p
   settings_.erase("message.timeout.ms");          // librdkafka derives it from the transaction's.
   settings_["message.max.bytes"] = "1000000000";  // The topic decides whether a large dead letter fits.
   settings_["batch.size"] = std::to_string(usual_batch_size(settings_));
+  // A transaction's records come all at once. And one that begins just after the last is often told to try again.
+  settings_.try_emplace("linger.ms", "1");
+  settings_.try_emplace("retry.backoff.ms", "10");
 }
 
 // After a timeout the outcome is unknown, and only the same call again can tell it.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/formats/envelope.hpp"
+
 namespace troupe::seeded::entities {
 namespace {
 
@@ -22,7 +24,7 @@ void model::produced(const std::string& topic, const std::string& key, const err
 
 void model::committed(const output& record) {
   if (record.topic.ends_with("-dlt")) {
-    const errand message = errand::parse(record.value.value());
+    const errand message = errand::parse(std::get<core::envelope>(core::open_envelope(record.value.value())).message);
     const std::string name = record.topic.substr(0, record.topic.find('-')) + '/' + record.key.value();
     if (message.what != deed::be_rejected) all_.fail("Supervised", name + " has a good message dead-lettered");
     all_.saw("a dead letter");

@@ -97,8 +97,8 @@ class entity_call : public pinned {
   virtual void erase() = 0;
   virtual void set_timer(std::string_view name, timestamp due, encoded_message message) = 0;
   virtual bool cancel_timer(std::string_view name) = 0;
-  virtual void tell(std::type_index type, std::string_view id, encoded_message message) = 0;
-  virtual void tell(const entity_address& receiver, encoded_message message) = 0;
+  virtual void tell(std::type_index type, std::string_view id, const encoded_message& message) = 0;
+  virtual void tell(const entity_address& receiver, const encoded_message& message) = 0;
 };
 
 /// Calls the `on` for the message with this index in `entity_spec::messages`. Returns nothing if that does.
@@ -107,7 +107,7 @@ using entity_receiver = std::function<std::optional<outcome>(std::size_t index, 
 /// Runs the attempt's record, which is from a mailbox.
 std::optional<outcome> deliver(context& attempt, const entity_receiver& receive);
 /// Writes a source's record to a mailbox.
-void forward(context& attempt, std::type_index type, std::string_view id, encoded_message message);
+void forward(context& attempt, std::type_index type, std::string_view id, const encoded_message& message);
 
 /// A declared table.
 struct table_spec {
