@@ -30,11 +30,20 @@ void note_missing_state(const state_load& load, std::string_view home) {
                          home, load.given.committed.value_or(0)));
 }
 
-[[noreturn]] void refuse_lost_state(std::string_view loss) {
+// What a source has brought lives on in entities, and they tell each other. So they can only start afresh together.
+std::string way_to_start_afresh(const state_load& load, std::string_view state) {
+  const route_plan& route = load.plan->routes[load.given.route];
+  if (route.entity || route.is_source) {
+    return "delete every mailbox and changelog of the group, and reset all its offsets to the earliest";
+  }
+  return fmt::format("{}reset the offsets to the earliest", state.empty() ? "" : fmt::format("delete {} and ", state));
+}
+
+[[noreturn]] void refuse_lost_state(const state_load& load, std::string_view loss) {
   throw std::runtime_error{
-      fmt::format("{}. Put it back; or stop the group and reset its offsets, to the earliest to count afresh, or to "
-                  "where they are to go on without that state",
-                  loss)};
+      fmt::format("{}. Put it back. Or stop the group, and then: to go on without that state, reset "
+                  "the offsets to where they are; to count afresh, {}",
+                  loss, way_to_start_afresh(load, ""))};
 }
 
 // `forward` and `afresh` are two of the ways on.
@@ -42,9 +51,9 @@ void refuse_unless_recount(const state_load& load, const std::string& finding, s
                            std::string_view afresh) {
   if (load.plan->tuning.recount) return warn(load, finding + ", which troupe.state.recount allows");
   throw std::runtime_error{
-      fmt::format("{}. Stop the group, and then: to start afresh, {}; {}or, if recounting is meant, start once with "
+      fmt::format("{}. Stop the group, and then: {}to start afresh, {}; or, if recounting is meant, start once with "
                   "troupe.state.recount=true",
-                  finding, afresh, forward)};
+                  finding, forward, afresh)};
 }
 
 std::string counted_twice(std::int64_t counted, std::int64_t offset) {
@@ -64,7 +73,7 @@ loaded_state resume_from(const state_load& load, std::string_view checkpoint) {
 
   if (given.truncated && given.truncated->repeats && saved.end() > given.truncated->offset) {
     refuse_unless_recount(load, "the log has gone back, and " + counted_twice(saved.end(), given.truncated->offset), "",
-                          "delete its state from the store and reset the offsets to the earliest");
+                          way_to_start_afresh(load, "its state from the store"));
   }
   if (!given.truncated && given.committed && *given.committed != saved.next) {
     load.plan->log(
@@ -76,7 +85,7 @@ loaded_state resume_from(const state_load& load, std::string_view checkpoint) {
 
 loaded_state open_home(const state_load& load, std::string_view checkpoint, timestamp now) {
   if (!checkpoint.empty()) return resume_from(load, checkpoint);
-  if (load.committed && load.committed->state_id) refuse_lost_state("it has had state, but the store has none");
+  if (load.committed && load.committed->state_id) refuse_lost_state(load, "it has had state, but the store has none");
   note_missing_state(load, "the store");
   return {.state_id = static_cast<std::uint32_t>(now.time_since_epoch().count())};
 }
@@ -102,9 +111,8 @@ std::int64_t first_missing(const state_load& load, state_store& store, const top
     }
   }
   if (whole.start > 0) {
-    throw std::runtime_error{deleted +
-                             ". The state would be partial: to start afresh, stop the group, delete that topic and "
-                             "reset the offsets to the earliest"};
+    throw std::runtime_error{fmt::format("{}. The state would be partial: to start afresh, stop the group, {}", deleted,
+                                         way_to_start_afresh(load, "that topic"))};
   }
   if (why.empty()) return 0;
   load.plan->log(
@@ -119,7 +127,7 @@ void check_progress(const state_load& load, state_store& store, const std::strin
   const std::optional<std::string> bytes = store.get(progress_key(std::nullopt));
   const std::optional<progress> counted = bytes ? std::optional{unpack_progress(*bytes)} : std::nullopt;
   if (counted && counted->log && given.log && counted->log != given.log) return;
-  const std::string afresh = fmt::format("delete {} and reset the offsets to the earliest", changelog);
+  const std::string afresh = way_to_start_afresh(load, changelog);
   found.progress_is_stale = true;
   if (given.truncated) {
     const std::int64_t end = counted ? counted->end() : given.committed.value_or(0);
@@ -151,7 +159,8 @@ loaded_state restore(const state_load& load, state_store& store, timestamp now, 
   const changelog_reader::extent whole = load.plan->changelogs->prepare(changelog, source.topic, stop);
   if (load.committed && load.committed->state_id.value_or(whole.topic_id) != whole.topic_id &&
       !has_moved_cluster(load)) {
-    refuse_lost_state(fmt::format("it has had state, but not in {}, which was deleted or is new", changelog.topic));
+    refuse_lost_state(load,
+                      fmt::format("it has had state, but not in {}, which was deleted or is new", changelog.topic));
   }
 
   const std::int64_t first = first_missing(load, store, changelog, whole, now);

@@ -28,10 +28,9 @@ void transaction_effects::report(const offset_tracker& offsets, progress_report&
   into.state = offsets.snapshot();
   if (!into.state) return;
   if (environment_->state) into.state->state_id = checkpoint_.topic_id;
-  // Only a step with effects hears of its commit, which a mailbox needs in order to be purged.
-  if (environment_->route.entity && !tier_ && std::exchange(open_.has_records, false) && open_.writes.empty()) {
-    write_progress_anyway();
-  }
+  // A source has no other state. And only a step with effects hears of its commit, which a mailbox's purge needs.
+  const bool keeps_progress = (environment_->route.entity || environment_->route.is_source) && !tier_;
+  if (keeps_progress && std::exchange(open_.has_records, false) && open_.writes.empty()) write_progress_anyway();
   if (open_.outputs.empty() && open_.writes.empty()) return;
   sent_ = std::exchange(open_, {});
   sent_progress_ = into.state;

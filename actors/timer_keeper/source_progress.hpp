@@ -27,6 +27,7 @@ class source_progress {
   };
   struct log {
     timestamp passed{};
+    timestamp missing_since = timestamp::max();
     std::int64_t committed = 0;
     std::deque<sample> ahead{};  // Oldest first.
   };

@@ -1,7 +1,7 @@
 """Reads docs/operations/deploy for apps/tests/deploy.
 
 usage: deploy_inspect.py DIRECTORY json FILE              prints each YAML document as JSON
-       deploy_inspect.py DIRECTORY scrape-config ADDRESS  prints prometheus.yaml, for a member that is no pod
+       deploy_inspect.py DIRECTORY scrape-config HOST...  prints prometheus.yaml, for members that are no pods
        deploy_inspect.py DIRECTORY queries URL GROUP      tries every query on a Prometheus that scrapes GROUP
 """
 
@@ -37,19 +37,22 @@ def documents(file: Path) -> list[Any]:
     return list(yaml.safe_load_all(file.read_text()))
 
 
-def scrape_config(directory: Path, address: str) -> str:
+def scrape_config(directory: Path, addresses: list[str]) -> str:
     """Replaces discovery with what it would find for the Deployment, so that the real relabelling runs."""
     (config,) = documents(directory / "prometheus.yaml")
     (container,) = documents(directory / "deployment.yaml")[0]["spec"]["template"]["spec"]["containers"]
     found = {
         "namespace": NAMESPACE,
-        "pod_name": "billing-0",
         "pod_phase": "Running",
         "pod_container_port_name": container["ports"][0]["name"],
     }
     (job,) = config["scrape_configs"]
     del job["kubernetes_sd_configs"]
-    job["static_configs"] = [{"targets": [address], "labels": {f"__meta_kubernetes_{k}": v for k, v in found.items()}}]
+    labels = {f"__meta_kubernetes_{k}": v for k, v in found.items()}
+    job["static_configs"] = [
+        {"targets": [address], "labels": {**labels, "__meta_kubernetes_pod_name": f"billing-{number}"}}
+        for number, address in enumerate(addresses)
+    ]
     config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
     config["rule_files"] = [str(directory / name) for name in config["rule_files"]]
     return yaml.safe_dump(config)
@@ -139,8 +142,8 @@ if __name__ == "__main__":
         case [directory, "json", file]:
             for document in documents(Path(directory, file)):
                 print(json.dumps(document))
-        case [directory, "scrape-config", address]:
-            print(scrape_config(Path(directory), address))
+        case [directory, "scrape-config", *addresses]:
+            print(scrape_config(Path(directory), addresses))
         case [directory, "queries", url, group]:
             try_queries(Path(directory), url, group)
         case _:

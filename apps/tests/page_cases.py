@@ -286,7 +286,7 @@ def held_timers(visit: Visit) -> None:
 
     control("resume")
     expect(attention).to_contain_text("Nothing needs attention")
-    expect(orders).to_have_text(["1", "0", "0", "0", "–", ""])
+    expect(orders).to_have_text(["1", "0", "0", "0", "\N{EN DASH}", ""])
 
 
 def no_brokers(visit: Visit) -> None:

@@ -16,6 +16,16 @@ struct echo {
   }
 };
 
+namespace other {
+struct note {};
+TROUPE_JSON(note)
+
+struct reader {
+  using state = int;
+  static void on(const note& /*any*/, self<reader>& /*self*/) {}
+};
+}  // namespace other
+
 // Replaces an entity's committed state, as another build might have.
 void store_state(diary_rig& test, const std::string& id, const std::string& bytes) {
   test.cluster.append(
@@ -104,7 +114,7 @@ TEST_CASE("a source's record with no id, or that does not decode, is dead-letter
 
   REQUIRE(test.settle());
   REQUIRE(test.errors("in-dlt").size() == 2);
-  CHECK_THAT(test.errors("in-dlt")[0], ContainsSubstring("the id for diary has 0 bytes"));
+  CHECK_THAT(test.errors("in-dlt")[0], ContainsSubstring("there is no id for diary"));
   CHECK_THAT(test.errors("in-dlt")[1], ContainsSubstring("has 1025 bytes; give one of 1 to 1024"));
   CHECK_THAT(test.errors("typed-dlt").at(0), ContainsSubstring("key 'text' not found"));
   CHECK(test.texts("a") == strings{"good"});
@@ -182,6 +192,42 @@ TEST_CASE("a number that JSON could not read back is refused when it is written"
   CHECK_THROWS_AS(encode(std::vector{1.0, std::numeric_limits<double>::quiet_NaN()}), invalid_output);
 }
 
+TEST_CASE("a source's record must have every field that is not optional") {
+  CHECK_THROWS_WITH(detail::decode_json<note>("{}"), ContainsSubstring("the field text is missing"));
+}
+
+TEST_CASE("the default codec reads every number that it writes") {
+  double sum = 0;
+  for (int cents = 1; cents < 8'000; ++cents) {
+    const std::pair numbers{static_cast<float>(cents) / 100, sum += 19.99};
+    using stored = codec<std::pair<float, double>>;
+    REQUIRE(stored::decode(stored::encode(numbers)) == numbers);
+  }
+}
+
+TEST_CASE("a source whose offset was rewound or has expired delivers nothing twice") {
+  diary_rig test;
+  for (const char* text : {"one", "two"}) test.write("a", text);
+  REQUIRE(test.settle());
+  test.stop();
+  auto& source = test.cluster.partitions.at({"in", 0});
+  source.committed = GENERATE(std::optional<std::int64_t>{}, std::optional<std::int64_t>{1});
+  source.metadata.clear();
+  test.crash();
+
+  CHECK_FALSE(test.settle(1min));
+  CHECK(test.texts("a") == strings{"one", "two"});
+  CHECK(test.logged("to go forward again, reset this partition to offset 2") > 0);
+  CHECK(test.logged("to start afresh, delete every mailbox and changelog of the group") > 0);
+}
+
+TEST_CASE("a tell to an address that no entity can have is dead-lettered") {
+  diary_rig test{[](const std::string& text, self<diary>& self) { self.tell(entity_address{}, ring{text}); }};
+  test.write("a", "one");
+  REQUIRE(test.settle());
+  CHECK(test.cluster.records(test.mailbox + "-dlt").size() == 1);
+}
+
 TEST_CASE("a replayed dead letter runs on its entity's state, and its timer fires") {
   bool is_broken = true;
   diary_rig test{[&](const std::string& text, self<diary>& self) {
@@ -246,6 +292,11 @@ TEST_CASE("mistakes in declaring entities are named before the start") {
                for (const char* name : {"one", "two"}) declare(test, name, {.state = state});
              }),
              ContainsSubstring("its class is that of one too"));
+  CHECK_THAT(mistake_of([&](rig& test) {
+               declare(test, "echo", {.state = state});
+               test.entity<other::reader, other::note>("reader", spawn<other::reader>(), {.state = state});
+             }),
+             ContainsSubstring("two types of message are named note"));
   CHECK_THAT(mistake_of([](rig& test) { test.route("in", [](const record&) {}, {.expire_after = 1h}); }),
              ContainsSubstring("expire_after needs state"));
 }
@@ -271,6 +322,28 @@ TEST_CASE("a table is loaded before the first call, is followed, and holds a rec
   CHECK(test.values("out") == strings{"old", "none", "mended", "none"});
   test.advance(2s);
   CHECK(test.read_status().tables.at(0).rows == 1);
+}
+
+TEST_CASE("a row that does not decode holds only its own record, in a batch or in a decoder") {
+  rig test;
+  const table_ref<note> prices = test.table("prices", json<note>());
+  const auto price_of = [prices](std::string_view key) { return prices.get(key).value_or(note{"none"}).text; };
+  if (GENERATE(true, false)) {
+    test.route("in", price_of, [](const std::string& price, context& ctx) { ctx.emit("out", "", price); });
+  } else {
+    test.route("in", [price_of](std::span<const record> all, batch_context& ctx) {
+      for (std::size_t index = 0; index < all.size(); ++index)
+        ctx.at(index).emit("out", "", price_of(all[index].value()));
+    });
+  }
+  test.cluster.append({"prices", "b", "damaged"});
+  for (const char* key : {"a", "b", "c"}) test.cluster.append({"in", key, key});
+  CHECK_FALSE(test.settle(1min));
+  CHECK(test.values("out") == strings{"none", "none"});
+
+  test.cluster.append({"prices", "b", R"({"text": "mended"})"});
+  REQUIRE(test.settle());
+  CHECK(test.values("out") == strings{"none", "none", "mended"});
 }
 
 TEST_CASE("a table beyond its limit stops the consumer") {

@@ -311,8 +311,9 @@ TEST_CASE("a handler that asks for a store that its route lacks stops the consum
   CHECK(app.committed("in", 0).value_or(0) == 0);
 }
 
-TEST_CASE("a pattern does not take changelogs") {
+TEST_CASE("a pattern does not take changelogs or mailboxes") {
   state_rig app{mode::changelog};
+  for (const char* topic : {"in-mailbox-for-other", "in-mailbox-for-other-dlt"}) app.cluster.append({topic, "b", ""});
   app.route(pattern{"in.*"}, [](const record&, context& ctx) { count(ctx); }, {.state = testing::state_in_memory()});
   app.feed({"a"});
   CHECK(app.values(core::changelog_topic("in", "test")).size() == 2);  // The count, and how far it has counted.

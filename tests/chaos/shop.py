@@ -71,8 +71,8 @@ class Shop(EntitySample):
         trade = self._trade
         trade.events = (await self.read_outputs())[self._topics["events"]]
         for product in _PRICES:
-            query = [self.venue.programs / "troupe", "entity", self.group, "stock", product, "-b", self.venue.brokers]
-            answer = await output_of(query, self.venue.directory / "queries.log")
+            query = ["entity", self.group, "stock", product, "-b", self.venue.brokers]
+            answer = await output_of([self.venue.programs / "troupe", *query], self.venue.directory / "queries.log")
             trade.available[product] = json.loads(answer)["state"]["available"]
         events = Counter(json.loads(each.value)["what"] for each in trade.events)
         cents = sum(each.paid for each in trade.orders.values())

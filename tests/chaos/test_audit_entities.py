@@ -9,7 +9,7 @@ from chaos.evidence import Place, Stored
 from chaos.test_audit_samples import broken
 
 
-def written(key, at, **body):
+def written(key, at, /, **body):
     return Stored(Place(0, 0), key.encode(), json.dumps(body).encode(), {}, at)
 
 

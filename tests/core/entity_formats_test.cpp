@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "actors/timer_keeper/source_progress.hpp"
 #include "core/formats/envelope.hpp"
 #include "core/state/nearest_timers.hpp"
 #include "core/table/table_rows.hpp"
@@ -109,18 +110,29 @@ TEST_CASE("the timers in memory are bounded, and give each stored timer once and
       25);
 }
 
+TEST_CASE("a source that the brokers stop naming holds timers back until it counts as deleted") {
+  source_progress sources;
+  sources.add(timestamp{1s}, {{{"in", 0}, {.end = 5, .committed = 5}}});
+  for (const auto time : {100s, 129s}) {
+    sources.add(timestamp{time}, {});
+    CHECK(sources.of_all().until == timestamp{1s});
+  }
+  sources.add(timestamp{130s}, {});
+  CHECK(sources.of_all().until == timestamp{130s});
+}
+
 TEST_CASE("of a key that is in two partitions of a table, the later record counts in whatever order they are read") {
   table_rows rows;
   CHECK_THROWS_AS(rows.find("moved"), detail::unreadable);
   rows.apply({"moved", "new", 1, timestamp{2s}});
   rows.apply({"erased", std::nullopt, 1, timestamp{2s}});
   for (const char* key : {"moved", "erased"}) rows.apply({key, "old", 0, timestamp{1s}});
+  CHECK(rows.bytes() == 128 + 8);
   rows.confirm({});
 
   CHECK(rows.find("moved") == "new");
   CHECK_FALSE(rows.find("erased"));
   CHECK(rows.describe({}).rows == 1);
-  CHECK(rows.bytes() == 128 + 8);
 }
 
 }  // namespace troupe::core

@@ -80,7 +80,7 @@ class order {
 
   troupe::outcome on(const paid& payment, self_type& self) const {
     if (payment.cents < 1 || payment.cents > 1'000'000'000'000) return troupe::reject("pay from 1 to 10^12 cents");
-    if (!self.exists()) self.after("payment", time_to_pay_, overdue{});
+    if (!self.state().items) self.after("payment", time_to_pay_, overdue{});
     self.state().received += payment.cents;
     self.state().is_closed ? refund(self) : ship_if_ready(self);
     return troupe::done;

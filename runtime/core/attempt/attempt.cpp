@@ -58,14 +58,16 @@ std::optional<attempt> judge_own_exception() {
       std::rethrow_exception(wrapper.cause);
     } catch (const state_unavailable&) {
       return attempt{verdict::not_run};
-    } catch (const detail::unreadable& error) {
-      return attempt{
-          .what = verdict::unavailable, .why = {"troupe::unreadable", error_text(error.what())}, .lane_only = true};
+    } catch (const detail::unreadable&) {
+      throw;
     } catch (const settings_error&) {
       return attempt{verdict::not_run, aftermath::escalates, current_failure()};
     } catch (...) {
       return std::nullopt;
     }
+  } catch (const detail::unreadable& error) {
+    return attempt{
+        .what = verdict::unavailable, .why = {"troupe::unreadable", error_text(error.what())}, .lane_only = true};
   } catch (const decoder_unavailable&) {
     return attempt{verdict::unavailable, aftermath::goes_on, current_failure()};
   } catch (...) {

@@ -6,6 +6,7 @@
 #include <troupe/detail/handler_adapter.hpp>
 #include <troupe/settings.hpp>
 
+#include "core/attempt/outputs.hpp"
 #include "core/attempt/record_context.hpp"
 #include "core/base/partitioner.hpp"
 #include "core/state/expiry.hpp"
@@ -19,7 +20,8 @@ constexpr std::int64_t most_timers = 1'000;
 
 // Empty for an id that can be used.
 std::string fault_in_id(std::string_view id, std::string_view type) {
-  if (!id.empty() && id.size() <= longest_id) return "";
+  if (id.empty()) return fmt::format("there is no id for {}; give one", type);
+  if (id.size() <= longest_id) return "";
   return fmt::format("the id for {} has {} bytes; give one of 1 to {}", type, id.size(), longest_id);
 }
 
@@ -91,6 +93,7 @@ class call_of_entity final : public detail::entity_call {
   }
 
   void tell(const entity_address& to, const detail::encoded_message& message) override {
+    if (!is_topic_name(to.type)) throw invalid_output{fmt::format("{:?} cannot name a type of entity", to.type)};
     const route_plan* route = plan_.find_entity(to.type);
     if (route == nullptr) {
       throw detail::unreadable{fmt::format("this build has no entity {:?} to tell; deploy one that has", to.type)};

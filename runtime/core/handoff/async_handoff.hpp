@@ -1,4 +1,4 @@
-// About a millisecond of launches for an async handler.
+// A few milliseconds of launches for an async handler.
 #pragma once
 
 #include "core/attempt/record_result.hpp"

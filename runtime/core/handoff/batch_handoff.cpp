@@ -14,9 +14,9 @@ namespace {
 // One record's part in what befell `among` of them together. Only the first tells the breaker.
 attempt share_of(const attempt& whole, std::size_t among, bool first) {
   attempt part = whole;
-  if (among > 1 && (whole.what == verdict::retry || whole.what == verdict::reject)) part.what = verdict::split;
+  const bool is_about_one = whole.what == verdict::retry || whole.what == verdict::reject || whole.lane_only;
+  if (among > 1 && is_about_one) part.what = verdict::split;
   part.unproven = whole.unproven && first;
-  part.lane_only = whole.lane_only;
   return part;
 }
 

@@ -1,4 +1,4 @@
-// About a millisecond of work for a handler that takes records one by one.
+// A few milliseconds of work for a handler that takes records one by one.
 #pragma once
 
 #include "core/attempt/record_result.hpp"

@@ -88,6 +88,8 @@ std::string group_topics::source_in(const std::string& topic, std::size_t length
 
 bool is_changelog_topic(const std::string& topic) { return topic.find(changelog_infix) != std::string::npos; }
 
+bool is_of_mailbox(const std::string& topic) { return topic.find("-mailbox-for-") != std::string::npos; }
+
 bool is_retry_topic(const std::string& topic) {
   static const std::regex form{".-retry-[0-9]+-for-."};
   return std::regex_search(topic, form);

@@ -63,6 +63,8 @@ class group_topics {
 
 /// Whether `topic` is named as a changelog of some group.
 bool is_changelog_topic(const std::string& topic);
+/// Whether it is any group's mailbox, or that one's dead-letter topic.
+bool is_of_mailbox(const std::string& topic);
 
 /// Whether `topic` is named as a retry topic of some group.
 bool is_retry_topic(const std::string& topic);

@@ -167,13 +167,9 @@ mistakes mistakes_in(const detail::entity_spec& entity) {
   if (options.ordering != ordering::key || options.lane_key || options.scope != scope::shared) {
     found.emplace_back("each entity is a lane of its own; leave ordering, lane_key and scope out");
   }
-  for (auto each = entity.messages.begin(); each != entity.messages.end(); ++each) {
-    if (each->find_first_of(" \n") != std::string_view::npos) {
-      found.push_back(fmt::format("the message_name \"{}\" has a space or a line break; give one word", *each));
-    }
-    if (std::find(entity.messages.begin(), each, *each) == each) continue;
-    found.push_back(
-        fmt::format("two of its messages are named {}; list each once, or set troupe::message_name", *each));
+  for (const std::string_view each : entity.messages) {
+    if (each.find_first_of(" \n") == std::string_view::npos) continue;
+    found.push_back(fmt::format("the message_name {:?} has a space or a line break; give one word", each));
   }
   if (std::ranges::any_of(entity.sources, [](const auto& source) { return source.topics.empty(); })) {
     found.emplace_back("a from() names no topic; give a name or troupe::topics, since a source cannot be a pattern");
@@ -183,10 +179,11 @@ mistakes mistakes_in(const detail::entity_spec& entity) {
 
 mistakes mistakes_in_source(const route_options& options) {
   if (options.retry_topics.empty() && options.ordering != ordering::none && !options.state.open &&
-      !options.inbox.open) {
+      !options.inbox.open && options.expire_after.count() == 0) {
     return {};
   }
-  return {"it only forwards its records, in order; leave retry_topics, ordering::none, state and inbox out"};
+  return {
+      "it only forwards its records, in order; leave retry_topics, ordering::none, state, expire_after and inbox out"};
 }
 
 mistakes mistakes_in(const detail::table_spec& table) {

@@ -47,6 +47,7 @@ struct route_plan {
   int concurrency = 1;                           ///< That of its options, within the threads that the process may have.
   std::shared_ptr<const entity_plan> entity{};   ///< Null unless it reads a mailbox.
   address<timer_keeper_message> timer_keeper{};  ///< Nobody unless it has entities or state that expires.
+  bool is_source = false;                        ///< Whether it copies its records to mailboxes.
 
   [[nodiscard]] const route_options& options() const { return spec->options; }
   [[nodiscard]] detail::call_kind kind() const { return spec->kind; }

@@ -48,17 +48,19 @@ std::function<bool(const std::string&)> matcher(const std::string& pattern, cons
   return [regex = std::regex{pattern, std::regex::extended}, wants_internal = pattern.starts_with(internal_prefix),
           named = options.dead_letter_topic](const std::string& topic) {
     if (topic.starts_with(internal_prefix) && !wants_internal) return false;
-    if (topic == named || is_retry_topic(topic) || is_changelog_topic(topic) || !std::regex_match(topic, regex))
-      return false;
+    if (is_retry_topic(topic) || is_changelog_topic(topic) || is_of_mailbox(topic)) return false;
+    if (topic == named || !std::regex_match(topic, regex)) return false;
     const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
                                   std::regex_match(topic.substr(0, topic.size() - dead_letter_suffix.size()), regex);
     return !own_dead_letters;
   };
 }
 
-// The sources that read one topic, which share a route.
+// The sources that read one topic, which share a route. Its state is only its progress, so that offsets which were
+// rewound or have expired cannot deliver a record twice.
 struct shared_source {
   std::size_t branch;
+  state_backend state;
   std::vector<std::function<void(const record&, context&)>> forwarders{};
   std::vector<route_options> options{};
 
@@ -68,9 +70,10 @@ struct shared_source {
     };
     using handler = detail::source<std::remove_const_t<decltype(forward)>, detail::handle_member>;
     using adapter = detail::handler_adapter<detail::call_kind::single, handler, detail::as_records>;
-    return std::make_shared<const detail::route_spec>(
-        detail::route_spec{topic, detail::adapt<adapter>(handler::to_spawner(forward), detail::as_records{}),
-                           options.empty() ? route_options{} : options.front(), false, detail::call_kind::single});
+    detail::route_spec route{topic, detail::adapt<adapter>(handler::to_spawner(forward), detail::as_records{}),
+                             options.empty() ? route_options{} : options.front(), false, detail::call_kind::single};
+    route.options.state = state;
+    return std::make_shared<const detail::route_spec>(std::move(route));
   }
 };
 
@@ -168,13 +171,19 @@ class planner {
       mistakes.push_back(fmt::format("its class is that of {} too, so a tell could mean either; derive another class",
                                      other.entity->spec->name));
     }
+    for (std::size_t index = 0; index < spec->messages.size(); ++index) {
+      const std::type_index type = spec->message_types[index];
+      if (message_types_.try_emplace(spec->messages[index], type).first->second == type) continue;
+      mistakes.push_back(fmt::format("two types of message are named {}; rename one, or set troupe::message_name",
+                                     spec->messages[index]));
+    }
     report("entity", spec->name, mistakes);
     entity_plan entity{
         spec, {mailbox_name(spec->name, plan_.own_topics.alias()), spec->options.mailbox_partitions}, {}};
     for (const detail::source_spec& source : spec->sources) {
       for (const std::string& topic : source.topics) {
         if (std::ranges::count(entity.sources, topic) == 0) entity.sources.push_back(topic);
-        shared_source& shared = sources_.try_emplace(topic, shared_source{branch}).first->second;
+        shared_source& shared = sources_.try_emplace(topic, shared_source{branch, spec->options.state}).first->second;
         shared.forwarders.push_back(source.forward);
         if (source.options) shared.options.push_back(*source.options);
       }
@@ -185,11 +194,14 @@ class planner {
   }
 
   void add_source(const std::string& topic, const shared_source& source) {
-    const auto route = source.as_route(topic);
-    std::vector<std::string> mistakes = mistakes_in_source(route->options);
+    std::vector<std::string> mistakes;
+    if (!source.options.empty()) mistakes = mistakes_in_source(source.options.front());
     if (source.options.size() > 1) mistakes.emplace_back("one route serves every from() of it; give only one options");
     report("source", topic, mistakes);
-    const child added = add_route(route, plan_.branches[source.branch].name);
+    if (routed_.contains(topic)) return report("source", topic, {"it has a route too; keep either that or the from()"});
+    if (!plan_.tuning.transactions) return;  // Its entities have reported that.
+    const child added = add_route(source.as_route(topic), plan_.branches[source.branch].name);
+    plan_.routes.back().is_source = true;
     plan_.branches[source.branch].children.push_back(added);
   }
 
@@ -225,6 +237,7 @@ class planner {
   std::set<std::string> inboxes_;
   std::set<std::string> tables_;
   std::map<std::string, shared_source> sources_;
+  std::map<std::string_view, std::type_index> message_types_;  // A reply finds its `on` by the name alone.
   std::uint64_t next_id_ = registered::first_planned_id;
 };
 

@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t bytes_of_a_row = 128;
 
-std::size_t size_of_row(std::string_view key, const std::optional<std::string>& value) {
-  return bytes_of_a_row + key.size() + (value ? value->size() : 0);
+std::size_t size_of_row(std::string_view key, std::string_view value) {
+  return bytes_of_a_row + key.size() + value.size();
 }
 
 absl::string_view as_key(std::string_view key) { return {key.data(), key.size()}; }
@@ -19,25 +19,26 @@ absl::string_view as_key(std::string_view key) { return {key.data(), key.size()}
 
 void table_rows::apply(const change& next) {
   const std::lock_guard lock{mutex_};
+  const std::size_t hash = std::hash<std::string_view>{}(next.key);
+  if (const auto erased = tombstones_.find(hash); erased != tombstones_.end() && erased->second.outdates(next)) return;
   if (const auto last = rows_.find(as_key(next.key)); last != rows_.end()) {
-    if (last->second.partition != next.partition && last->second.time > next.time) return;
+    if (last->second.from.outdates(next)) return;
     bytes_ -= size_of_row(next.key, last->second.value);
     rows_.erase(last);
   }
-  if (!next.value && as_of_) return;
-  const auto added =
-      rows_.emplace(std::string{next.key}, row{std::optional<std::string>{next.value}, next.partition, next.time});
-  bytes_ += size_of_row(next.key, added.first->second.value);
+  if (next.value) {
+    rows_.emplace(std::string{next.key}, row{std::string{*next.value}, {next.partition, next.time}});
+    bytes_ += size_of_row(next.key, *next.value);
+  } else if (!as_of_) {
+    tombstones_.insert_or_assign(hash, origin{next.partition, next.time});
+  }
 }
 
 void table_rows::confirm(time_point as_of) {
   const std::lock_guard lock{mutex_};
   problem_.clear();
-  if (std::exchange(as_of_, as_of)) return;
-  absl::erase_if(rows_, [this](const auto& each) {
-    if (!each.second.value) bytes_ -= size_of_row(each.first, std::nullopt);
-    return !each.second.value;
-  });
+  as_of_ = as_of;
+  tombstones_ = {};
 }
 
 void table_rows::set_problem(std::string why) {
@@ -48,6 +49,7 @@ void table_rows::set_problem(std::string why) {
 void table_rows::clear() {
   const std::lock_guard lock{mutex_};
   rows_.clear();
+  tombstones_ = {};
   bytes_ = 0;
   as_of_.reset();
 }
@@ -56,7 +58,7 @@ std::optional<std::string> table_rows::find(std::string_view key) const {
   const std::shared_lock lock{mutex_};
   if (!as_of_) throw detail::unreadable{"a table is not loaded yet"};
   const auto found = rows_.find(as_key(key));
-  return found == rows_.end() ? std::nullopt : found->second.value;
+  return found == rows_.end() ? std::nullopt : std::optional{found->second.value};
 }
 
 table_snapshot table_rows::describe(time_point now) const {

@@ -42,14 +42,21 @@ class table_rows {
   [[nodiscard]] std::size_t bytes() const;
 
  private:
-  struct row {
-    std::optional<std::string> value;  // An erased key stays while the table loads, to outlast an older value.
+  struct origin {
     std::int32_t partition;
     timestamp time;
+
+    [[nodiscard]] bool outdates(const change& next) const { return partition != next.partition && time > next.time; }
+  };
+  struct row {
+    std::string value;
+    origin from;
   };
 
   mutable std::shared_mutex mutex_;
   absl::flat_hash_map<std::string, row> rows_;
+  // Only while it loads, by the key's hash. They are outside `bytes_`, so what fitted before a restart fits after it.
+  absl::flat_hash_map<std::size_t, origin> tombstones_;
   std::size_t bytes_ = 0;
   std::optional<time_point> as_of_;
   std::string problem_;

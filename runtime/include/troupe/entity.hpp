@@ -94,8 +94,10 @@ entity_ref<Entity, Messages...> supervision_tree::entity(std::string name, [[may
       build = detail::adapt<detail::entity_adapter<Entity, Messages...>>(std::move(actors));
     }
   }
-  const std::shared_ptr<detail::entity_spec> spec{new detail::entity_spec{
-      std::move(name), typeid(Entity), {message_name<Messages>...}, std::move(build), std::move(options)}};
+  const auto spec =
+      std::make_shared<detail::entity_spec>(std::move(name), typeid(Entity), std::move(build), std::move(options));
+  spec->messages = {message_name<Messages>...};
+  spec->message_types = {typeid(Messages)...};
   add(spec);
   return entity_ref<Entity, Messages...>{spec};
 }

@@ -32,9 +32,10 @@ concept storable_message = has_codec<Message> && !message_name<Message>.empty();
 
 template <class Message>
 encoded_message encode_message([[maybe_unused]] const Message& message) {
-  static_assert(storable_message<Message>,
+  constexpr bool is_storable = storable_message<Message>;
+  static_assert(is_storable,
                 "a message needs a name and a codec; after the struct, write TROUPE_JSON(its name, its fields...)");
-  if constexpr (storable_message<Message>) {
+  if constexpr (is_storable) {
     return {message_name<Message>, codec<Message>::encode(message)};
   } else {
     return {};
@@ -69,10 +70,11 @@ class self : private detail::pinned {
   /// Sends a message to the entity of this type and id. Never blocks.
   template <class Receiver, class Message>
   void tell([[maybe_unused]] std::string_view to, [[maybe_unused]] const Message& message) {
-    static_assert(receives<Receiver, Message>,
+    constexpr bool fits = receives<Receiver, Message>;  // A concept would explain itself at length.
+    static_assert(fits,
                   "tell<Receiver>(id, message) needs a public member of Receiver such as void on(const Message&, "
                   "troupe::self<Receiver>&)");
-    if constexpr (receives<Receiver, Message>) call_.tell(typeid(Receiver), to, detail::encode_message(message));
+    if constexpr (fits) call_.tell(typeid(Receiver), to, detail::encode_message(message));
   }
   /// Likewise, for an entity of any type. Throws `invalid_output` if that type takes no such message.
   template <class Message>
@@ -94,10 +96,11 @@ class self : private detail::pinned {
   template <class Message>
   void at([[maybe_unused]] std::string_view name, [[maybe_unused]] timestamp due,
           [[maybe_unused]] const Message& message) {
-    static_assert(receives<Entity, Message>,
+    constexpr bool fits = receives<Entity, Message>;
+    static_assert(fits,
                   "a timer's message needs a public member of its entity such as void on(const Message&, "
                   "troupe::self<Entity>&)");
-    if constexpr (receives<Entity, Message>) call_.set_timer(name, due, detail::encode_message(message));
+    if constexpr (fits) call_.set_timer(name, due, detail::encode_message(message));
   }
   /// Likewise, once `wait` has passed.
   template <class Message>

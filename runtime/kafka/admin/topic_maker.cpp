@@ -112,7 +112,7 @@ void topic_maker::prepare_mailbox(const core::mailbox_topic& mailbox, const std:
     check_keeps_copies(mailbox.name);
   } else {
     core::check_partitions(mailbox, mailbox.partitions, in_use);
-    if (state) reports_.log({log_level::error, mailbox.name + " was deleted, so any message that was in it is lost"});
+    if (state) reports_.log({log_level::error, mailbox.name + " was deleted, with any message or due timer in it"});
     create_for_copies({mailbox.name, model}, mailbox.partitions, largest_record);
   }
   const std::optional<topic_admin::shape> made = admin_.find(mailbox.name);  // Another member may have been first.

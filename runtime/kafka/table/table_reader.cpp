@@ -1,5 +1,6 @@
 #include "kafka/table/table_reader.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -71,7 +72,8 @@ class table_reader::session {
   };
 
   void check_topic(core::time_point now) {
-    next_check_ = now + between_table_checks;
+    // However long this takes, the partitions that answer are then read for a while.
+    const absl::Cleanup pause = [this] { next_check_ = std::chrono::steady_clock::now() + between_table_checks; };
     drop_events(*surveyor_);
     drop_events(*client_);
     const list_ptr ends = read_ends(*surveyor_, {table_.topic}, table_timeout);

@@ -68,11 +68,15 @@ struct source_spec {
 
 /// A declared type of entity.
 struct entity_spec {
+  entity_spec(std::string named, std::type_index of_class, instance_factory builder, route_options given)
+      : name{std::move(named)}, type{of_class}, build{std::move(builder)}, options{std::move(given)} {}
+
   std::string name;
   std::type_index type;
-  std::vector<std::string_view> messages;
   instance_factory build;
   route_options options;
+  std::vector<std::string_view> messages{};
+  std::vector<std::type_index> message_types{};  ///< In the same order.
   std::vector<source_spec> sources{};
 
   std::mutex mutex{};  ///< For the two below.

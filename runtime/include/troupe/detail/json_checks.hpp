@@ -66,7 +66,8 @@ inline void refuse_wrong_type(const json_document& document, json_trial decode, 
   }
 }
 
-/// Whether `real` gives `exact` back, when it is printed with as many digits.
+/// Whether `real` gives `exact` back, when it is printed with as many digits. nlohmann/json may round the last one the
+/// other way.
 template <class Real>
 bool keeps(Real real, const numeral& exact) {
   if (!std::isfinite(real)) return false;
@@ -76,7 +77,8 @@ bool keeps(Real real, const numeral& exact) {
   const auto same = [&](std::to_chars_result end) { return read_numeral({text.data(), end.ptr}) == exact; };
   const auto decimals = static_cast<int>(std::clamp<std::int64_t>(std::ssize(exact.digits) - 1, 0, 770));
   return same(std::to_chars(text.data(), last, real, std::chars_format::scientific)) ||
-         same(std::to_chars(text.data(), last, real, std::chars_format::scientific, decimals));
+         same(std::to_chars(text.data(), last, real, std::chars_format::scientific, decimals)) ||
+         read_numeral(nlohmann::json(static_cast<double>(real)).dump()) == exact;
 }
 
 /// Checks one decoded value against its document.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <troupe/context.hpp>
@@ -64,10 +65,13 @@ class field_reader {
 
   template <class Field>
   void read(const char* name, Field& value) {
-    const bool may_lack = is_a<Field, std::optional> || stored_json_scope::current != nullptr;
-    if (may_lack && !object_.contains(name)) return;
-    read_field(object_.at(name), value);
-    ++known_;
+    if (const auto found = object_.find(name); found != object_.end()) {
+      read_field(*found, value);
+      ++known_;
+    } else if (!is_a<Field, std::optional> && stored_json_scope::current == nullptr) {
+      throw std::invalid_argument{"the field " + std::string{name} +
+                                  " is missing; send it, or make it a std::optional"};
+    }
   }
 
   void finish() const {
