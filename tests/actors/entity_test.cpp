@@ -116,7 +116,7 @@ TEST_CASE("a source's record with no id, or that does not decode, is dead-letter
   REQUIRE(test.errors("in-dlt").size() == 2);
   CHECK_THAT(test.errors("in-dlt")[0], ContainsSubstring("there is no id for diary"));
   CHECK_THAT(test.errors("in-dlt")[1], ContainsSubstring("has 1025 bytes; give one of 1 to 1024"));
-  CHECK_THAT(test.errors("typed-dlt").at(0), ContainsSubstring("key 'text' not found"));
+  CHECK_THAT(test.errors("typed-dlt").at(0), ContainsSubstring("the field text is missing"));
   CHECK(test.texts("a") == strings{"good"});
 }
 
@@ -190,10 +190,6 @@ TEST_CASE("a call beyond a limit fails its attempts, and changes nothing") {
 
 TEST_CASE("a number that JSON could not read back is refused when it is written") {
   CHECK_THROWS_AS(encode(std::vector{1.0, std::numeric_limits<double>::quiet_NaN()}), invalid_output);
-}
-
-TEST_CASE("a source's record must have every field that is not optional") {
-  CHECK_THROWS_WITH(detail::decode_json<note>("{}"), ContainsSubstring("the field text is missing"));
 }
 
 TEST_CASE("the default codec reads every number that it writes") {

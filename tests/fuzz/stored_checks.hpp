@@ -1,14 +1,30 @@
-// What must hold for any bytes that an inbox or a state store gives back.
+// What must hold for any bytes that an inbox, a state store or a mailbox gives back.
 #pragma once
 
 #include <stdexcept>
 #include <string>
+#include <troupe/detail/entity_spec.hpp>
 
 #include "core/formats/entity_formats.hpp"
+#include "core/formats/envelope.hpp"
 #include "core/formats/stored_formats.hpp"
 #include "fuzz/require.hpp"
 
 namespace troupe::fuzz {
+
+/// They are refused, or give a message that ends where they do.
+inline void check_envelope(std::string_view bytes) {
+  try {
+    const auto content = core::open_envelope(bytes);
+    if (const auto* letter = std::get_if<core::envelope>(&content)) {
+      require(bytes.ends_with(letter->message), "a message is the rest of its record");
+    }
+  } catch (const std::invalid_argument&) {
+    return;
+  } catch (const detail::unreadable&) {
+    return;
+  }
+}
 
 /// They are refused, or what they mean survives being stored again.
 inline void check_stored(std::string_view bytes) {
@@ -33,6 +49,7 @@ inline void check_stored(std::string_view bytes) {
     const core::outbox found = core::unpack_outbox(given);
     return core::pack(found.origin, found.outputs);
   });
+  check_envelope(bytes);
 }
 
 }  // namespace troupe::fuzz
