@@ -10,6 +10,8 @@
 namespace troupe::runtime {
 namespace {
 
+constexpr std::size_t usual_bytes_beyond_budget = std::size_t{64} << 20U;
+
 template <class Message, class Server>
 std::pair<const core::actor_id, caf_scheduler::port> port(core::address<Message> at, Server serve) {
   return {at.id, [serve](const core::message& mail) { serve(std::move(mail.as<Message>())); }};
@@ -27,6 +29,7 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
       scheduler_{std::make_unique<caf_scheduler>(plan->tuning.scheduler_threads)},
       actors_{plan->actors = scheduler_->message_sender()},
       monitor_{std::move(watchers)},
+      trimmer_{plan->tuning.budget_bytes + usual_bytes_beyond_budget},
       log_ends_{config.consumer, [this] { return monitor_->watched_partitions(); },
                 [this](core::ends_read ends) { monitor_->take(std::move(ends)); }},
       producer_{config.producer, plan, actors_, writer_to(log)},

@@ -14,6 +14,7 @@
 #include "kafka/consumer/poller.hpp"
 #include "kafka/producer/producer.hpp"
 #include "kafka/table/table_reader.hpp"
+#include "workers/heap_trimmer.hpp"
 
 namespace troupe::runtime {
 
@@ -30,6 +31,7 @@ class assembly {
   std::unique_ptr<caf_scheduler> scheduler_;
   core::message_sender actors_;
   std::shared_ptr<monitor> monitor_;
+  workers::heap_trimmer trimmer_;
   kafka::log_end_watcher log_ends_;        // It ends after the poller, so that it never delays the leave.
   std::list<kafka::table_reader> tables_;  // Likewise.
   kafka::producer producer_;
