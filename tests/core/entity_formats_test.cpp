@@ -1,6 +1,4 @@
 // What entities keep in mailboxes and changelogs. Every later Troupe must open the fixtures.
-#include <absl/strings/escaping.h>
-
 #include <set>
 
 #include "actors/timer_keeper/source_progress.hpp"
@@ -8,16 +6,13 @@
 #include "core/state/nearest_timers.hpp"
 #include "core/table/table_rows.hpp"
 #include "support/check_property.hpp"
+#include "support/hex.hpp"
 
 namespace troupe::core {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string unhexed(std::string hex) {
-  std::erase(hex, ' ');
-  return absl::HexStringToBytes(hex);
-}
+using test::bytes_of;
 
 // Due at 1000 ms, of generation 7, and named "t/1".
 const timer_id fixture_timer{timestamp{1s}, 7, "t/1"};
@@ -27,17 +22,17 @@ const std::string timer_hex = "00000000000003e8 0000000000000007 00000003742f31"
 
 TEST_CASE("version 1 of an entity's row, the timer index and the census opens, and is what is written") {
   const std::string row_v1 =
-      "troupe-entity/1\n" + unhexed("000000027b7d 00000001" + timer_hex + "000000016d 0000000131");
+      "troupe-entity/1\n" + bytes_of("000000027b7d 00000001" + timer_hex + "000000016d 0000000131");
   const entity_row row{"{}", {{fixture_timer, "m", "1"}}};
   CHECK(unpack_entity(row_v1) == row);
   CHECK(pack(row) == row_v1);
   CHECK_THROWS_WITH(unpack_entity("troupe-entity/2\n"), Catch::Contains("upgrade Troupe"));
 
-  const std::string index_v1 = "2" + unhexed(timer_hex + "000000026f31");
+  const std::string index_v1 = "2" + bytes_of(timer_hex + "000000026f31");
   CHECK(unpack_index_key(index_v1) == index_entry{fixture_timer, "o1"});
   CHECK(index_key({fixture_timer, "o1"}) == index_v1);
 
-  const std::string census_v1 = "troupe-census/1\n" + unhexed("0000000000000003 ffffffffffffffff");
+  const std::string census_v1 = "troupe-census/1\n" + bytes_of("0000000000000003 ffffffffffffffff");
   CHECK(unpack_census(census_v1) == census{3, -1});
   CHECK(pack(census{3, -1}) == census_v1);
   CHECK(std::vector{entity_key("o1"), expiry_key("k"), census_key({}), census_key(0)} ==

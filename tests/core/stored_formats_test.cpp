@@ -3,16 +3,13 @@
 
 #include "fuzz/stored_checks.hpp"
 #include "support/check_property.hpp"
+#include "support/hex.hpp"
 
 namespace troupe::core {
 namespace {
 
 using namespace std::chrono_literals;
-
-std::string bytes_of(std::string hex) {
-  std::erase(hex, ' ');
-  return absl::HexStringToBytes(hex);
-}
+using test::bytes_of;
 
 // To "t", with a null key, the value "v", partition 2, the time 5 and one header "h" with a null value.
 const std::string output_hex = "0000000174 ffffffff 0000000176 00000002 0000000000000005 00000001 0000000168 ffffffff";
