@@ -26,6 +26,8 @@ target_compile_features(troupe_api INTERFACE cxx_std_20)
 # Dependencies point one way: a layer can include only the layers that it lists.
 troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
              absl::strings ZLIB::ZLIB PRIVATELY OpenSSL::Crypto)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED) # It is compiled in, so programs need nothing of it.
+target_include_directories(troupe_core SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 troupe_layer(actors actors USES troupe_core)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
 troupe_layer(observe runtime/observe USES troupe_core troupe_workers

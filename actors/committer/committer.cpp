@@ -132,7 +132,11 @@ std::string committer::metadata_for(progress state, const tracked& partition) co
   state.log = partition.log;
   // A partition that is left open tells its next owner that this one has crashed.
   state.marks.open = state.marks.open || ends_uncleanly_;
-  if (sends_ != metadata::whole) state.finished.clear();
+  if (sends_ != metadata::whole) {
+    state.finished.clear();
+    state.parked.reset();
+    state.waits.clear();
+  }
   return sends_ == metadata::none ? "" : to_metadata(state);
 }
 

@@ -82,13 +82,15 @@ void coordinator::on(state_loaded loaded, turn& t) {
   start_partition(found->second, std::move(loaded.committed), std::move(loaded.found), t);
 }
 
-void coordinator::on(const discard_record& request, turn& t) {
+void coordinator::on(const steer_record& request, turn& t) {
   const auto found = partitions_.find(request.source);
   if (found != partitions_.end() && found->second.now == phase::consuming) {
-    return t.send(found->second.actor, request.order);
+    return request.discards ? t.send(found->second.actor, discard_order{request.offset})
+                            : t.send(found->second.actor, wake_order{request.offset});
   }
-  const std::string text = fmt::format("{}: is not sent to dead letters, since its partition is not running here",
-                                       to_string(request.source, request.order.offset));
+  const std::string text =
+      fmt::format("{}: is not {}, since its partition is not running here", to_string(request.source, request.offset),
+                  request.discards ? "sent to dead letters" : "woken");
   t.send(ports::monitor, log_line{log_level::warning, text});
 }
 
@@ -154,6 +156,7 @@ void coordinator::start_partition(owned_partition& next, std::optional<progress>
   const assignment& given = next.given;
   const std::optional<log_id> log = given.log || !committed ? given.log : committed->log;
   for (std::optional<progress>* each : {&committed, &loaded.resume}) {
+    if (*each && next.carried.repeats_parked) (*each)->parked.reset();
     if (*each && given.truncated) (*each)->truncate(given.truncated->offset);
     if (*each && (*each)->log && (*each)->log != log) (*each)->leader_epoch.reset();  // Each log counts its own.
   }

@@ -51,7 +51,7 @@ class coordinator final : public actor {
   void on(partition_drained drained, turn& t);
   void on(commit_settled /*unused*/, turn& t);
   void on(state_loaded loaded, turn& t);
-  void on(const discard_record& request, turn& t);
+  void on(const steer_record& request, turn& t);
 
   void load(owned_partition& next, turn& t);
   void start_partition(owned_partition& next, std::optional<progress> committed, loaded_state loaded, turn& t);

@@ -57,13 +57,14 @@ struct partition_drained {
 /// The answer to `commit_now`.
 struct commit_settled {};
 /// To be passed on to that partition, if it is running here.
-struct discard_record {
+struct steer_record {
   topic_partition source;
-  discard_order order;
+  std::int64_t offset;
+  bool discards;  ///< A `discard_order`, or else a `wake_order`.
 };
 
 struct coordinator_message : std::variant<partitions_assigned, partitions_revoked, partitions_lost, partition_drained,
-                                          commit_settled, state_loaded, discard_record> {
+                                          commit_settled, state_loaded, steer_record> {
   using variant::variant;
 };
 

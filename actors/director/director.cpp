@@ -60,8 +60,10 @@ void director::on(thread_abandoned stuck, turn& t) {
 
 void director::on(const steer_route& command, turn& t) {
   const detail::route_command& order = command.order;
-  if (order.what == detail::route_command::kind::dead_letter) {
-    return t.send(registered::coordinator, discard_record{{order.topic, order.partition.value_or(0)}, {order.offset}});
+  const bool discards = order.what == detail::route_command::kind::dead_letter;
+  if (discards || order.what == detail::route_command::kind::wake) {
+    return t.send(registered::coordinator,
+                  steer_record{{order.topic, order.partition.value_or(0)}, order.offset, discards});
   }
   if (order.what == detail::route_command::kind::blame) {
     const route_plan& route = plan_->routes.at(command.route);

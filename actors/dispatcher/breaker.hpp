@@ -44,6 +44,9 @@ class breaker {
   void hear_answer(era began, const record_result& record, turn& t);
   /// A failure that is not proven to be the record's fault. Returns whether an outage explains it.
   [[nodiscard]] bool hear_unproven(era began, const record_result& record, turn& t);
+  /// What the route depends on has asked for no call before this.
+  [[nodiscard]] time_point held_until() const { return held_until_; }
+  void hold_until(time_point time) { held_until_ = time; }
   /// An operator knows that there is no outage.
   void reset();
   /// Gives each change once.

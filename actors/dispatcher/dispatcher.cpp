@@ -56,6 +56,7 @@ void dispatcher::on_message(const message& mail, turn& t) {
 void dispatcher::on(partition_opened opened, turn& t) {
   partitions_[opened.partition] = {.name = std::move(opened.source), .shares_with = opened.shares_with};
   t.watch(opened.partition.id);
+  if (hold_told_ > t.now) t.send(opened.partition, route_held{hold_told_});
   if (per_partition()) add_handler(opened.partition, t);
 }
 

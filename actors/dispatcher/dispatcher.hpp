@@ -75,6 +75,7 @@ class dispatcher final : public actor {
   void on(route_controls controls, turn& t);
   void on(suspects_blamed order, turn& t);
   void on(suspect_discarded gone, turn& t);
+  void on(route_held news, turn& t);
   void on(const overdraft_changed& news, turn& t);
 
   [[nodiscard]] bool per_partition() const { return route_.options().scope == scope::per_partition; }
@@ -93,6 +94,7 @@ class dispatcher final : public actor {
   void report(const async_attempts::origin& from, handoff_report results, turn& t);
   void receive(async_attempts::result_for_record&& completed, turn& t);
   void report_completed(turn& t);
+  void tell_of_hold(std::optional<time_point> until, turn& t);
   void drop_partition(partition_address partition, turn& t);
   void report_if_left(partition_address partition, turn& t) const;
   [[nodiscard]] bool lacks_a_handler() const;
@@ -113,6 +115,7 @@ class dispatcher final : public actor {
   std::map<handler_address, running_call> calls_;
   std::deque<std::pair<time_point, handler_address>> closings_;
   call_meter meter_;
+  time_point hold_told_{};  // To the partitions.
   time_point next_publication_ = never;
 };
 

@@ -5,6 +5,9 @@
 namespace troupe::core {
 namespace {
 
+// A hold grows with each answer that asks for it. The partitions are told so much ahead, and not of shorter ones.
+constexpr std::chrono::seconds hold_step{1};
+
 blame::record_id suspect_id(partition_address partition, slot which) {
   return {partition.id, static_cast<std::uint64_t>(which)};
 }
@@ -29,7 +32,10 @@ void dispatcher::weigh_failure(const async_attempts::origin& from, record_result
   if (!blame::needs_proof(result, record.proof, route_.options().breaker) || owner == partitions_.end() ||
       (circuit.stayed_closed(from.began) && blame_.proves(from.knew, result.why, record.proof))) {
     if (result.what != verdict::not_run && result.what != verdict::split) blame_.forget(id);
-    return circuit.hear_answer(from.began, record, t);
+    circuit.hear_answer(from.began, record, t);
+    const time_point held = circuit.held_until();
+    if (held > std::max(hold_told_, t.now + hold_step)) tell_of_hold(held + hold_step, t);
+    return;
   }
   const bool in_outage = circuit.hear_unproven(from.began, record, t);
   if (result.what != verdict::retry) return;
@@ -62,6 +68,17 @@ void dispatcher::report_completed(turn& t) {
     t.send(partition, std::move(results));
     report_if_left(partition, t);
   }
+}
+
+void dispatcher::on(route_held news, turn& t) {
+  if (news.until && *news.until <= hold_told_) return;
+  gate_.circuit().hold_until(news.until.value_or(time_point{}));
+  tell_of_hold(news.until, t);
+}
+
+void dispatcher::tell_of_hold(std::optional<time_point> until, turn& t) {
+  hold_told_ = until.value_or(time_point{});
+  for (const auto& [partition, state] : partitions_) t.send(partition, route_held{until});
 }
 
 // An order that comes when nothing waits any more must not apply to other records.

@@ -77,10 +77,11 @@ struct suspect_discarded {
   slot which;
 };
 
-struct dispatcher_message : std::variant<partition_opened, work_offered, work_granted, interrupt_partition,
-                                         retire_handler, lease_changed, pool_started, child_removed, handler_event,
-                                         attempt_completed, completions_queued, dead_letter_wanted, route_controls,
-                                         interrupt_record, suspects_blamed, suspect_discarded, overdraft_changed> {
+struct dispatcher_message
+    : std::variant<partition_opened, work_offered, work_granted, interrupt_partition, retire_handler, lease_changed,
+                   pool_started, child_removed, handler_event, attempt_completed, completions_queued,
+                   dead_letter_wanted, route_controls, interrupt_record, suspects_blamed, suspect_discarded,
+                   overdraft_changed, route_held> {
   using variant::variant;
 };
 

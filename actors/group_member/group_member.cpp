@@ -31,7 +31,7 @@ void group_member::on(const fetch_for& request) {
   if (from && own.truncated) from->truncate(own.truncated->offset);
   if (from) own.began_at = from->next;
   budget_.open(own.owner.id, own.route, request.head_only);
-  driver_.start_fetching(request.source, own.owner, from);
+  driver_.start_fetching(request.source, own.owner, from ? std::optional{from->passed()} : std::nullopt);
   if (std::exchange(own.truncated, std::nullopt)) actors_.send(own.owner, offset_was_reset{0});
 }
 
@@ -39,6 +39,11 @@ void group_member::on(const rewind_partition& request) {
   if (!owns(request.partition, request.source)) return;
   const phase now = owned_.at(request.source).now;
   close(request.source, now == phase::open ? phase::needs_offset : now);
+}
+
+void group_member::on(const refetch& request) {
+  if (owns(request.partition, request.source) && owned_.at(request.source).now == phase::open)
+    driver_.fetch_again(request);
 }
 
 void group_member::on(release_partitions answer) {

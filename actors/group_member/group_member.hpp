@@ -34,7 +34,10 @@ class group_member {
     /// Fetch what follows `from` for this actor; with nothing, go by `auto.offset.reset`.
     virtual void start_fetching(const topic_partition& source, partition_address owner,
                                 const std::optional<progress>& from) = 0;
-    /// It may not have been fetched. With `for_good`, the partition is no longer this member's.
+    /// Answer the request, for a partition that is being fetched.
+    virtual void fetch_again(const refetch& request) = 0;
+    /// This ends `fetch_again` too. It may not have been fetched. With `for_good`, the partition is no longer this
+    /// member's.
     virtual void stop_fetching(const topic_partition& source, bool for_good) = 0;
     /// The group may give the revoked partitions to others.
     virtual void answer_revoke() = 0;
@@ -62,6 +65,7 @@ class group_member {
   void on(join_group /*unused*/);
   void on(const fetch_for& request);
   void on(const rewind_partition& request);
+  void on(const refetch& request);
   void on(const load_changed& report) { budget_.charge(report.partition.id, report.change); }
   void on(release_partitions answer);
   /// Leaves out the entries of actors that no longer own their partitions.

@@ -29,6 +29,18 @@ struct rewind_partition {
   topic_partition source;
   partition_address partition;
 };
+/// Read about one chunk of an open partition again, apart from its fetch, and answer `records_refetched`. The log has
+/// had an offset at or after `from`. A partition asks for one at a time.
+struct refetch {
+  topic_partition source;
+  partition_address partition;
+  std::int64_t from;
+};
+/// Answer `retention_read`, if the brokers tell.
+struct retention_wanted {
+  topic_partition source;
+  partition_address partition;
+};
 /// A partition holds this much more, or less.
 struct load_changed {
   partition_address partition;
@@ -60,7 +72,7 @@ struct commit_order {
 struct leave_group {};
 
 struct poller_message : std::variant<join_group, fetch_for, rewind_partition, load_changed, release_partitions,
-                                     commit_order, leave_group> {
+                                     commit_order, leave_group, refetch, retention_wanted> {
   using variant::variant;
 };
 

@@ -108,9 +108,14 @@ std::int64_t accusations::end_of_room() const {
 // A finished record beyond the offset may be left out of the metadata, and then needs its verdict again.
 void accusations::forget_finished(const progress& state) {
   std::erase_if(known_.kills, [&](const auto& entry) {
-    const bool is_finished = entry.second < verdict_at_ ? state.covers(entry.first) : entry.first < state.next;
-    if (is_finished) forgotten_.insert(entry);
-    return is_finished;
+    const auto [offset, kills] = entry;
+    const bool is_finished = kills >= verdict_at_ ? offset < state.next
+                             : state.parked       ? state.passed().covers(offset) && !records_.may_come_back(offset)
+                                                  : state.covers(offset);
+    if (!is_finished) return false;
+    forgotten_.insert(entry);
+    records_.unbar(offset);
+    return true;
   });
   const auto is_gone = [this](std::int64_t offset) { return !known_.kills.contains(offset); };
   std::erase_if(known_.proven, is_gone);

@@ -10,7 +10,7 @@ namespace {
 // The wall clock can be set, so it is looked at again this often.
 constexpr std::chrono::milliseconds longest_sleep{5'000};
 
-timestamp due_time(const record_data& copy) {
+timestamp due_of_copy(const record_data& copy) {
   const std::optional<retry_info> info = read_retry_info(copy);
   return info ? info->due : timestamp{};
 }
@@ -33,9 +33,9 @@ std::optional<records_fetched> delay_queue::release(const turn& t) {
   if (part.records) {
     const std::vector<record_data>& all = part.records->records;
     chunk_builder due;
-    for (; released_ < all.size() && due_time(all[released_]) <= now; ++released_) due.add_copy(all[released_]);
+    for (; released_ < all.size() && due_of_copy(all[released_]) <= now; ++released_) due.add_copy(all[released_]);
     if (released_ < all.size()) {
-      head_due_ = due_time(all[released_]);
+      head_due_ = due_of_copy(all[released_]);
       part.next = all[released_].offset;
       part.at_end = true;  // No earlier owner can have run what lies beyond.
     }

@@ -82,12 +82,20 @@ void failure_handler::try_again(const record_result& record, std::chrono::millis
       {why.level, fmt::format("{}, next try in {}: {}", why.text, readable(after), error.describe()), error.type}, t);
 }
 
-// After a rewind, a record that was out of attempts gets its last attempt again, since its dead letter was aborted.
+// After a rewind or a handover, a record that was out of attempts gets its last attempt again, since its dead letter
+// was not written.
 void failure_handler::remember(slot which, std::optional<time_point> due) {
-  if (!with_.own.plan.tuning.transactions && !with_.own.route.has_state()) return;
   const mailbox::history& past = records_.history_of(which);
-  with_.rewind.remember(which,
-                        {std::min(past.failures, with_.own.route.options().retry.attempts - 1), due, past.proof});
+  const past_attempts known{.used = std::min(past.failures, with_.own.route.options().retry.attempts - 1),
+                            .due = due,
+                            .proof = past.proof,
+                            .reason = past.held         ? wait_reason::held
+                                      : past.is_waiting ? wait_reason::unavailable
+                                                        : wait_reason::retry,
+                            .lane = records_.records()[which].lane};
+  records_.remember(which, known);
+  const bool may_rewind = with_.own.plan.tuning.transactions || with_.own.route.has_state();
+  if (may_rewind) with_.rewind.remember(which, known);
 }
 
 void failure_handler::hold_lane(slot which, const failure& why, time_point until, turn& t) {
@@ -157,7 +165,7 @@ void failure_handler::handle_killer(slot which, turn& t) {
 // letter would strand.
 bool failure_handler::can_discard(slot which, std::int64_t offset) const {
   if (which == slot::none || !records_.holds(which, offset) || with_.drain.has_begun()) return false;
-  if (which != records_.oldest() && !records_.leads_its_lane(which)) return false;
+  if (!records_.is_next_in_lane(which)) return false;
   const mailbox::history& past = records_.history_of(which);
   const bool may_be_in_inbox = with_.own.route.has_inbox() && (past.failures == 0 || past.is_waiting);
   return records_.phase_of(which) != mailbox::phase::handled && !may_be_in_inbox;

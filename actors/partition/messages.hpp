@@ -1,11 +1,13 @@
 // How to start a partition actor, and the messages that it takes.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -29,6 +31,21 @@ struct records_fetched {
   bool at_end = false;                         ///< The log had no more.
   std::optional<std::int32_t> leader_epoch{};  ///< The newest that the fetch has met.
   load limit{};                                ///< What it may hold at present, with what others lend or have borrowed.
+};
+/// From the poller: the answer to `refetch`. These records are not charged to the partition.
+struct records_refetched {
+  std::shared_ptr<const chunk> records;  ///< All that the log has in `read`. Null if that is none.
+  offset_range read;
+  std::int64_t deleted_before = 0;  ///< The log begins here, if that is within `read`.
+
+  [[nodiscard]] std::span<const record_data> all() const {
+    return records ? std::span{records->records} : std::span<const record_data>{};
+  }
+};
+/// From the poller: the answer to `retention_wanted`. Each limit is missing if there is none, or it cannot be read.
+struct retention_read {
+  std::optional<std::chrono::milliseconds> time{};
+  std::optional<std::int64_t> bytes{};
 };
 /// From the poller: others have borrowed, so no more records come until the partition holds less than this.
 struct limit_lowered {
@@ -115,6 +132,15 @@ struct handler_retired {};
 struct discard_order {
   std::int64_t offset;
 };
+/// From an operator: this record need wait no longer.
+struct wake_order {
+  std::int64_t offset;
+};
+/// Between a dispatcher and its partitions, which keep it in their commits: what the route depends on has asked for no
+/// call before this. Nothing if an operator has ended that.
+struct route_held {
+  std::optional<time_point> until;
+};
 /// From an operator, through the director and the route's dispatcher: the records that are here need no proof that
 /// their failures are their own.
 struct suspects_blamed {};
@@ -138,7 +164,7 @@ struct partition_message
                    output_delayed, item_refused, progress_wanted, progress_committed, isolation_order, drain_order,
                    route_doubts, handler_retired, transaction_ended, state_written, discard_order, lock_wanted,
                    lock_granted, lock_returned, suspects_blamed, output_refused, limit_lowered, sources_passed,
-                   timers_read> {
+                   timers_read, records_refetched, retention_read, wake_order, route_held> {
   using variant::variant;
 };
 
@@ -151,6 +177,7 @@ struct carryover {
   bool suspected = false;                            ///< It may be their cause.
   std::string why{};                                 ///< Why it waits, if it is.
   std::map<std::size_t, failure> unwritable{};       ///< Those of `loaded_state::unsent` that a broker has refused.
+  bool repeats_parked = false;  ///< The parked lanes cannot be trusted, so all runs again from the committed offset.
 };
 /// A partition's state, ready for its records.
 struct loaded_state {

@@ -34,7 +34,9 @@ partition::partition(const plan_ptr& plan, const topic_partition& source, partit
       copies_{own_, effects_, errors_, given.carried.unwritable.size()},
       rewind_{own_, given.carried},
       drain_{own_.route.dispatcher, plan->tuning.interrupt_grace(),
-             own_.route.options().scope == scope::per_partition && !given.shares_with} {
+             own_.route.options().scope == scope::per_partition && !given.shares_with},
+      catch_up_{own_, credit_, effects_.pending() == nullptr || own_.route.has_inbox() || plan->tuning.recount},
+      waits_{own_, given.committed} {
   if (given.shares_with) borrowed_lock_.emplace(given.shares_with);
   if (own_.route.timer_keeper && !own_.tier) timers_.emplace(own_, *effects_.pending());
   if (own_.route.runs_in_batches()) {
@@ -55,6 +57,7 @@ void partition::on_start(turn& t) {
          partition_opened{{t.self}, own_.source, borrowed_lock_ ? borrowed_lock_->owner() : partition_address{}});
   quarantine_.start(*own_.source, own_.route.index, t);
   rewind_.start(t);
+  waits_.start(t);
 }
 
 void partition::on_message(const message& mail, turn& t) {
@@ -63,6 +66,10 @@ void partition::on_message(const message& mail, turn& t) {
                          credit_.on(fetched);
                          own_.tier ? delayed_.enter(std::move(fetched)) : receive(fetched);
                        },
+                       [&](const records_refetched& found) { receive(found, t); },
+                       [&](retention_read news) { status_.retention().on(news); },
+                       [&](wake_order order) { wake(order.offset, t); },
+                       [&](route_held news) { waits_.on(news); },
                        [&](limit_lowered news) { credit_.on(news); },
                        [&](work_wanted request) { hand_off(request, t); },
                        [&](handoff_report report) { take_results(std::move(report), t); },
@@ -117,12 +124,21 @@ void partition::receive(const records_fetched& fetched) {
   if (fetched.records && borrowed_lock_) {
     for (const record_data& each : fetched.records->records) failures_.check_copy(each);
   }
-  if (fetched.records) own_.records.receive(fetched.records);
+  if (fetched.records) {
+    own_.records.receive(fetched.records);
+    status_.retention().observe(*fetched.records);
+  }
   own_.records.reach(fetched.next, fetched.leader_epoch);
   if (fetched.at_end) quarantine_.caught_up();
 }
 
+void partition::receive(const records_refetched& found, turn& t) {
+  if (found.records) status_.retention().observe(*found.records);
+  if (const std::int64_t deleted = catch_up_.on(found, t); deleted > 0) status_.on(offset_was_reset{deleted});
+}
+
 void partition::hand_off(work_wanted request, turn& t) {
+  own_.records.wake(t.now);
   request.most = credit_.affordable(request, {effects_.bytes(), own_.running});
   // What a hand-off has beyond its allowance would only come back unrun.
   if (!batcher_) request.most = std::min(request.most, credit_.records_in_allowance());
@@ -166,6 +182,15 @@ void partition::take_results(handoff_report report, turn& t) {
   for (const slot each : report.unrun) records.put_back(each);
 }
 
+void partition::wake(std::int64_t offset, turn& t) {
+  if (catch_up_.excuse(offset)) return;
+  const bool was_held = waits_.end_hold(t);
+  rewind_.forget_due(offset);
+  if (own_.records.wake_early(offset) || was_held) return;
+  const std::string text = to_string(*own_.source, offset) + ": is not woken, since it does not wait for a retry";
+  t.send(ports::monitor, log_line{log_level::warning, text});
+}
+
 void partition::note_delay(const output_delayed& delayed, turn& t) {
   if (delayed.which.record != slot::none) {
     return errors_.report(delayed.which.record, {log_level::error, delayed.why, "output"}, t);
@@ -179,6 +204,7 @@ void partition::report_progress(turn& t) {
   progress_report report{{t.self}, pending != nullptr ? std::nullopt : own_.records.offsets().snapshot()};
   if (pending != nullptr && !rewind_.is_under_way()) pending->report(own_.records.offsets(), report);
   report.needs_own_transaction = rewind_.is_suspected();
+  if (report.state) waits_.add_to(*report.state, t);
   if (report.state) report.revision_to_confirm = quarantine_.add_evidence(*report.state, drain_.has_ended(), t);
   t.send(registered::committer, std::move(report));
   status_.publish_by(t.now);
@@ -188,6 +214,7 @@ void partition::advance(turn& t) {
   while (const std::optional<records_fetched> due = delayed_.release(t)) receive(*due);
   own_.records.wake(t.now);
   failures_.advance(t);
+  advance_parking(t);
   own_.records.compact(credit_.share());
   credit_.update_effect_room(own_.records.records().held());
   if (pending_effects* pending = effects_.pending()) advance_pending(*pending, t);
@@ -203,6 +230,14 @@ void partition::advance(turn& t) {
   if (t.now < status_.next_wake()) return;
   publish(t);
   copies_.ask_again(t);
+}
+
+void partition::advance_parking(turn& t) {
+  if (catch_up_.lets_calls_start()) parker_.advance(t);
+  catch_up_.advance(drain_.has_begun(), t);
+  if (!catch_up_.must_repeat() || drain_.has_begun()) return;
+  rewind_.repeat_parked();
+  drain_.on(drain_order{t.now + own_.plan.tuning.drain_timeout});
 }
 
 void partition::advance_pending(pending_effects& pending, turn& t) {
@@ -264,13 +299,13 @@ void partition::publish(turn& t) {
   const wait_cause cause_if_ready = has_work(t.now) && !can_offer(t.now) ? wait_cause::replay
                                     : batcher_ && !batcher_->due()       ? wait_cause::batch
                                                                          : wait_cause::handler;
-  status_.publish({held(), cause_if_ready}, timers_ ? timers_->report(t) : overdue_timers{}, t);
+  status_.publish({held(), cause_if_ready, parker_.unparkable()}, timers_ ? timers_->report(t) : overdue_timers{}, t);
 }
 
 bool partition::has_work(time_point now) {
   if (batcher_) batcher_->observe(own_.records, !held().below(credit_.limit()) || quarantine_.runs_in_windows(), now);
   return !drain_.has_begun() && !rewind_.backs_off(now) && !credit_.is_overdrawn(effects_.bytes()) &&
-         quarantine_.has_work() && (!batcher_ || batcher_->due());
+         catch_up_.lets_calls_start() && quarantine_.has_work() && (!batcher_ || batcher_->due());
 }
 
 bool partition::can_offer(time_point now) {

@@ -5,7 +5,9 @@
 
 #include "actors/partition/batcher.hpp"
 #include "actors/partition/delay_queue.hpp"
+#include "actors/partition/lane_parker.hpp"
 #include "actors/partition/partition_lock.hpp"
+#include "actors/partition/saved_waits.hpp"
 #include "actors/partition/status_reporter.hpp"
 #include "actors/partition/timer_poster.hpp"
 
@@ -27,11 +29,14 @@ class partition final : public actor {
   void advance(turn& t) override;
 
   void receive(const records_fetched& fetched);
+  void receive(const records_refetched& found, turn& t);
   void hand_off(work_wanted request, turn& t);
   void take_results(handoff_report report, turn& t);
+  void wake(std::int64_t offset, turn& t);
   void note_delay(const output_delayed& delayed, turn& t);
   void report_progress(turn& t);
 
+  void advance_parking(turn& t);
   void advance_pending(pending_effects& pending, turn& t);
   void advance_quarantine(turn& t);
   void advance_lock(turn& t);
@@ -56,8 +61,12 @@ class partition final : public actor {
   rewind rewind_;
   drain drain_;
   credit credit_;  // Its share of the memory budget.
+  lane_parker parker_{own_, credit_};
+  catch_up catch_up_;
+  saved_waits waits_;
   failure_handler failures_{{own_, errors_, copies_, rewind_, quarantine_, drain_}};
-  status_reporter status_{{own_, errors_, copies_, rewind_, quarantine_, drain_}, failures_, effects_, credit_};
+  status_reporter status_{
+      {own_, errors_, copies_, rewind_, quarantine_, drain_}, failures_, effects_, credit_, catch_up_};
   delay_queue delayed_;
   std::optional<batcher> batcher_;
   std::optional<timer_poster> timers_;  // Its retry partitions have none, though their calls may set timers.

@@ -18,6 +18,8 @@ partition_context::partition_context(const plan_ptr& whole, const topic_partitio
       state_id{given.loaded.state_id},
       environment{std::make_shared<const call_environment>(call_environment{
           whole, route, tier ? std::nullopt : std::optional{given.log.value_or(log_id{}).topic}, given.loaded.values})},
-      records{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)} {}
+      records{given.loaded.resume ? given.loaded.resume : given.committed, takes_heads_only(route)} {
+  if (route.options().lane_rate_limit.per_second > 0) records.limit_lanes(route.options().lane_rate_limit);
+}
 
 }  // namespace troupe::core

@@ -163,7 +163,8 @@ std::optional<offset_range> quarantine::next_window() const {
   const offset_range wanted{0, isolated() ? horizon_ : accused_.end_of_room()};
   const std::optional<std::int64_t> first = records_.first_to_try(wanted, true);
   if (!first) return std::nullopt;
-  const std::int64_t end = std::min(wanted.end, *records_.offsets().position());
+  // A parked record may be back before the fetch has come as far.
+  const std::int64_t end = std::min(wanted.end, std::max(*records_.offsets().position(), *first + 1));
   return offset_range{*first, *first + std::min(width_, end - *first)};
 }
 
@@ -221,7 +222,9 @@ void quarantine::review(turn& t) {
 
 // An unfinished suspect may yet kill in a retry or in a sink. But one that never finishes must not hold the partition.
 bool quarantine::suspects_are_cleared(time_point now) {
-  all_tried_at_ = records_.tried_before(horizon_) ? std::min(all_tried_at_, now) : never;
+  // A lane may catch up for hours, and its last owner can have got no further than this one has in the watch time.
+  const bool with_parked = isolated() || first_call_ == never || now - first_call_ < watch_time_;
+  all_tried_at_ = records_.tried_before(horizon_, with_parked) ? std::min(all_tried_at_, now) : never;
   return all_tried_at_ != never && (records_.settled_before(horizon_) || now - all_tried_at_ >= time_for_stragglers);
 }
 

@@ -5,7 +5,7 @@
 namespace troupe::core {
 
 void record_errors::note(slot which, std::string why) {
-  constexpr std::size_t most = 16;
+  constexpr std::size_t most = 16 + most_parked_lanes;
   by_offset_[own_.offset_of(which)] = {which, std::move(why)};
   if (by_offset_.size() > most) forget_finished();
   if (by_offset_.size() > most) by_offset_.erase(std::prev(by_offset_.end()));

@@ -15,8 +15,9 @@ constexpr backoff after_setback{std::chrono::milliseconds{200}, std::chrono::sec
 
 rewind::rewind(partition_context& own, carryover carried) : own_{own}, carried_{std::move(carried)} {
   carried_.unwritable.clear();
-  own_.records.recall(carried_.attempts);
+  carried_.repeats_parked = false;
   for (const auto& [offset, past] : carried_.attempts) {
+    own_.records.recall(offset, past);
     if (past.refusal) own_.records.bar(offset);
   }
 }
@@ -25,9 +26,11 @@ void rewind::start(turn& t) {
   if (carried_.suspected) not_before_ = later(t.now, backoff_after(carried_.setbacks, after_setback, t.chance()));
 }
 
-const past_attempts* rewind::refused(slot which) const {
+const past_attempts* rewind::refused(slot which) {
   const auto found = carried_.attempts.find(own_.offset_of(which));
-  return found != carried_.attempts.end() && found->second.refusal ? &found->second : nullptr;
+  if (found == carried_.attempts.end() || !found->second.refusal) return nullptr;
+  found->second.lane = own_.records.records()[which].lane;
+  return &found->second;
 }
 
 // After the rewind, the record that made such an output does not run. If the store has it, only the output is given up.
@@ -70,7 +73,7 @@ bool rewind::advance(pending_effects& pending, bool thorough, turn& t) {
 }
 
 void rewind::get_past(const progress& durable) {
-  std::erase_if(carried_.attempts, [&](const auto& entry) { return durable.covers(entry.first); });
+  std::erase_if(carried_.attempts, [&](const auto& entry) { return durable.covers(entry.first, entry.second.lane); });
   if (durable.includes(carried_.unproven)) carried_ = {std::move(carried_.attempts)};
 }
 

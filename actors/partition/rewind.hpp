@@ -18,9 +18,15 @@ class rewind {
   void start(turn& t);
   /// How a record that has failed stands.
   void remember(slot which, past_attempts past) { carried_.attempts[own_.offset_of(which)] = std::move(past); }
+  /// It need wait no longer.
+  void forget_due(std::int64_t offset) {
+    if (const auto found = carried_.attempts.find(offset); found != carried_.attempts.end()) found->second.due.reset();
+  }
   /// Null unless a broker has refused one of the record's outputs.
-  [[nodiscard]] const past_attempts* refused(slot which) const;
+  [[nodiscard]] const past_attempts* refused(slot which);
   void on(const transaction_ended& ended, turn& t);
+  /// The next actor is to forget the parked lanes.
+  void repeat_parked() { carried_.repeats_parked = true; }
   /// Outputs that were saved with the state cannot be written, for this reason.
   void note_delay(std::string why) { carried_.why = std::move(why); }
 

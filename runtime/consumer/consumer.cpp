@@ -135,7 +135,7 @@ void consumer::start() {
       if (each.is_about_records()) {
         log->write(
             {log_level::warning,
-             "blame_suspects or send_to_dead_letters is ignored before the start, since no record is stuck yet"});
+             "blame_suspects, wake or send_to_dead_letters is ignored before the start, since no record is stuck yet"});
       }
       plan->routes[plan->route_for(each)].first_controls.apply(each);
     } catch (const std::invalid_argument& mistake) {

@@ -18,9 +18,13 @@ void fake_poller::take(core::poller_message message) {
     has_joined_ = false;
     member_.lose_all();
   };
-  std::visit(core::overloaded{join, leave, [this](core::commit_order& order) { commit(std::move(order)); },
-                              [this](auto& other) { member_.on(other); }},
-             static_cast<core::poller_message::variant&>(message));
+  const auto tell_retention = [this](core::retention_wanted& request) {
+    plan_->actors.send(request.partition, core::retention_read{cluster_.partitions.at(request.source).retention});
+  };
+  std::visit(
+      core::overloaded{join, leave, tell_retention, [this](core::commit_order& order) { commit(std::move(order)); },
+                       [this](auto& other) { member_.on(other); }},
+      static_cast<core::poller_message::variant&>(message));
   poll();
 }
 
@@ -62,6 +66,12 @@ void fake_poller::start_fetching(const topic_partition& source, core::partition_
   const std::int64_t first = from ? from->next : skips ? cluster_.stable_end(source) : 0;
   const route_options& route = plan_->routes[plan_->route_of(source.topic).value()].options();
   open_.insert({source, {owner, route, {cluster_, source, first}, !from}});
+}
+
+void fake_poller::fetch_again(const core::refetch& request) {
+  constexpr core::load chunk{1'000, 1 << 20};
+  auto found = testing::fetch_again(cluster_, request, chunk, open_.at(request.source).route);
+  if (found) plan_->actors.send(request.partition, std::move(*found));
 }
 
 void fake_poller::stop_fetching(const topic_partition& source, bool for_good) {

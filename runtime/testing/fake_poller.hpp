@@ -47,6 +47,7 @@ class fake_poller final : core::group_member::driver {
 
   void start_fetching(const topic_partition& source, core::partition_address owner,
                       const std::optional<core::progress>& from) override;
+  void fetch_again(const core::refetch& request) override;
   void stop_fetching(const topic_partition& source, bool for_good) override;
   void answer_revoke() override {}
 

@@ -353,4 +353,26 @@ TEST_CASE("a table beyond its limit stops the consumer") {
   CHECK_THAT(test.failure(), ContainsSubstring("the table prices takes more than 100 bytes"));
 }
 
+TEST_CASE("an entity that waits for long is parked, and then gets its messages in order, each once") {
+  bool is_down = true;
+  diary_rig app{
+      [&](const std::string& /*text*/, self<diary>& own) {
+        if (is_down && own.id() == "slow") throw database_down{};
+      },
+      {.on_error = errors().on<database_down>(directive::wait), .on_unavailable = on_unavailable::back_off_lane}};
+  app.tuning.budget_records = 200;
+  strings written;
+  for (int index = 0; index < 300; ++index) {
+    app.write("slow", written.emplace_back(std::to_string(index)));
+    app.write("other" + std::to_string(index % 10), "x");
+  }
+  app.advance(1min);
+  for (int index = 0; index < 10; ++index) CHECK(app.texts("other" + std::to_string(index)).size() == 30);
+  CHECK(app.logged("its lane is parked") == 1);
+  app.crash();
+  is_down = false;
+  REQUIRE(app.settle());
+  CHECK(app.texts("slow") == written);
+}
+
 }  // namespace troupe::test::entities

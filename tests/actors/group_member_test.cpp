@@ -18,6 +18,7 @@ struct lone_member final : lone_part, core::group_member::driver {
                       const std::optional<core::progress>& from) override {
     fetching[source] = from ? from->next : -1;
   }
+  void fetch_again(const core::refetch& /*request*/) override {}
   void stop_fetching(const topic_partition& source, bool /*for_good*/) override { fetching.erase(source); }
   void answer_revoke() override { ++answers; }
 

@@ -19,7 +19,7 @@ std::uint64_t slower_than(const duration_histogram& times, std::chrono::nanoseco
 TEST_CASE("a snapshot names the oldest record, how long it has stood there, and why") {
   rig app;
   outcome answer = done;
-  route_options options{.retry = {1'000, {1h, 1h}}};
+  route_options options{.retry = {1'000, {9min, 9min}}};
   wait_cause expected{};
   SECTION("a retry") {
     answer = retry("later");
@@ -80,7 +80,7 @@ TEST_CASE("a partition that rewinds again and again counts as blocked all the wh
 TEST_CASE("the time that a partition was idle does not count as blocked") {
   rig app;
   app.use_transactions();
-  app.route("in", [](const record& given) { return given.key() == "b" ? retry("later", 1h) : done; },
+  app.route("in", [](const record& given) { return given.key() == "b" ? retry("later", 5min) : done; },
             {.state = testing::state_in_memory()});
   app.produce({"a"});
   REQUIRE(app.settle());

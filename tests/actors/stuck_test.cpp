@@ -35,7 +35,7 @@ TEST_CASE("a hung record behind one that keeps failing is stuck too, and an oper
   rig app;
   std::optional<std::stop_callback<std::function<void()>>> on_stop;
   app.route("in", [&](const record& given, completion pending) {
-    if (given.key() != "hangs") return pending.finish(given.key() == "fails" ? retry("later", 1h) : done);
+    if (given.key() != "hangs") return pending.finish(given.key() == "fails" ? retry("later", 5min) : done);
     const auto own = std::make_shared<completion>(std::move(pending));
     on_stop.emplace(own->context().stop_token(), [own] { own->finish(retry("stopped")); });
   });

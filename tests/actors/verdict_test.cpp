@@ -151,7 +151,7 @@ TEST_CASE("a fourth killer in a row waits until a record of its route succeeds, 
   const bool by_operator = GENERATE(false, true);
   if (by_operator) {
     app.advance(50s);
-    app.scheduler.message_sender().send(core::registered::coordinator, core::discard_record{{"in", 0}, {3}});
+    app.scheduler.message_sender().send(core::registered::coordinator, core::steer_record{{"in", 0}, 3, true});
   } else {
     app.cluster.append({.topic = "in", .value = "good", .partition = 1});
   }

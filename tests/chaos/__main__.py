@@ -24,6 +24,7 @@ from chaos.run import Run, say
 from chaos.shop import Shop
 from chaos.stage import Stage
 from chaos.subject import PROTOCOLS, Subject, Venue
+from chaos.tenants import Tenants
 from chaos.windows import Windows
 
 _DEFAULT = "at-least-once"
@@ -36,6 +37,8 @@ _SAMPLES: dict[str, Callable[[Venue], Subject]] = {
     "counter-redis": partial(Counter, redis=True),
     "shop": Shop,
     "windows": Windows,
+    "tenants": partial(Tenants, renames=False),
+    "tenants-renamed": partial(Tenants, renames=True),
 }
 _FAULTS = {kind.replace(" ", "-"): kind for kind in Kind}
 
@@ -51,6 +54,7 @@ def read_options() -> argparse.Namespace:
     add("--minutes", type=float, default=2, help="how long faults go on; each kind comes at least once (default: 2)")
     add("--traffic", type=int, default=1, help="multiplies the rate of records (default: 1)")
     add("--protocol", choices=PROTOCOLS, default="cooperative", help="the group's protocol (default: cooperative)")
+    add("--first-release", type=Path, help="what tests/chaos/first-release has built; half of the tenants run it")
     options = parse_options(parser, ports=40, distance=100)
     named = options.subject or [_DEFAULT]
     options.subject = [*dict.fromkeys(each for name in named for each in (_SAMPLES if name == "samples" else [name]))]
@@ -67,8 +71,9 @@ def make_subjects(options: argparse.Namespace, cluster: Cluster, directory: Path
     makers = _SAMPLES | {_DEFAULT: AtLeastOnce}
     brokers = cluster.bootstrap(), cluster.bootstrap(RELAY)
     settings = PROTOCOLS[options.protocol]
+    rest = settings, options.seed, options.first_release and options.first_release.resolve()
     return [
-        makers[name](Venue(name, options.programs, directory / name, *brokers, port, settings, options.seed))
+        makers[name](Venue(name, options.programs, directory / name, *brokers, port, *rest))
         for port, name in enumerate(options.subject, options.port + 10 * NODES)
     ]
 
@@ -90,7 +95,7 @@ async def play(options: argparse.Namespace, directory: Path, cleanup: contextlib
     stage = await Stage.open(cluster, cleanup)
     for each in subjects:
         each.burst = each.burst[0] * options.traffic, each.burst[1]
-        await stage.admin.prepare(each.group, each.topics)
+        await stage.admin.prepare(each.group, each.topics, each.topic_settings)
         await each.start(cleanup)
     await Run(stage, subjects, kinds, options.seed).play(options.minutes)
     symptoms = [*cluster.symptoms()] if any(each.history.stalls for each in subjects) else []

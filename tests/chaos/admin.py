@@ -51,6 +51,15 @@ class Onlooker:
         except KafkaException:
             return True
 
+    async def has_parked_lanes(self, topic: str) -> bool:
+        """Whether any commit says so."""
+        wanted = [TopicPartition(topic, number) for number in range(PARTITIONS)]
+        try:
+            commits = await asyncio.to_thread(self._client.committed, wanted, _TIMEOUT_SECONDS)
+        except KafkaException:
+            return False
+        return any(" parked=" in (each.metadata or "") for each in commits)
+
     async def lag(self, topic: str, partitions: int = PARTITIONS) -> str | None:
         """Names the partitions that the group has not committed to their end."""
         ask = self._client.get_watermark_offsets
@@ -69,8 +78,8 @@ class Admin:
         self._cluster = cluster
         self._client = AdminClient(client_settings(cluster.bootstrap()))
 
-    async def prepare(self, group: str, sizes: Mapping[str, int]) -> None:
-        """Creates topics, and sets the group's session for the protocol in which members cannot."""
+    async def prepare(self, group: str, sizes: Mapping[str, int], settings: Mapping[str, dict[str, str]]) -> None:
+        """Creates topics, some with `settings`, and sets the group's session for the protocol in which members cannot."""
         nodes = len(self._cluster.nodes)
 
         async def missing_brokers() -> str | None:
@@ -81,7 +90,7 @@ class Admin:
 
         await until(missing_brokers)
         config = {"min.insync.replicas": str(nodes // 2 + 1), "message.timestamp.type": "LogAppendTime"}
-        topics = [NewTopic(name, size, nodes, config=config) for name, size in sizes.items()]
+        topics = [NewTopic(name, size, nodes, config=config | settings.get(name, {})) for name, size in sizes.items()]
         await asyncio.gather(*map(asyncio.wrap_future, self._client.create_topics(topics).values()))
         for name, size in sizes.items():
             await until(partial(self._unready, name, size))

@@ -66,7 +66,7 @@ async def _on_kafka(
     cleanup.push_async_callback(cluster.close)
     await cluster.start()
     sample = make(_venue(options, directory, cluster.bootstrap()))
-    await Admin(cluster).prepare(sample.group, sample.topics)
+    await Admin(cluster).prepare(sample.group, sample.topics, sample.topic_settings)
     return sample
 
 

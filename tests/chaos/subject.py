@@ -39,6 +39,8 @@ class Venue:
     database_port: int
     settings: Sequence[str]
     seed: int
+    first_release: Path | None = None
+    """tests/programs/tenants.cpp, built against that."""
 
 
 class Subject(ABC):
@@ -55,6 +57,7 @@ class Subject(ABC):
         self.group = group
         self.read = read
         self.topics = dict.fromkeys(read, PARTITIONS) | written
+        self.topic_settings: dict[str, dict[str, str]] = {}
         self.shared = dict.fromkeys(read, PARTITIONS)
         """The topics whose partitions the members share, with their counts."""
         self.kinds: set[Kind] = set(COMMON_KINDS)
@@ -75,6 +78,10 @@ class Subject(ABC):
     @abstractmethod
     async def judge(self) -> Verdict:
         """Audits the run, once the members have ended."""
+
+    def executable(self, life: Life) -> Path:
+        """What a new process runs."""
+        return self.venue.programs / self.program
 
     async def start(self, cleanup: contextlib.AsyncExitStack) -> None:
         for member in self.members:
@@ -136,4 +143,4 @@ class Subject(ABC):
         venue = self.venue
         common = ["-b", venue.member_brokers, "-G", self.group, "--topic", self.read[0]]
         settings = [word for each in venue.settings for word in ("-X", each)]
-        return [venue.programs / self.program, *common, *settings, *self.flags(life)]
+        return [self.executable(life), *common, *settings, *self.flags(life)]

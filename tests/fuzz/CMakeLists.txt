@@ -23,13 +23,14 @@ function(troupe_fuzzer name)
   troupe_warnings(${target})
 endfunction()
 
-troupe_fuzzer(metadata RUNS 200000
-              SOURCES core/offsets/progress.cpp core/offsets/metadata_sections.cpp)
+set(metadata core/offsets/progress.cpp core/offsets/metadata.cpp core/offsets/metadata_sections.cpp
+             core/offsets/parking.cpp core/offsets/parking_sections.cpp)
+troupe_fuzzer(metadata RUNS 200000 SOURCES ${metadata})
 troupe_fuzzer(headers RUNS 20000
               SOURCES core/mailbox/chunk.cpp core/formats/dead_letter.cpp core/formats/retry_copy.cpp)
 troupe_fuzzer(stored RUNS 50000
               SOURCES core/formats/stored_formats.cpp core/formats/entity_formats.cpp core/formats/envelope.cpp
-                      core/base/partitioner.cpp core/offsets/progress.cpp core/offsets/metadata_sections.cpp)
+                      core/base/partitioner.cpp ${metadata})
 troupe_fuzzer(properties RUNS 20000 SOURCES config/properties_file.cpp config/text.cpp)
 troupe_fuzzer(jaas RUNS 100000 SOURCES config/translate_jaas.cpp config/draft.cpp config/text.cpp
                                        kafka/client/property_check.cpp kafka/client/handles.cpp)

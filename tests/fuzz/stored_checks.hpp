@@ -35,7 +35,8 @@ inline void check_stored(std::string_view bytes) {
     } catch (const std::runtime_error&) {
       return;
     }
-    const bool may_resize = bytes.starts_with("troupe-state/1") || bytes.starts_with("troupe-progress/");
+    const bool may_resize = bytes.starts_with("troupe-state/1") || bytes.starts_with("troupe-state/3") ||
+                            bytes.starts_with("troupe-progress/");
     require((may_resize || again.size() == bytes.size()) && repack(again) == again,
             "what is read can be written and read again");
   };

@@ -10,6 +10,8 @@
 namespace troupe::seeded {
 namespace {
 
+constexpr milliseconds long_wait = 1'500ms;
+
 struct hooks {
   application* app;
 
@@ -57,7 +59,10 @@ application::application(const surroundings& outside, machine& host, threads& po
   const auto rows = store.sink<std::size_t>("rows", sink_actor{{this}}, plan.sink);
   for (std::size_t index = 0; index < plan.routes.size(); ++index) {
     const route_shape& each = plan.routes[index];
-    const route_options options = stores_.options_for(index);
+    route_options options = stores_.options_for(index);
+    if (options.lane_key && plan.changes_lane_key && world_.random.one_in(2)) {
+      options.lane_key = [](const record& given) { return lane_name(given.key(), true); };
+    }
     if (each.kind == detail::call_kind::single) route(each.topic, single_actor{{this}, rows}, options);
     if (each.kind == detail::call_kind::async) route(each.topic, async_actor{{this}, rows}, options);
     if (each.kind == detail::call_kind::batch) route(each.topic, batch_actor{{this}, rows}, options);
@@ -100,11 +105,17 @@ std::int64_t application::make_outputs(call_history& call, context& ctx, sink_re
 
 application::answer application::answer_for(const call_history& call, bool cut_short) {
   if (call.record.what->stuck && world_.obstacles_stand) return answer::unavailable;
+  const route_shape& route = call.assignment.shape;
+  const bool can_wait =
+      route.kind != detail::call_kind::batch && route.keeps != storage::inbox && route.options.retry_topics.empty();
+  if (!cut_short && can_wait && world_.plan.has_long_waits && world_.stormy && world_.random.one_in(20))
+    return answer::later;
   return cut_short ? answer::retry : draw_answer();
 }
 
 void application::end_call(call_history& call, answer chosen, std::int64_t output_bytes) {
   audit_.call_ended(call, chosen < answer::exception ? give(chosen).what : outcome::kind::retry, output_bytes);
+  if (chosen == answer::later) audit_.retry_put_off(call, long_wait);
 }
 
 outcome application::die_in(const call_history& call) {
@@ -179,6 +190,8 @@ outcome application::give(answer chosen) {
   switch (chosen) {
     case answer::retry:
       return retry("busy");
+    case answer::later:
+      return retry("later", long_wait);
     case answer::reject:
       return reject("bad");
     case answer::unavailable:

@@ -25,7 +25,7 @@ class application final : public supervision_tree {
   void run_hook();
 
  private:
-  enum class answer : std::uint8_t { done, retry, reject, unavailable, exception, escalation };
+  enum class answer : std::uint8_t { done, retry, later, reject, unavailable, exception, escalation };
 
   // How long a call takes, and whether a stop request cuts that short.
   struct pace {

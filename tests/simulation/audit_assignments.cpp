@@ -1,5 +1,6 @@
 // The checks of fetches, commits and handovers.
 #include <algorithm>
+#include <utility>
 
 #include "core/mailbox/chunk.hpp"
 #include "simulation/auditor.hpp"
@@ -21,16 +22,25 @@ assignment_history& auditor::assigned(process_history& owner, const partition_lo
 
 void auditor::actor_started(assignment_history& under, const core::progress& from) {
   under.has_actor = true;
+  const bool may_forget = world_.plan.has_first_release ||
+                          (under.route.lane_key && under.before_rewind != nullptr && !world_.plan.exactly_once);
+  const bool forgets_parked = may_forget && under.inherited.parked && !from.parked;
+  if (forgets_parked) world_.saw(sight::parked_lanes_forgotten);
   // An expelled member may restore what the real owner has counted since the offset was read.
-  if (!under.shape.has_state() || (under.shape.keeps == storage::changelog && !has_moved(under))) return;
-  under.inherited.next = from.next;
-  under.inherited.finished = from.finished;
-  if (under.shape.keeps == storage::changelog) under.claimed = under.inherited;
+  if (forgets_parked || under.shape.keeps == storage::store ||
+      (under.shape.keeps == storage::changelog && has_moved(under))) {
+    under.inherited.next = from.next;
+    under.inherited.finished = from.finished;
+    under.inherited.parked = from.parked;
+    if (under.shape.keeps != storage::store) under.claimed = under.inherited;
+  }
+  expect_parked(under);
 }
 
 // Beyond its reserve, a partition may hold only what its route has room for; and beyond its share, only half of that.
 void auditor::fetched(assignment_history& under, const input& record, std::span<assignment_history* const> sharers) {
-  if (covers(under.inherited, record.offset)) return world_.saw(sight::skipped_record);
+  if (covers(under.inherited, record)) return world_.saw(sight::skipped_record);
+  if (parks(under.inherited, record)) return;
   const core::load whole = world_.plan.share(1);
   const core::load share = world_.plan.share(sharers.size());
   core::load room = whole;
@@ -41,10 +51,16 @@ void auditor::fetched(assignment_history& under, const input& record, std::span<
                 under.process.name, record.name, under.held.records, under.held.bytes, limit.records, limit.bytes);
   }
   if (!under.held.below(share)) world_.saw(sight::loan);
-  under.held += least_cost(record);
+  if (under.route.lane_rate_limit.per_second > 0 || under.inherited.marks.kills.contains(record.offset) || record.kills)
+    allow_parking(under, record.lane);
+  record_history& added = expect(under, record);
+  added.is_held = !under.parkable.contains(record.lane);
+  if (added.is_held) under.held += least_cost(record);
   under.largest_share_bytes = std::max(under.largest_share_bytes, larger(share, limit).bytes);
   if (!under.held.below(share)) world_.saw(sight::full_share);
+}
 
+record_history& auditor::expect(assignment_history& under, const input& record) {
   record_history*& newest = under.newest_in_lane[record.lane];
   newest = &under.records.insert({record.offset, {&record, newest}}).first->second;
   for (const assignment_history* earlier = under.before_rewind; earlier != nullptr; earlier = earlier->before_rewind) {
@@ -56,6 +72,8 @@ void auditor::fetched(assignment_history& under, const input& record, std::span<
     newest->last_call_at = known->second.last_call_at;
     break;
   }
+  inherit_wait(under, *newest);
+  return *newest;
 }
 
 void auditor::commit_ordered(assignment_history& under, const core::progress& claim) {
@@ -67,7 +85,9 @@ void auditor::commit_ordered(assignment_history& under, const core::progress& cl
   check_claimed_evidence(under, claim.marks);
   world_.saw(sight::commit);
   if (!claim.finished.empty()) world_.saw(sight::commit_with_ranges);
-  if (std::max(claim.next, claim.finished.empty() ? 0 : claim.finished.back().end) > under.log.kept.end) {
+  if (claim.parked) world_.saw(sight::commit_with_parked_lanes);
+  check_claimed_waits(under, claim);
+  if (claim.end() > under.log.kept.end) {
     world_.fail(promise::no_loss, "{} commits beyond the end of {}", who, under.log.name);
   }
 
@@ -80,12 +100,13 @@ void auditor::check_claimed_records(assignment_history& under, const core::progr
   const auto& inputs = under.log.records;
   for (auto next = inputs.lower_bound(std::min(claim.next, under.claimed.next)); next != inputs.end(); ++next) {
     const auto& [offset, each] = *next;
-    const bool claimed = covers(claim, offset);
-    if (claimed == covers(under.claimed, offset)) continue;
+    const bool claimed = covers(claim, each);
+    if (claimed == covers(under.claimed, each)) continue;
     const auto known = under.records.find(offset);
-    if (known == under.records.end() && each.compacted) continue;
+    if (known == under.records.end() ? each.compacted : under.may_have_lost(known->second)) continue;
     if (!claimed) {
-      world_.fail(promise::clean_handover, "{} forgets in a commit that {} is finished", who, each.name);
+      world_.fail(promise::clean_handover, "{} forgets that {} is finished, in the commit {}", who, each.name,
+                  core::to_metadata(claim));
     } else if (known == under.records.end()) {
       world_.fail(promise::no_loss, "{} commits {}, which it has not fetched", who, each.name);
     } else {
@@ -102,8 +123,8 @@ void auditor::check_claimed_record(const assignment_history& under, record_histo
     world_.fail(promise::no_loss, "{} commits {} before {}", who, name,
                 record.done ? "its outputs are acknowledged" : "it has succeeded or its dead letter is acknowledged");
   }
-  if (record.previous != nullptr && !covers(claim, record.previous->what->offset)) {
-    world_.fail(promise::no_loss, "{} commits {} before {} of its lane", who, name, record.previous->what->name);
+  if (const record_history* earlier = under.before(record); earlier != nullptr && !covers(claim, *earlier->what)) {
+    world_.fail(promise::no_loss, "{} commits {} before {} of its lane", who, name, earlier->what->name);
   }
 
   for (const destination where : {destination::topic, destination::sink}) {
@@ -141,24 +162,25 @@ void auditor::released(assignment_history& under) {
     world_.fail(promise::clean_handover, "{} let {} go within the drain time, while {} was still running", owner.name,
                 under.log.name, each->record.what->name);
   }
-  if (under.stored.open) {
+  // A consumer may have begun to fail before a pause, and then has no time left.
+  if (under.stored.open && !(owner.was_paused && owner.expelled())) {
     world_.fail(promise::clean_handover, "{} let {} go within the drain time, and left it marked open", owner.name,
                 under.log.name);
   }
   // A call that was overdue has failed, even if it then answered `done`.
   if (under.had_overdue_call || owner.was_paused || under.shape.keeps == storage::inbox) return;
+  check_waits_are_stored(under);
   const core::progress stored = under.log.stored();
   for (const auto& [offset, record] : under.records) {
-    if ((!record.done && !record.dead_lettered) || covers(stored, offset) || record.what->compacted) continue;
+    if ((!record.done && !record.dead_lettered) || covers(stored, *record.what) || record.what->compacted) continue;
     world_.fail(promise::clean_handover, "{} let {} go within the drain time, without a commit of {}", owner.name,
                 under.log.name, record.what->name);
   }
 }
 
 void auditor::update(assignment_history& under, record_history& record, bool& change) {
-  const bool was_complete = record.complete();
   change = true;
-  if (!was_complete && record.complete()) under.held -= least_cost(*record.what);
+  if (record.complete() && std::exchange(record.is_held, false)) under.held -= least_cost(*record.what);
 }
 
 }  // namespace troupe::seeded

@@ -11,6 +11,9 @@ namespace {
 // No call in the simulation emits more.
 constexpr std::int64_t largest_output_bytes = 1'000;
 
+// A lane may be parked after its head's fourth failure, and a call that never starts can be one.
+constexpr int calls_until_parkable = 3;
+
 // Calls stop starting at half of the share, and the hand-off that each actor has by then may add as much again.
 // Completions and batches cannot end early.
 std::int64_t most_unacknowledged_bytes(const assignment_history& under, const route_shape& route) {
@@ -41,7 +44,7 @@ record_history* auditor::record_to_run(assignment_history& under, std::int64_t o
     world_.fail(promise::clean_handover, "{} repeats {}, though nothing was lost, killed or slow", who,
                 record.what->name);
   }
-  if (world_.now() < record.what->due) {
+  if (world_.now() < record.what->due || world_.time_of_day() < record.not_before) {
     world_.fail(promise::never_early, "{} runs {} before it is due", who, record.what->name);
   }
   // An inbox skips repeats, and takes back a whole transaction's calls. The order of its rows is checked instead.
@@ -112,6 +115,7 @@ void auditor::call_ended(call_history& ended, outcome::kind answer, std::int64_t
 
   ended.late = under.now == assignment_history::phase::fenced;
   ended.succeeded = answer == outcome::kind::done;
+  if (record.calls >= calls_until_parkable) allow_parking(under, record.what->lane);
   if (!ended.succeeded) return;
   ended.assignment.process.routes_with_a_success.insert(ended.assignment.log.route);
   if (ended.late) return world_.saw(sight::late_result);
@@ -128,7 +132,7 @@ void auditor::check_lane_order(const assignment_history& under, const record_his
   if (record.overtaken) {
     world_.fail(promise::order, "{} runs {} after a later record of its lane", who, record.what->name);
   }
-  const record_history* earlier = record.previous;
+  const record_history* earlier = under.before(record);
   if (earlier != nullptr && !earlier->done && !may_be_exhausted(under, *earlier) &&
       !may_be_postponed(under, *earlier) &&
       !(is_convicted(under, *earlier) && under.route.on_exhausted == on_exhausted::dead_letter)) {

@@ -47,7 +47,8 @@ void auditor::check_resting_assignment(assignment_history& under) {
   if (world_.now() >= owner.proven_at + limits.lease && !std::exchange(under.lease_lapsed, true)) {
     world_.saw(sight::lapsed_lease);
   }
-  if (under.claimed.next >= under.position && under.charged != core::load{} && !owner.restarting() &&
+  const std::int64_t fetched_to = std::max(under.position, under.inherited.parked ? under.inherited.end() : 0);
+  if (under.claimed.next >= fetched_to && under.charged != core::load{} && !owner.restarting() &&
       !holds_outputs_back(under)) {
     world_.fail(promise::bounded,
                 "{} has finished all that it fetched of {}, yet keeps credit for {} records, {} bytes", owner.name,

@@ -1,4 +1,5 @@
 // What must be committed once the faults have stopped.
+#include <algorithm>
 #include <set>
 
 #include "simulation/auditor.hpp"
@@ -19,13 +20,19 @@ std::optional<std::string> first_uncommitted(const world& all, const partition_l
     return all.plan.routes[log.route].options.on_exhausted == on_exhausted::hold_lane &&
            kills != stored.marks.kills.end() && kills->second >= all.plan.kills_for_verdict();
   };
+  const bool can_park = log.tier == 0 && all.plan.routes[log.route].options.ordering == ordering::key;
+  const bool heads_vanish =
+      std::ranges::any_of(log.records, [](const auto& each) { return each.second.stuck && each.second.compacted; });
   std::set<std::size_t> stuck_lanes;
   core::load waiting;
   for (const auto& [offset, each] : log.records) {
-    if (covers(stored, offset)) continue;
-    if ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) stuck_lanes.insert(each.lane);
+    if (covers(stored, each)) continue;
+    const bool is_head =
+        ((each.stuck && all.obstacles_stand) || holds_its_lane(each)) && stuck_lanes.insert(each.lane).second;
     if (stuck_lanes.contains(each.lane)) {
-      waiting += least_cost(each) + (log.tier > 0 ? envelope_of_a_copy : envelope);
+      // A parked lane keeps its head in memory, and lanes are parked before their followers take half of the room.
+      const core::load cost = least_cost(each) + (log.tier > 0 ? envelope_of_a_copy : envelope);
+      waiting += !can_park ? cost : is_head || heads_vanish ? cost * 2 : core::load{};
       if (!waiting.below(sure_room)) break;
     } else if (!each.compacted) {
       return each.name;

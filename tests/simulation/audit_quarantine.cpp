@@ -97,7 +97,7 @@ void auditor::commit_stored(assignment_history& under) {
 void auditor::check_verdicts_last(const assignment_history& under) {
   for (const auto& [offset, kills] : std::exchange(stored_kills_[&under.log], under.stored.kills)) {
     if (!world_.plan.tuning.transactions || kills < world_.plan.kills_for_verdict()) continue;
-    if (under.stored.kills.contains(offset) || covers(under.log.stored(), offset)) continue;
+    if (under.stored.kills.contains(offset) || covers(under.log.stored(), under.log.records.at(offset))) continue;
     world_.fail(promise::quarantine, "{} forgets the verdict on {}@{}", under.process.name, under.log.name, offset);
   }
 }

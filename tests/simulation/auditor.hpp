@@ -26,7 +26,7 @@ class auditor {
 
   assignment_history& assigned(process_history& owner, const partition_log& log, const core::progress& inherited);
   /// The actors start from here, which need not be the commit where a store decides.
-  static void actor_started(assignment_history& under, const core::progress& from);
+  void actor_started(assignment_history& under, const core::progress& from);
   /// `sharers` are those of its route's partitions that the process is fetching.
   void fetched(assignment_history& under, const input& record, std::span<assignment_history* const> sharers);
   void commit_ordered(assignment_history& under, const core::progress& claim);
@@ -46,6 +46,11 @@ class auditor {
   [[nodiscard]] bool may_have_been_set_aside(const partition_log& log, std::int64_t offset) const;
   /// An exception counts as `retry`.
   void call_ended(call_history& ended, outcome::kind answer, std::int64_t output_bytes);
+
+  // audit_parking.cpp
+
+  /// The call that has just ended has asked for its retry after `wait`.
+  void retry_put_off(const call_history& ended, milliseconds wait);
 
   // audit_outputs.cpp
 
@@ -77,6 +82,13 @@ class auditor {
   void killer_struck(const call_history& call);
 
  private:
+  /// The assignment must run this record, after those of its lane that it knows.
+  record_history& expect(assignment_history& under, const input& record);
+  void expect_parked(assignment_history& under);
+  void inherit_wait(assignment_history& under, record_history& record);
+  static void allow_parking(assignment_history& under, std::size_t lane);
+  void check_claimed_waits(const assignment_history& under, const core::progress& claim);
+  void check_waits_are_stored(const assignment_history& under);
   void dead_letter_released(const assignment_history& under, const record_history& record);
   void dead_letter_acknowledged(assignment_history& under, record_history& record);
   void copy_released(const assignment_history& under, const record_history& record, std::size_t tier);

@@ -1,7 +1,10 @@
 #include "simulation/broker.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
+#include "core/mailbox/chunk.hpp"
 #include "core/plan/group_topics.hpp"
 #include "simulation/labels.hpp"
 
@@ -11,9 +14,29 @@ core::progress partition_log::stored() const {
   return kept.committed ? core::from_metadata(*kept.committed, kept.metadata).state : core::progress{};
 }
 
-bool covers(const core::progress& state, std::int64_t offset) {
+namespace {
+
+bool is_within(std::int64_t next, std::span<const core::offset_range> ranges, std::int64_t offset) {
   const auto holds = [offset](core::offset_range range) { return range.begin <= offset && offset < range.end; };
-  return offset < state.next || std::ranges::any_of(state.finished, holds);
+  return offset < next || std::ranges::any_of(ranges, holds);
+}
+
+}  // namespace
+
+bool parks(const core::progress& state, const input& record) {
+  if (!state.parked) return false;
+  const std::string key = record.key ? std::to_string(*record.key) : "";
+  const std::array ids = state.parked->source == core::lane_source::lane_key
+                             ? std::array{core::lane_hash(lane_name(key, false)), core::lane_hash(lane_name(key, true))}
+                             : std::array{record.key ? core::lane_hash(key) : 0, UINT64_MAX};
+  return std::ranges::any_of(state.parked->lanes, [&](const core::parked_lane& each) {
+    return std::ranges::count(ids, each.id) > 0 && each.from <= record.offset && record.offset < each.end;
+  });
+}
+
+bool covers(const core::progress& state, const input& record) {
+  if (is_within(state.next, state.finished, record.offset)) return true;
+  return state.parked && is_within(state.parked->next, state.parked->passed, record.offset) && !parks(state, record);
 }
 
 broker::broker(world& all) : cluster{[&all] { return all.time_of_day(); }}, world_{all} {
@@ -91,7 +114,7 @@ void broker::compact() {
   partition_log& log = world_.random.pick(partitions);
   const core::progress stored = log.stored();
   for (auto& [offset, each] : log.records) {
-    if (each.compacted || covers(stored, offset) || world_.random.one_in(2)) continue;
+    if (each.compacted || covers(stored, each) || world_.random.one_in(2)) continue;
     each.compacted = true;
     cluster.partitions.at(log.source).records.erase(offset);
     world_.saw(sight::compacted_unfinished);

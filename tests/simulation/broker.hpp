@@ -49,8 +49,10 @@ struct partition_log {
   [[nodiscard]] core::progress stored() const;
 };
 
-/// Whether `state` calls the record at `offset` finished.
-bool covers(const core::progress& state, std::int64_t offset);
+/// Whether `state` says that the record is parked.
+bool parks(const core::progress& state, const input& record);
+/// Whether it calls the record finished.
+bool covers(const core::progress& state, const input& record);
 
 class broker {
  public:

@@ -29,7 +29,7 @@ void effects_auditor::check_commit(const partition_log& log) {
   const core::progress stored = log.stored();
   for (const auto& [offset, each] : log.records) {
     if (offset >= stored.end()) break;
-    if (!each.compacted && covers(stored, offset) && checked_.insert(&each).second) {
+    if (!each.compacted && covers(stored, each) && checked_.insert(&each).second) {
       check_finished(world_.plan.routes[log.route], each);
     }
   }
@@ -114,7 +114,7 @@ void effects_auditor::check_output(const call_history& origin) {
     world_.saw(sight::output_of_earlier_owner);
   }
   if (!world_.plan.tuning.transactions || route.keeps == storage::inbox) return;
-  if (!covers(origin.assignment.log.stored(), record.offset)) {
+  if (!covers(origin.assignment.log.stored(), record)) {
     world_.fail(promise::exactly_once, "readers see the output of {}, and the group's offset lacks it", record.name);
   }
   check_order(last_output_, origin, "readers see the output of");

@@ -37,6 +37,8 @@ struct record_history {
   int doubtful_writes = 0;     ///< Writes of its item that failed, were slow or have not ended.
   bool dead_lettered = false;  ///< Or copied to a retry topic.
   bool convicted = false;      ///< Its dead letter is quarantine's.
+  bool is_held = false;        ///< It counts in its assignment's `held`.
+  timestamp not_before{};      ///< As its handler has asked, here or under an earlier owner.
   time_point last_call_at{};
   time_point first_done_at = core::never;
   time_point item_written_at = core::never;
@@ -70,6 +72,7 @@ struct assignment_history {
   core::progress claimed;  ///< By its last commit.
   std::map<std::int64_t, record_history> records{};
   std::map<std::size_t, record_history*> newest_in_lane{};
+  std::set<std::size_t> parkable{};  ///< Lanes that have waited, so that their records may have left memory.
   phase now = phase::owned;
   std::optional<time_point> leaving_since{};
   bool lease_lapsed = false;
@@ -83,10 +86,21 @@ struct assignment_history {
 
   bool has_actor = false;
   std::int64_t position = 0;  ///< Of its fetch.
-  core::load held{};          ///< Its records that are not complete.
+  core::load held{};          ///< Its records that are not complete, and cannot be parked.
   core::load charged{};       ///< What Troupe's budget says that it holds.
   std::int64_t largest_share_bytes = 0;
   std::int64_t unacknowledged_bytes = 0;
+
+  /// Whether compaction may have removed the record while it was only in the log.
+  [[nodiscard]] bool may_have_lost(const record_history& record) const {
+    return record.what->compacted && !record.complete() && parkable.contains(record.what->lane);
+  }
+  /// The one before it in its lane that must run first, or null.
+  [[nodiscard]] const record_history* before(const record_history& record) const {
+    const record_history* earlier = record.previous;
+    while (earlier != nullptr && may_have_lost(*earlier)) earlier = earlier->previous;
+    return earlier;
+  }
 };
 
 /// One call of a handler.

@@ -9,6 +9,27 @@ namespace troupe::seeded {
 
 using worker = machine::worker;
 
+namespace {
+
+output labelled(output record, const assignment_history& under, std::int64_t offset) {
+  std::erase_if(record.headers,
+                [](const header& each) { return each.name == assignment_header || each.name == offset_header; });
+  record.headers.insert(record.headers.begin(), {{std::string{assignment_header}, std::to_string(under.number)},
+                                                 {std::string{offset_header}, std::to_string(offset)}});
+  return record;
+}
+
+// What the first release makes of a commit: it skips the sections that it does not know.
+void read_as_first_release(core::assignment& read) {
+  if (!read.committed) return;
+  core::progress known = core::from_metadata(*read.committed, read.metadata).state;
+  known.parked.reset();
+  known.waits.clear();
+  read.metadata = core::to_metadata(known);
+}
+
+}  // namespace
+
 poller::poller(const surroundings& outside, machine& host, process_history& history, const core::plan_ptr& plan,
                int seat)
     : world_{outside.all},
@@ -18,6 +39,7 @@ poller::poller(const surroundings& outside, machine& host, process_history& hist
       machine_{host},
       history_{history},
       seat_{seat},
+      plan_{plan},
       member_{plan, host.actors, *this},
       commits_{outside, host, history, world_.plan.static_members ? std::to_string(seat) : history.name,
                [this] { read_offsets(); }} {
@@ -41,6 +63,19 @@ void poller::start_fetching(const topic_partition& source, core::partition_addre
   const std::int64_t reset = skips ? broker_.cluster.stable_end(source) : 0;
   own.fetch.emplace(broker_.cluster, source, from ? from->next : reset);
   look_for_records();
+}
+
+void poller::fetch_again(const core::refetch& request) {
+  const auto answer = [this, request] {
+    const assignment_history& under = *served_.at(request.partition);
+    const auto label = [&](std::int64_t offset, output record) { return labelled(std::move(record), under, offset); };
+    const core::load most{world_.random.between(1, 40), 1 << 20};
+    world_.saw(sight::refetch);
+    plan_->actors.send(request.partition,
+                       testing::fetch_again(broker_.cluster, request, most, route_of(under), label).value());
+  };
+  machine_.after(world_.random.between(0ms, 10ms), worker::poller,
+                 [=, this] { machine_.when_linked(worker::poller, answer); });
 }
 
 void poller::stop_fetching(const topic_partition& source, bool for_good) {
@@ -75,7 +110,7 @@ void poller::on(const core::fetch_for& request) {
       found != announced_.end() && found->second.epoch == request.epoch) {
     found->second.actor = request.partition;
     served_[request.partition] = found->second.history;
-    auditor::actor_started(*found->second.history, request.from.value_or(core::progress{}));
+    audit_.actor_started(*found->second.history, request.from.value_or(core::progress{}));
   }
   member_.on(request);
 }
@@ -192,11 +227,14 @@ void poller::announce(core::group_member::offset_answer read, const std::vector<
   for (std::size_t index = 0; index < stored.size(); ++index) {
     if (is_unread(read.partitions[index])) candidates.push_back(index);
   }
+  const bool is_first_release = world_.plan.has_first_release && seat_ == 0;
+  if (is_first_release) std::ranges::for_each(read.partitions, read_as_first_release);
   member_.announce(read);
   for (const std::size_t index : candidates) {
     const core::assignment& each = read.partitions[index];
     if (is_unread(each)) continue;
     assignment_history& under = audit_.assigned(history_, log_of(each.source), stored[index]);
+    if (is_first_release) under.inherited.waits.clear();
     if (const auto last = rewound_.extract(each.source)) under.before_rewind = last.mapped();
     announced_.insert({each.source, {each.epoch, &under}});
   }
@@ -235,17 +273,16 @@ void poller::deliver(announced_partition& to, const core::load& credit) {
   }
   const auto label = [&](std::int64_t offset, output record) {
     audit_.fetched(under, under.log.records.at(offset), sharers);
-    std::erase_if(record.headers,
-                  [](const header& each) { return each.name == assignment_header || each.name == offset_header; });
-    record.headers.insert(record.headers.begin(), {{std::string{assignment_header}, std::to_string(under.number)},
-                                                   {std::string{offset_header}, std::to_string(offset)}});
-    return record;
+    return labelled(std::move(record), under, offset);
   };
-  core::records_fetched fetched = to.fetch.value().next(credit, under.route, label);
-  if (fetched.records) fetched.records = lanes_.number(*fetched.records);
+  core::records_fetched fetched = to.fetch.value().next(credit, route_of(under), label);
   under.position = fetched.next;
   member_.deliver(to.actor, std::move(fetched));
   under.charged = member_.mailboxes().held_by(to.actor.id);
+}
+
+const route_options& poller::route_of(const assignment_history& under) const {
+  return plan_->routes[under.log.route].options();
 }
 
 core::group_member::offset_query poller::unread() const {

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "simulation/commit_sender.hpp"
-#include "simulation/lane_numbers.hpp"
 #include "testing/cluster/fake_fetch.hpp"
 
 namespace troupe::seeded {
@@ -39,6 +38,7 @@ class poller final : core::group_member::driver {
 
   void start_fetching(const topic_partition& source, core::partition_address owner,
                       const std::optional<core::progress>& from) override;
+  void fetch_again(const core::refetch& request) override;
   void stop_fetching(const topic_partition& source, bool for_good) override;
   void answer_revoke() override;
 
@@ -46,6 +46,8 @@ class poller final : core::group_member::driver {
   void on(const core::fetch_for& request);
   void on(const core::rewind_partition& request);
   void on(const core::load_changed& report);
+  void on(const core::refetch& request) { member_.on(request); }
+  void on(const core::retention_wanted& /*unused*/) {}
   void on(core::release_partitions answer);
   void on(core::commit_order& order);
   void on(core::leave_group /*unused*/);
@@ -57,6 +59,7 @@ class poller final : core::group_member::driver {
   void announce(core::group_member::offset_answer read, const std::vector<core::progress>& stored);
   void fetch();
   void deliver(announced_partition& to, const core::load& credit);
+  [[nodiscard]] const route_options& route_of(const assignment_history& under) const;
   [[nodiscard]] core::group_member::offset_query unread() const;
   [[nodiscard]] const partition_log& log_of(const topic_partition& source) const;
 
@@ -67,6 +70,7 @@ class poller final : core::group_member::driver {
   machine& machine_;
   process_history& history_;
   int seat_;
+  core::plan_ptr plan_;
   core::group_member member_;
   commit_sender commits_;
 
@@ -78,7 +82,6 @@ class poller final : core::group_member::driver {
   bool revoke_begins_ = false;  // Fetches stop, and their assignments go on until they are released.
   bool reading_ = false;
   bool fetch_due_ = false;
-  lane_numbers lanes_;
 };
 
 }  // namespace troupe::seeded

@@ -80,6 +80,11 @@ enum class sight : std::uint8_t {
   inbox_row,
   skipped_repeat,
   output_of_earlier_owner,
+  commit_with_parked_lanes,
+  inherited_parked_record,
+  refetch,
+  parked_lanes_forgotten,
+  inherited_wait,
 };
 
 /// In the order of `sight`.
@@ -128,6 +133,11 @@ inline constexpr std::array sight_names{
     "rows committed with an inbox",
     "producers' repeats that an inbox skipped",
     "outputs sent from a store or an outbox after their owner had gone",
+    "commits with parked lanes",
+    "records that an earlier owner had parked",
+    "chunks fetched again for parked lanes",
+    "owners that ran all again, for a new lane_key or as the first release",
+    "records whose wait or attempts an earlier owner had committed",
 };
 
 /// How often each `sight` was seen.

@@ -122,6 +122,28 @@ scenario::scenario(dice& random, bool exact)
     stuck = {random.below(static_cast<std::size_t>(routes.front().partitions)), random.between(0, keys - 1)};
   }
   first_output_topic_stuck = !gentle && routes.size() > 1 && random.one_in(6);
+  draw_parking(random);
+}
+
+// A new owner that finds other records in a `lane_key`'s parked lane repeats records, or else waits for an operator.
+void scenario::draw_parking(dice& random) {
+  has_long_waits = random.one_in(3);
+  const bool may_repeat = !gentle && !exactly_once;
+  changes_lane_key = may_repeat && random.one_in(3);
+  has_first_release = may_repeat && random.one_in(4);
+  for (route_shape& each : routes) {
+    if (each.options.ordering != ordering::key) continue;
+    if (random.one_in(8))
+      each.options.lane_rate_limit = {static_cast<double>(random.between(20, 200)), random.between(0, 3)};
+    const bool may_have_one = may_repeat || !faults.contains(fault::compaction);
+    if (changes_lane_key || (may_have_one && random.one_in(3))) {
+      each.options.lane_key = [](const record& given) { return lane_name(given.key(), false); };
+    }
+  }
+}
+
+std::string lane_name(std::string_view key, bool version) {
+  return fmt::format("{}{}", version && key < "3" ? "new " : "lane ", key);
 }
 
 core::load scenario::share(std::size_t partitions) const {
@@ -137,6 +159,8 @@ std::string scenario::describe() const {
       gentle ? "gentle" : "rough", members, eager ? "eager" : "cooperative", session_timeout.count(),
       tuning.drain_timeout.count(), tuning.budget_records, tuning.budget_bytes);
   text += fmt::format(", {} killers, a verdict after {} kills", killers, kills_for_verdict());
+  if (changes_lane_key) text += ", a lane_key that changes";
+  if (has_first_release) text += ", a member that reads as the first release";
   if (tuning.transactions) text += fmt::format(", transactions of up to {} ms", transaction_timeout.count());
   for (const auto& [topic, partitions, options, kind, keeps] : routes) {
     text += fmt::format("; {} has {} partitions, ordering {}, {} actors, {} attempts, deadline {} ms", topic,
@@ -148,6 +172,8 @@ std::string scenario::describe() const {
         fmt::format(", {} calls, {} retry topics, a breaker window of {}", handlers.at(static_cast<std::size_t>(kind)),
                     options.retry_topics.size(), options.breaker.window);
     constexpr std::array stores{"", ", state in a changelog", ", state in a store", ", an inbox"};
+    if (options.lane_key) text += ", a lane_key";
+    if (options.lane_rate_limit.per_second > 0) text += ", a limit for each lane";
     text += stores.at(static_cast<std::size_t>(keeps));
   }
   return text;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <troupe/detail/instance.hpp>
 #include <troupe/options.hpp>
 #include <vector>
@@ -101,6 +102,15 @@ struct scenario {
   std::size_t one_call_takes_time_in;
   std::optional<stuck_key> stuck;
   bool first_output_topic_stuck = false;  ///< It refuses every write until the other routes have finished.
+  bool has_long_waits = false;            ///< Some calls ask for a retry after more than a second.
+  bool changes_lane_key = false;          ///< Each process has one of two, which name some lanes differently.
+  bool has_first_release = false;         ///< The first member reads commits as that did.
+
+ private:
+  void draw_parking(dice& random);
 };
+
+/// The lane of a key under a route with a `lane_key`, in either `version` of that.
+std::string lane_name(std::string_view key, bool version);
 
 }  // namespace troupe::seeded

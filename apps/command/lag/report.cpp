@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "command/common/nullable.hpp"
 #include "command/common/table.hpp"
@@ -18,10 +21,52 @@ using command::nullable;
 using command::number_cell;
 using json = nlohmann::ordered_json;
 
-std::int64_t finished_ahead(const core::progress& progress) {
+std::span<const core::parked_lane> parked_lanes(const core::progress& progress) {
+  return progress.parked ? std::span{progress.parked->lanes} : std::span<const core::parked_lane>{};
+}
+
+std::int64_t parked_records(const core::progress& progress) {
   std::int64_t count = 0;
-  for (const core::offset_range& range : progress.finished) count += range.end - range.begin;
+  for (const core::parked_lane& each : parked_lanes(progress)) count += each.records.count;
   return count;
+}
+
+std::int64_t finished_ahead(const core::progress& progress) {
+  const core::progress passed = progress.passed();
+  std::int64_t count = passed.next - progress.next - parked_records(progress);
+  for (const core::offset_range& range : passed.finished) count += range.end - range.begin;
+  return std::max<std::int64_t>(count, 0);
+}
+
+// Null if its first record has not failed.
+const core::record_wait* wait_of(const core::parked_lane& lane, const core::progress& progress) {
+  const auto found = std::ranges::find(progress.waits, lane.from, &core::record_wait::offset);
+  return lane.from_is_record && found != progress.waits.end() ? &*found : nullptr;
+}
+
+std::string_view reason_of(const core::record_wait* wait) {
+  constexpr std::array<std::string_view, 3> names{"retry", "unavailable", "held"};
+  return wait == nullptr ? "catch_up" : names.at(static_cast<std::size_t>(wait->reason));
+}
+
+std::string parked_table(const survey& found) {
+  command::table rows{
+      {{"PARKED LANE"}, {"RECORDS", true}, {"ATTEMPTS", true}, {"WAITS ON"}, {"UNTIL"}, {"OLDER RECORDS", true}}};
+  bool has_rows = false;
+  for (const auto& [source, each] : found.partitions) {
+    if (!each.progress) continue;
+    std::vector<core::parked_lane> lanes = each.progress->parked.value_or(core::parking{}).lanes;
+    std::ranges::sort(lanes, {}, &core::parked_lane::from);
+    for (const core::parked_lane& lane : lanes) {
+      const core::record_wait* wait = wait_of(lane, *each.progress);
+      rows.add({fmt::format("{}[{}]@{}", escaped(source.topic), source.partition, lane.from),
+                std::to_string(lane.records.count), std::to_string(wait != nullptr ? wait->attempts : 0),
+                std::string{reason_of(wait)}, wait != nullptr && wait->due ? command::time_text(*wait->due) : "-",
+                each.start ? std::to_string(lane.from - *each.start) : "-"});
+      has_rows = true;
+    }
+  }
+  return has_rows ? rows.text() + '\n' : "";
 }
 
 std::string_view name_of(core::suspicion level) {
@@ -43,6 +88,10 @@ std::string notes_on(const standing& each, const survey& found) {
   for (const std::string& problem : each.problems) notes.push_back(escaped(problem));
   if (each.progress) {
     const core::evidence& marks = each.progress->marks;
+    if (const auto lanes = std::ssize(parked_lanes(*each.progress)); lanes > 0) {
+      notes.push_back(
+          fmt::format("{} parked in {}", counted(parked_records(*each.progress), "record"), counted(lanes, "lane")));
+    }
     if (marks.open && found.members == 0) notes.emplace_back("its last owner did not end cleanly");
     if (marks.level != core::suspicion::none) notes.push_back(fmt::format("quarantine: {}", name_of(marks.level)));
     for (const auto& [offset, kills] : marks.kills) {
@@ -62,10 +111,20 @@ json to_json(const kafka::group_member& member) {
 json to_json(const core::progress& progress) {
   json kills = json::array();
   for (const auto& [offset, count] : progress.marks.kills) kills.push_back({{"offset", offset}, {"count", count}});
+  json parked = json::array();
+  for (const core::parked_lane& lane : parked_lanes(progress)) {
+    const core::record_wait* wait = wait_of(lane, progress);
+    parked.push_back({{"offset", lane.from},
+                      {"records", lane.records.count},
+                      {"attempts", wait != nullptr ? wait->attempts : 0},
+                      {"waits_on", reason_of(wait)},
+                      {"until", wait != nullptr && wait->due ? json(command::time_text(*wait->due)) : json{}}});
+  }
   return {{"finished_ahead", finished_ahead(progress)},
           {"open", progress.marks.open},
           {"quarantine", name_of(progress.marks.level)},
-          {"kills", std::move(kills)}};
+          {"kills", std::move(kills)},
+          {"parked", std::move(parked)}};
 }
 
 }  // namespace
@@ -94,6 +153,7 @@ std::string as_text(const survey& found) {
 
   std::string text = rows.text();
   if (!text.empty()) text += '\n';
+  text += parked_table(found);
   if (topics.size() > 1) {
     for (const auto& [topic, sum] : topics) text += fmt::format("topic {}: {}\n", escaped(topic), sum.text());
   }

@@ -70,7 +70,7 @@ void name_retry_owners(const core::group_topics& names, survey& found) {
 
 std::optional<std::int64_t> standing::lag() const {
   if (!committed || !end || is_before_start(*this) || is_beyond_end(*this)) return std::nullopt;
-  return *end - *committed;
+  return std::max<std::int64_t>(*end - (progress ? progress->passed().next : *committed), 0);
 }
 
 bool survey::is_complete() const {

@@ -24,7 +24,8 @@ struct standing {
   std::optional<core::progress> progress{};    ///< What Troupe committed with the offset.
   std::vector<std::string> problems{};         ///< Why a figure is missing or odd. Not escaped.
 
-  /// From the commit to the end. Unknown unless the commit lies within the log, since the reset policy decides then.
+  /// From the oldest unfinished record that is not parked to the end. Unknown unless that lies within the log, since
+  /// the reset policy decides then.
   [[nodiscard]] std::optional<std::int64_t> lag() const;
   /// Whether the log is known to hold nothing, so that no reader can be behind in it.
   [[nodiscard]] bool is_empty() const { return end && start == end; }

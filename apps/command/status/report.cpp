@@ -164,18 +164,51 @@ std::string partitions(field document) {
   return rows.text();
 }
 
+std::string key_of(field record) { return record["key"].exists() ? '"' + record["key"].text() + '"' : "null"; }
+
+std::string parked_lanes(field document) {
+  table rows{{{"PARKED LANE"},
+              {"KEY"},
+              {"RECORDS", true},
+              {"AGE", true},
+              {"WAITS ON"},
+              {"NEXT TRY", true},
+              {"RETENTION", true},
+              {"ERROR"}}};
+  std::string text;
+  bool has_rows = false;
+  for (const field partition : document["partitions"].elements()) {
+    for (const field lane : partition["parked"].elements()) {
+      const field head = lane["head"];
+      const auto due = lane["due_at_ms"].count();
+      const std::int64_t now = document["time_ms"].count().value_or(0);
+      rows.add(
+          {fmt::format("{}@{}", name_of(partition), cell(head["offset"])), key_of(head), cell(lane["records"]),
+           duration_text(lane["age_ms"].count()), head["waits_on"].text(),
+           due ? "in " + duration_text(std::max<std::int64_t>(*due - now, 0)) : "-",
+           lane["retention_used"].exists() ? fmt::format("{:.0f}% used", 100 * lane["retention_used"].number()) : "-",
+           head["problem"].text()});
+      has_rows = true;
+    }
+    if (const std::int64_t more = partition["unparkable_lanes"].count().value_or(0); more > 0) {
+      text += fmt::format("{} cannot park {} more, which hold the others back\n", name_of(partition),
+                          counted(more, "waiting lane"));
+    }
+  }
+  return has_rows ? rows.text() + text : text;
+}
+
 std::string why_and_error(field why, const std::string& error) {
   return fmt::format("  why    {}\n{}", why.text(), error.empty() ? "" : "  error  " + error + '\n');
 }
 
 std::string stuck_record(field partition, field record) {
-  const std::string key = record["key"].exists() ? '"' + record["key"].text() + '"' : "null";
   const bool is_oldest = record["offset"].count() == partition["oldest"]["offset"].count();
   const std::string own = record["problem"].text();
   const bool is_listed = partition["stuck"].exists();
   return fmt::format("stuck: {}@{} for {}, after {}\n  key    {}{}\n{}", name_of(partition), cell(record["offset"]),
                      duration_text(record[is_listed ? "stuck_ms" : "blocked_ms"].count()),
-                     counted(record["failures"].count().value_or(0), "failure"), key,
+                     counted(record["failures"].count().value_or(0), "failure"), key_of(record),
                      record["key_is_cut"].is_true() ? " (cut)" : "",
                      why_and_error((is_listed ? record : partition)["why"],
                                    own.empty() && is_oldest ? partition["problem"].text() : own));
@@ -207,8 +240,8 @@ std::vector<std::string> record_errors(const std::vector<field>& partitions) {
 }  // namespace
 
 std::string as_text(field document) {
-  std::vector<std::string> sections{health(document),   tree(document),   routes(document),
-                                    entities(document), tables(document), partitions(document)};
+  std::vector<std::string> sections{health(document), tree(document),       routes(document),      entities(document),
+                                    tables(document), partitions(document), parked_lanes(document)};
   const std::vector<field> assigned = document["partitions"].elements();
   const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });
   if (document["brokers_silent"].is_true()) sections.emplace_back("Kafka is not answering\n");

@@ -11,7 +11,7 @@ namespace troupe::core {
 using time_point = std::chrono::steady_clock::time_point;
 using duration = std::chrono::steady_clock::duration;
 
-/// The time of day, which can jump. Only retry topics need it, since their due times pass between processes.
+/// The time of day, which can jump. It is for due times that pass between processes.
 using wall_time = std::chrono::system_clock::time_point;
 
 /// Later than every deadline.

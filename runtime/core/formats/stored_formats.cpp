@@ -2,14 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "core/formats/packer.hpp"
 
 namespace troupe::core {
 namespace {
 
 constexpr std::string_view outbox_format = "troupe-outbox/1\n";
-constexpr std::string_view store_format = "troupe-state/2\n";
-constexpr std::string_view store_format_1 = "troupe-state/1\n";
+// A checkpoint is of version 3 only while it has parked lanes, so that an earlier Troupe can take over otherwise.
+constexpr std::array<std::string_view, 3> store_formats{"troupe-state/1\n", "troupe-state/2\n", "troupe-state/3\n"};
 constexpr std::string_view progress_format = "troupe-progress/1\n";
 constexpr std::string_view changelog_format = "troupe-changelog/1\n";
 constexpr char key_version = '1';
@@ -36,7 +38,7 @@ outbox unpack_outbox(std::string_view bytes) {
 }
 
 std::string pack(const store_checkpoint& checkpoint) {
-  packer out{store_format};
+  packer out{store_formats[checkpoint.state.parked ? 2 : 1]};
   const log_id log = checkpoint.state.log.value_or(log_id{});
   out.small(static_cast<std::int32_t>(log.cluster));
   out.small(static_cast<std::int32_t>(log.topic));
@@ -53,12 +55,15 @@ std::string pack(const store_checkpoint& checkpoint) {
     out.small(static_cast<std::int32_t>(kind));
     out.record(record);
   }
+  if (checkpoint.state.parked)
+    out.text(to_metadata({.next = checkpoint.state.next, .parked = checkpoint.state.parked}));
   return std::move(out).finish();
 }
 
 store_checkpoint unpack_store_checkpoint(std::string_view bytes) {
-  const bool is_version_1 = bytes.starts_with(store_format_1);
-  unpacker in{bytes, is_version_1 ? store_format_1 : store_format};
+  const bool is_version_1 = bytes.starts_with(store_formats[0]);
+  const bool has_parked_lanes = bytes.starts_with(store_formats[2]);
+  unpacker in{bytes, store_formats[is_version_1 ? 0 : has_parked_lanes ? 2 : 1]};
   store_checkpoint found;
   if (const log_id log{in.id(), in.id()}; log != log_id{}) found.state.log = log;
   if (!is_version_1) {
@@ -77,6 +82,10 @@ store_checkpoint unpack_store_checkpoint(std::string_view bytes) {
     in.require(kind <= static_cast<std::uint32_t>(output_kind::retry_copy));
     found.unsent.emplace_back(static_cast<output_kind>(kind), in.record());
   });
+  if (has_parked_lanes) {
+    found.state.parked = from_metadata(found.state.next, in.text()).state.parked;
+    in.require(found.state.parked && found.state.finished.empty());
+  }
   in.finish();
   return found;
 }
@@ -100,7 +109,7 @@ changelog_checkpoint unpack_changelog_checkpoint(std::string_view bytes) {
 std::string pack(const progress& state) {
   packer out{progress_format};
   out.number(state.next);
-  out.text(to_metadata({.next = state.next, .finished = state.finished, .log = state.log}));
+  out.text(to_metadata({.next = state.next, .finished = state.finished, .log = state.log, .parked = state.parked}));
   return std::move(out).finish();
 }
 

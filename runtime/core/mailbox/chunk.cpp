@@ -1,28 +1,28 @@
 #include "core/mailbox/chunk.hpp"
 
-#include <absl/hash/hash.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <utility>
 
 namespace troupe {
 namespace {
 
+using core::lane_hash;
 using core::take_field;
 
-// A lane is a 64-bit hash, seeded anew in each process. A collision only makes two keys wait for each other.
 constexpr std::uint64_t lane_of_null_keys = 0;
 
 std::uint64_t lane_of(const detail::record_data& data, const route_options& route) {
-  const absl::Hash<std::string_view> hash;
   if (route.lane_key) {
     try {
-      return hash(route.lane_key(record{data}));
+      return lane_hash(route.lane_key(record{data}));
     } catch (...) {
       return lane_of_null_keys;
     }
   }
   if (route.ordering == ordering::none) return static_cast<std::uint64_t>(data.offset);
-  return route.ordering == ordering::key && data.has_key ? hash(data.key()) : lane_of_null_keys;
+  return route.ordering == ordering::key && data.has_key ? lane_hash(data.key()) : lane_of_null_keys;
 }
 
 }  // namespace
@@ -40,6 +40,9 @@ std::optional<std::string_view> record::header(std::string_view name) const {
 }
 
 namespace core {
+
+// Commits name parked lanes by this, so it must never change. A collision only makes two keys wait for each other.
+std::uint64_t lane_hash(std::string_view key) { return XXH3_64bits(key.data(), key.size()) >> 16U; }
 
 std::uint32_t size_of_headers_before(const record_data& record, std::string_view name) {
   std::uint32_t before_last = record.headers_size;

@@ -37,6 +37,9 @@ inline load cost_of(const record_data& record) {
   return {1, bookkeeping_bytes + static_cast<std::int64_t>(record.size())};
 }
 
+/// The id of the lane with this key, or with this result of `lane_key`.
+std::uint64_t lane_hash(std::string_view key);
+
 /// The encoded size of the headers before the last one called `name`, or of all if there is none.
 std::uint32_t size_of_headers_before(const record_data& record, std::string_view name);
 

@@ -1,6 +1,8 @@
 // The lanes of a partition that have unfinished records.
 #pragma once
 
+#include <absl/hash/hash.h>
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -67,9 +69,9 @@ class lane_table {
  private:
   static bool is_free(const lane& place) { return place.newest == slot::none; }
   [[nodiscard]] std::size_t wrap(std::size_t index) const { return index & (places_.size() - 1); }
-  // Ids may be offsets, so they are mixed.
+  // Ids may be offsets, or come from keys that were chosen to crowd together. The mix differs in each process.
   [[nodiscard]] std::size_t home_of(std::uint64_t id) const {
-    return id * 0x9E3779B97F4A7C15 >> static_cast<unsigned>(std::countl_zero(places_.size()) + 1);
+    return (id ^ seed_) * 0x9E3779B97F4A7C15 >> static_cast<unsigned>(std::countl_zero(places_.size()) + 1);
   }
   [[nodiscard]] std::size_t place_of(std::uint64_t id) const {
     std::size_t index = home_of(id);
@@ -85,6 +87,7 @@ class lane_table {
 
   std::vector<lane> places_ = std::vector<lane>(8);  // A power of two.
   std::size_t count_ = 0;
+  std::uint64_t seed_ = absl::Hash<int>{}(1);
 };
 
 }  // namespace troupe::core

@@ -21,6 +21,16 @@ void mailbox::receive(const std::shared_ptr<const chunk>& records) {
 }
 
 std::vector<slot> mailbox::take(std::size_t most, offset_range within) {
+  // Parked records are the oldest, and would keep the others waiting for as long as their lanes catch up.
+  others_go_first_ = !others_go_first_;
+  if (!parked().empty() && others_go_first_) [[unlikely]] {
+    const std::int64_t first_unparked = std::max(within.begin, offsets_.next_unparked().value_or(0));
+    if (std::vector<slot> taken = take_oldest(most, {first_unparked, within.end}); !taken.empty()) return taken;
+  }
+  return take_oldest(most, within);
+}
+
+std::vector<slot> mailbox::take_oldest(std::size_t most, offset_range within) {
   ++takes_;
   std::vector<slot> taken;
   taken.reserve(std::min(most, ready_.size() + unreached_.size()));
@@ -45,16 +55,20 @@ std::vector<slot> mailbox::take_probe(offset_range within) {
   const auto oldest = std::make_reverse_iterator(ready_.lower_bound(within.begin));
   const auto least =
       std::ranges::min_element(std::make_reverse_iterator(ready_.lower_bound(within.end)), oldest, {}, tries);
-  if (least != oldest) {
-    states_[taken.emplace_back(least->second)].now = phase::running;
-    ready_.erase(std::prev(least.base()));
-  }
+  if (least == oldest) return taken;
+  if (gets_token(least->second)) states_[taken.emplace_back(least->second)].now = phase::running;
+  ready_.erase(std::prev(least.base()));
   return taken;
 }
 
 bool mailbox::leads_its_lane(slot which) const {
   const lane* own = lanes_.find(store_[which].lane);
   return own != nullptr && own->first_unhandled == which;
+}
+
+bool mailbox::is_next_in_lane(slot which) const {
+  const std::uint64_t id = store_[which].lane;
+  return leads_its_lane(which) || (which == oldest() && lanes_.find(id) == nullptr && parked().find(id) == nullptr);
 }
 
 void mailbox::take_out_of_turn(slot which) {
@@ -77,20 +91,22 @@ std::optional<std::int64_t> mailbox::first_to_try(offset_range within, bool or_s
   return or_stalled && least_tried ? std::optional{least_tried->second} : std::nullopt;
 }
 
-bool mailbox::tried_before(std::int64_t end) const {
+bool mailbox::tried_before(std::int64_t end, bool with_parked) const {
   if (!offsets_.position() || dispatch_position() < end) return false;
+  const auto catches_up = [&](const parked_lane& each) { return each.from < end && !is_stopped(each.id); };
+  if (with_parked && std::ranges::any_of(parked().all(), catches_up)) return false;
   const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
     if (states_[each].now == phase::barred) continue;
     const history& past = states_[each].past;
-    if (lanes_.at(store_[each].lane).first_unhandled == each && past.failures == 0 && !past.stalled()) return false;
+    if (lanes_.at(store_[each].lane).first_unhandled == each && !past.has_failed()) return false;
   }
   return true;
 }
 
 bool mailbox::settled_before(std::int64_t end) const {
-  if (!offsets_.position() || dispatch_position() < end) return false;
+  if (!offsets_.position() || dispatch_position() < end || parked().oldest_or(end) < end) return false;
   const offset_list& unfinished = offsets_.unfinished();
   for (slot each = unfinished.oldest(); each != slot::none && unfinished[each].offset < end;
        each = unfinished[each].newer) {
@@ -111,20 +127,54 @@ std::int64_t mailbox::dispatch_position() const {
 }
 
 bool mailbox::can_reach(offset_range within) const {
-  if (unreached_.empty() || !room_.available()) return false;
+  if (unreached_.empty() || !room_.available() || lanes_have_changed_) return false;
   const std::int64_t offset = store_[unreached_.front()].offset;
   return within.begin <= offset && offset < within.end;
 }
 
+void mailbox::recall(std::int64_t offset, past_attempts past) {
+  failed_.try_emplace(offset, remembered{std::move(past)});
+  last_recalled_ = std::max(last_recalled_, offset);
+}
+
+void mailbox::remember(slot which, past_attempts past) {
+  failed_.insert_or_assign(store_[which].offset, remembered{std::move(past), which});
+  states_[which].is_remembered = true;
+}
+
+const std::map<std::int64_t, mailbox::remembered>& mailbox::failed() {
+  std::erase_if(failed_, [this](const auto& entry) {
+    return entry.second.which == slot::none && entry.first < dispatch_position() && !may_come_back(entry.first);
+  });
+  return failed_;
+}
+
 void mailbox::recall_one(slot which, lane& own) {
-  const auto known = recalled_.extract(store_[which].offset);
-  if (!known || states_[which].now != phase::queued) return;
-  const past_attempts& earlier = known.mapped();
-  states_[which].past.failures = earlier.used;
-  states_[which].past.proof = earlier.proof;
+  const auto known = failed_.find(store_[which].offset);
+  if (known == failed_.end()) return;
+  remembered& earlier = known->second;
+  earlier.which = which;
+  state& current = states_[which];
+  current.is_remembered = true;
+  if (current.now != phase::queued) return;
+  current.past.failures = earlier.used;
+  current.past.is_waiting = earlier.reason == wait_reason::unavailable;
+  current.past.held = earlier.reason == wait_reason::held;
+  current.past.proof = earlier.proof;
   if (!earlier.due) return;
   own.taken_whole_in = 0;
   put_back(which, *earlier.due);
+}
+
+// One that does not lead its lane is asked again when it does.
+bool mailbox::gets_token(slot which) {
+  if (!limit_) [[likely]] {
+    return true;
+  }
+  const std::optional<time_point> due = limit_->take(store_[which].lane, now_);
+  states_[which].is_limited = due.has_value();
+  if (due && leads_its_lane(which)) put_back(which, *due);
+  return !due;
 }
 
 void mailbox::call_up_barred(slot which) {
@@ -134,7 +184,8 @@ void mailbox::call_up_barred(slot which) {
 
 void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, std::int64_t end) {
   slot next = first;
-  while (next != slot::none && states_[next].now == phase::queued && taken.size() < most && store_[next].offset < end) {
+  while (next != slot::none && states_[next].now == phase::queued && taken.size() < most && store_[next].offset < end &&
+         gets_token(next)) {
     states_[next].now = phase::running;
     taken.push_back(next);
     if (heads_only_) return;
@@ -145,13 +196,26 @@ void mailbox::take_lane(slot first, std::vector<slot>& taken, std::size_t most, 
 
 void mailbox::reach_next_record(std::vector<slot>& taken) {
   const slot which = unreached_.front();
+  if (!parked().empty() && passes_over(which)) [[unlikely]] {
+    return;
+  }
   unreached_.pop_front();
   if (unreached_.size() > look_ahead) warm_up(unreached_[look_ahead]);
   const record_data& record = store_[which];
   unreached_bytes_ -= record.size();
   room_.enter(which, record.offset, record.lane);
+  ++changes_;
 
   lane& own = lanes_.enter(record.lane);
+  if (!join_lane(which, own)) return;
+  const bool starts = gets_token(which);
+  if (heads_only_ || !starts) own.taken_whole_in = 0;
+  if (!starts) return;
+  states_[which].now = phase::running;
+  taken.push_back(which);
+}
+
+bool mailbox::join_lane(slot which, lane& own) {
   (own.newest == slot::none ? own.oldest : states_[own.newest].next_in_lane) = which;
   own.newest = which;
   if (own.first_unhandled == slot::none) {
@@ -162,27 +226,39 @@ void mailbox::reach_next_record(std::vector<slot>& taken) {
     own.taken_whole_in = 0;
     if (own.first_unhandled == which) call_up_barred(which);
   }
-  if (!recalled_.empty()) [[unlikely]] {
+  if (store_[which].offset <= last_recalled_) [[unlikely]] {
     recall_one(which, own);
   }
-  if (own.taken_whole_in != takes_) return;
-  if (heads_only_) own.taken_whole_in = 0;
-  states_[which].now = phase::running;
-  taken.push_back(which);
+  return own.taken_whole_in == takes_;
 }
 
 void mailbox::put_back(slot which) {
-  states_[which].now = phase::queued;
   const record_data& record = store_[which];
+  if (limit_ && states_[which].now == phase::running) limit_->give_back(record.lane);
+  states_[which].now = phase::queued;
   if (lanes_.at(record.lane).first_unhandled == which) ready_.emplace(record.offset, which);
 }
 
 void mailbox::put_back(slot which, time_point due) {
   states_[which].now = phase::waiting;
   waiting_.emplace(due, which);
+  ++changes_;
+}
+
+bool mailbox::wake_early(std::int64_t offset) {
+  const auto known = failed_.find(offset);
+  if (known == failed_.end() || !known->second.due) return false;
+  const auto [first, last] = waiting_.equal_range(*std::exchange(known->second.due, std::nullopt));
+  const slot which = known->second.which;
+  const auto found = std::find_if(first, last, [which](const auto& entry) { return entry.second == which; });
+  if (found == last) return which == slot::none;
+  waiting_.erase(found);
+  put_back(which);
+  return true;
 }
 
 void mailbox::wake(time_point now) {
+  now_ = now;
   for (; next_due() <= now; waiting_.erase(waiting_.begin())) put_back(waiting_.begin()->second);
 }
 
@@ -191,7 +267,8 @@ void mailbox::handled(slot which) {
   invariant(states_[which].now == phase::running && own.first_unhandled == which,
             "a lane's records are handled once, in order");
   states_[which].now = phase::handled;
-  if (!exact_) room_.leave(which);
+  if (!exact_ && !states_[which].is_parked) room_.leave(which);
+  if (states_[which].is_remembered) failed_.erase(store_[which].offset);
 
   const slot next = states_[which].next_in_lane;
   own.first_unhandled = next;
@@ -210,6 +287,11 @@ void mailbox::give_up(slot which) {
 void mailbox::blame_all() {
   for (slot each = oldest(); each != slot::none; each = offsets_.unfinished()[each].newer) {
     states_[each].past.proof.blamed = true;
+  }
+  for (const parked_lane& own : parked().all()) {
+    for (slot each = head_of(own.id); each != slot::none; each = states_[each].next_in_lane) {
+      states_[each].past.proof.blamed = true;
+    }
   }
 }
 
@@ -231,18 +313,24 @@ void mailbox::compact(const load& share) {
   lanes_ = {};
   room_ = {};
   offsets_.shrink();
+  reserve_room();
 }
 
 void mailbox::finish_from_oldest(lane& own) {
   slot& oldest = own.oldest;
   while (oldest != slot::none && states_[oldest].now == phase::handled && states_[oldest].outputs == 0) {
     states_[oldest].now = phase::finished;
-    if (exact_) room_.leave(oldest);
+    const slot next = states_[oldest].next_in_lane;
     if (on_finish_) on_finish_(oldest);
-    offsets_.finish(oldest);
+    if (states_[oldest].is_parked) [[unlikely]] {
+      parked().finish(store_[oldest], next != slot::none && states_[next].is_parked ? &store_[next] : nullptr);
+    } else {
+      if (exact_) room_.leave(oldest);
+      offsets_.finish(oldest);
+    }
     store_.release(oldest);
     ++finished_count_;
-    oldest = states_[oldest].next_in_lane;
+    oldest = next;
   }
   if (oldest == slot::none) lanes_.erase(own);
 }

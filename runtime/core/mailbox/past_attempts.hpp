@@ -1,4 +1,4 @@
-// What a rewind must not forget about a record.
+// What a rewind or a handover must not forget about a record.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 #include "core/attempt/attempt.hpp"
 #include "core/attempt/proof.hpp"
 #include "core/base/time.hpp"
+#include "core/offsets/parking.hpp"
 
 namespace troupe::core {
 
@@ -15,6 +16,8 @@ struct past_attempts {
   std::optional<time_point> due{};
   core::proof proof{};
   std::optional<failure> refusal{};  ///< Why a broker has refused one of its outputs.
+  wait_reason reason = wait_reason::retry;
+  std::optional<std::uint64_t> lane{};  ///< If that is known.
 };
 
 }  // namespace troupe::core

@@ -15,7 +15,7 @@ constexpr std::size_t charged_run_length = 32;
 
 }  // namespace
 
-bool metadata_room::available() const { return bits_ < usable_bits; }
+bool metadata_room::available() const { return bits_ == 0 || bits_ + reserved_ < usable_bits; }
 
 void metadata_room::enter(slot which, std::int64_t offset, std::uint64_t lane) {
   run_length_ = lane == last_lane_ ? run_length_ + 1 : 1;

@@ -17,8 +17,10 @@ class metadata_room {
   [[nodiscard]] bool available() const;
   /// Dispatch has reached a record, which is newer than all others.
   void enter(slot which, std::int64_t offset, std::uint64_t lane);
-  /// The record was handled.
+  /// The record was handled, or parked.
   void leave(slot which);
+  /// Parked lanes take this much.
+  void reserve(std::size_t bits) { reserved_ = bits; }
 
  private:
   [[nodiscard]] std::size_t charge(slot which) const;
@@ -28,6 +30,7 @@ class metadata_room {
   std::uint64_t last_lane_ = 0;
   std::size_t run_length_ = 0;
   std::size_t bits_ = 0;
+  std::size_t reserved_ = 0;
 };
 
 }  // namespace troupe::core

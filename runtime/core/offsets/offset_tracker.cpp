@@ -1,6 +1,7 @@
 #include "core/offsets/offset_tracker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/invariant.hpp"
 
@@ -8,9 +9,11 @@ namespace troupe::core {
 
 offset_tracker::offset_tracker(const std::optional<progress>& inherited) {
   if (!inherited) return;
-  position_ = inherited->next;
-  leader_epoch_ = inherited->leader_epoch;
-  inherited_.assign(inherited->finished.begin(), inherited->finished.end());
+  const progress passed = inherited->passed();
+  position_ = passed.next;
+  leader_epoch_ = passed.leader_epoch;
+  inherited_.assign(passed.finished.begin(), passed.finished.end());
+  if (inherited->parked) parked_ = parked_lanes{*inherited->parked};
   if (!inherited_.empty()) finished_end_ = inherited_.back().end;
 }
 
@@ -33,13 +36,18 @@ void offset_tracker::finish(slot which) {
 }
 
 std::optional<std::int64_t> offset_tracker::next() const {
+  const std::optional<std::int64_t> others = next_unparked();
+  return others ? std::optional{parked_.oldest_or(*others)} : std::nullopt;
+}
+
+std::optional<std::int64_t> offset_tracker::next_unparked() const {
   if (unfinished_.oldest() != slot::none) return unfinished_[unfinished_.oldest()].offset;
   if (!inherited_.empty() && inherited_.front().begin <= position_) return inherited_.front().end;
   return position_;
 }
 
 std::optional<progress> offset_tracker::snapshot() const {
-  const std::optional<std::int64_t> base = next();
+  const std::optional<std::int64_t> base = next_unparked();
   if (!base || !position_) return std::nullopt;
 
   progress state{.next = *base, .leader_epoch = leader_epoch_};
@@ -58,6 +66,10 @@ std::optional<progress> offset_tracker::snapshot() const {
     each = node.newer;
   }
   for (const offset_range& range : inherited_) add_range(range.begin, range.end);
+  if (parked_.empty()) return state;
+  state.parked = {
+      parked_.source(), {parked_.all().begin(), parked_.all().end()}, *base, std::exchange(state.finished, {})};
+  state.next = parked_.oldest_or(*base);
   return state;
 }
 

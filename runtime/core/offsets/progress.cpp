@@ -1,101 +1,56 @@
 #include "core/offsets/progress.hpp"
 
-#include <absl/strings/escaping.h>
-#include <absl/strings/str_split.h>
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <bit>
-#include <limits>
-#include <optional>
+#include <span>
 #include <utility>
 
 #include "core/base/checksum.hpp"
-#include "core/offsets/metadata_sections.hpp"
 
 namespace troupe::core {
 namespace {
 
-constexpr std::string_view family = "troupe/";
-constexpr std::string_view version = "troupe/1";
-constexpr std::size_t longest_metadata = 4'095;
+// Everything before `next`, and the ranges: what is finished or parked.
+struct passed_offsets {
+  explicit passed_offsets(const progress& state)
+      : next{state.parked ? state.parked->next : state.next},
+        ranges{state.parked ? state.parked->passed : state.finished} {}
 
-// Run lengths are Elias gamma codes: as many zeros as the number has digits after its first, then its digits.
-std::size_t digits(std::int64_t number) { return std::bit_width(static_cast<std::uint64_t>(number)); }
-std::size_t code_size(std::int64_t number) { return 2 * digits(number) - 1; }
-
-class code_writer {
- public:
-  [[nodiscard]] std::size_t size() const { return bits_; }
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
-
-  void put(std::int64_t number) {
-    for (std::size_t zeros = 1; zeros < digits(number); ++zeros) put_bit(0);
-    for (std::size_t place = digits(number); place-- > 0;) put_bit(static_cast<std::uint64_t>(number) >> place & 1U);
+  [[nodiscard]] bool has(offset_range wanted) const {
+    const auto range = std::ranges::lower_bound(ranges, wanted.end, {}, &offset_range::end);
+    return wanted.end <= next || (range != ranges.end() && range->begin <= wanted.begin);
+  }
+  [[nodiscard]] bool has(std::int64_t offset) const {
+    const auto range = std::ranges::upper_bound(ranges, offset, {}, &offset_range::end);
+    return offset < next || (range != ranges.end() && range->begin <= offset);
   }
 
- private:
-  void put_bit(std::uint64_t bit) {
-    if (bits_ % 8 == 0) bytes_.push_back('\0');
-    bytes_.back() = static_cast<char>(static_cast<unsigned char>(bytes_.back()) | bit << (7 - bits_++ % 8));
-  }
-
-  std::string bytes_;
-  std::size_t bits_ = 0;
+  std::int64_t next;
+  std::span<const offset_range> ranges;
 };
 
-class code_reader {
- public:
-  explicit code_reader(std::string_view bytes) : bytes_{bytes} {}
-
-  // Nothing at the end, or in place of a number that is cut off or too large.
-  std::optional<std::int64_t> take() {
-    std::size_t zeros = 0;
-    for (; left() > 0 && bit() == 0; ++next_) ++zeros;
-    if (left() <= zeros || zeros > 62) return std::nullopt;
-    std::int64_t number = 0;
-    for (std::size_t digit = 0; digit <= zeros; ++digit, ++next_) number = number * 2 + bit();
-    return number;
-  }
-
- private:
-  [[nodiscard]] std::size_t left() const { return bytes_.size() * 8 - next_; }
-  [[nodiscard]] unsigned bit() const { return static_cast<unsigned char>(bytes_[next_ / 8]) >> (7 - next_ % 8) & 1U; }
-
-  std::string_view bytes_;
-  std::size_t next_ = 0;
-};
-
-std::string sealed(std::string_view body) { return fmt::format("{} crc={:08x}", body, checksum(body)); }
-
-std::optional<std::vector<offset_range>> ranges_in(const std::string& text, std::int64_t base) {
-  std::string bytes;
-  if (!absl::WebSafeBase64Unescape(text, &bytes)) return std::nullopt;
-  std::vector<offset_range> ranges;
-  code_reader codes{bytes};
-  for (std::int64_t end = base; const auto unfinished = codes.take();) {
-    const auto finished = codes.take();
-    const std::int64_t room = std::numeric_limits<std::int64_t>::max() - end;
-    if (!finished || *finished > room - *unfinished) return std::nullopt;
-    ranges.push_back({end + *unfinished, end + *unfinished + *finished});
-    end = ranges.back().end;
-  }
-  return ranges;
+std::span<const parked_lane> lanes_of(const progress& state) {
+  return state.parked ? std::span{state.parked->lanes} : std::span<const parked_lane>{};
 }
 
-std::string done_section(const progress& state, std::size_t room) {
-  if (state.finished.empty()) return {};
-  constexpr std::string_view tag = " done=";
-  const std::size_t bits = std::min(metadata_bits, (room - tag.size()) / 4 * 24);
-  code_writer codes;
-  std::int64_t end = state.next;
-  for (const offset_range& range : state.finished) {
-    if (codes.size() + code_size(range.begin - end) + code_size(range.end - range.begin) > bits) break;
-    codes.put(range.begin - end);
-    codes.put(range.end - range.begin);
-    end = range.end;
+void cut_off(std::int64_t offset, std::int64_t& next, std::vector<offset_range>& ranges) {
+  next = std::min(next, offset);
+  std::erase_if(ranges, [offset](const offset_range& range) { return range.begin >= offset; });
+  if (!ranges.empty()) ranges.back().end = std::min(ranges.back().end, offset);
+}
+
+void unite(const passed_offsets& other, std::int64_t& next, std::vector<offset_range>& ranges) {
+  std::vector<offset_range> all = std::exchange(ranges, {});
+  all.insert(all.end(), other.ranges.begin(), other.ranges.end());
+  std::ranges::sort(all, {}, &offset_range::begin);
+  next = std::max(next, other.next);
+  for (const offset_range& range : all) {
+    std::int64_t& last = ranges.empty() ? next : ranges.back().end;
+    if (range.begin <= last) {
+      last = std::max(last, range.end);
+    } else {
+      ranges.push_back(range);
+    }
   }
-  return fmt::format("{}{}", tag, absl::WebSafeBase64Escape(codes.bytes()));
 }
 
 }  // namespace
@@ -104,67 +59,64 @@ log_id log_id::of(std::string_view cluster_id, std::string_view topic_id) {
   return {checksum(cluster_id), checksum(topic_id)};
 }
 
-bool progress::covers(std::int64_t offset) const {
-  const auto range = std::ranges::upper_bound(finished, offset, {}, &offset_range::end);
-  return offset < next || (range != finished.end() && range->begin <= offset);
+progress progress::passed() const {
+  const passed_offsets own{*this};
+  return {
+      .next = own.next, .finished = {own.ranges.begin(), own.ranges.end()}, .log = log, .leader_epoch = leader_epoch};
 }
 
+std::int64_t progress::end() const {
+  const passed_offsets own{*this};
+  return own.ranges.empty() ? own.next : own.ranges.back().end;
+}
+
+bool progress::covers(std::int64_t offset, std::optional<std::uint64_t> lane) const {
+  const auto may_have_it = [&](const parked_lane& each) {
+    return each.spans(offset) && lane.value_or(each.id) == each.id;
+  };
+  return passed_offsets{*this}.has(offset) && std::ranges::none_of(lanes_of(*this), may_have_it);
+}
+
+// A lane finishes in order, so only its first parked record need be looked at.
 bool progress::includes(const progress& other) const {
-  return next >= other.next && std::ranges::all_of(other.finished, [this](const offset_range& wanted) {
-           const auto range = std::ranges::lower_bound(finished, wanted.end, {}, &offset_range::end);
-           return wanted.end <= next || (range != finished.end() && range->begin <= wanted.begin);
-         });
+  const passed_offsets own{*this};
+  const passed_offsets wanted{other};
+  return own.next >= wanted.next &&
+         std::ranges::all_of(wanted.ranges, [&](const offset_range& each) { return own.has(each); }) &&
+         std::ranges::none_of(lanes_of(*this),
+                              [&](const parked_lane& each) { return other.covers(each.from, each.id); });
+}
+
+bool progress::finishes_same_as(const progress& other) const {
+  const passed_offsets own{*this};
+  const passed_offsets others{other};
+  const auto start_of = [](const parked_lane& each) { return std::pair{each.id, each.from}; };
+  return own.next == others.next && std::ranges::equal(own.ranges, others.ranges) &&
+         std::ranges::equal(lanes_of(*this), lanes_of(other), {}, start_of, start_of);
 }
 
 void progress::add(const progress& other) {
-  std::vector<offset_range> all = std::exchange(finished, {});
-  all.insert(all.end(), other.finished.begin(), other.finished.end());
-  std::ranges::sort(all, {}, &offset_range::begin);
+  if (!parked && other.parked) parked = {other.parked->source, other.parked->lanes, next, std::exchange(finished, {})};
+  unite(passed_offsets{other}, parked ? parked->next : next, parked ? parked->passed : finished);
   next = std::max(next, other.next);
-  for (const offset_range& range : all) {
-    std::int64_t& last = finished.empty() ? next : finished.back().end;
-    if (range.begin <= last) {
-      last = std::max(last, range.end);
-    } else {
-      finished.push_back(range);
-    }
+  std::erase_if(waits, [this](const record_wait& each) { return each.offset < next; });
+  if (!parked) return;
+  for (parked_lane& each : parked->lanes) {
+    each.from_is_record = each.from_is_record && each.from >= next;
+    each.from = std::max(each.from, next);
   }
+  parked->end_lanes_at(end());
 }
 
 void progress::truncate(std::int64_t offset) {
-  next = std::min(next, offset);
-  std::erase_if(finished, [offset](const offset_range& range) { return range.begin >= offset; });
-  if (!finished.empty()) finished.back().end = std::min(finished.back().end, offset);
+  cut_off(offset, next, finished);
+  if (parked) {
+    cut_off(offset, parked->next, parked->passed);
+    parked->end_lanes_at(offset);
+  }
+  std::erase_if(waits, [offset](const record_wait& each) { return each.offset >= offset; });
   leader_epoch.reset();
   marks = {};
-}
-
-std::string to_metadata(const progress& state) {
-  const std::string rest = write_marks(state.marks) + write_log_id(state.log) + write_state_id(state.state_id);
-  if (state.finished.empty() && rest.empty()) return {};
-  const std::string head = fmt::format("{} base={}", version, state.next);
-  return sealed(head + done_section(state, longest_metadata - sealed(head + rest).size()) + rest);
-}
-
-parsed_progress from_metadata(std::int64_t offset, std::string_view metadata) {
-  const auto ignored = [&](std::string why) { return parsed_progress{{offset}, std::move(why)}; };
-  if (metadata.empty()) return {{offset}};
-  if (!metadata.starts_with(family)) return ignored("was not written by Troupe");
-  if (metadata.substr(0, metadata.find(' ')) != version) return ignored("has a format that this Troupe does not know");
-  if (sealed(metadata.substr(0, metadata.rfind(' '))) != metadata) return ignored("is damaged");
-
-  metadata_sections sections;
-  const std::vector<std::string> words = absl::StrSplit(std::string{metadata}, ' ');
-  for (const std::string& word : words) sections.insert(absl::StrSplit(word, absl::MaxSplits('=', 1)));
-  if (sections["base"] != std::to_string(offset)) return ignored("belongs to another offset");
-  auto ranges = ranges_in(sections["done"], offset);
-  progress state{offset};
-  if (!ranges || !read_marks(sections, state.marks) || !read_log_id(sections, state.log) ||
-      !read_state_id(sections, state.state_id)) {
-    return ignored("is damaged");
-  }
-  state.finished = std::move(*ranges);
-  return {std::move(state)};
 }
 
 }  // namespace troupe::core

@@ -1,4 +1,4 @@
-// A partition's progress, and its form in a commit's metadata. docs/reference/guarantees.md describes the format.
+// A partition's progress, and its form in a commit's metadata. docs/reference/formats.md describes the format.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/offsets/evidence.hpp"
+#include "core/offsets/parking.hpp"
 
 namespace troupe::core {
 
@@ -35,29 +36,33 @@ struct progress {
   std::optional<std::int32_t> leader_epoch{};
   /// Says that the partition has state, and changes when that starts afresh. For a changelog it is as in `log_id`.
   std::optional<std::uint32_t> state_id{};
+  /// With this, `next` is at the oldest parked record or before, `finished` is empty, and this tells the rest.
+  std::optional<parking> parked{};
+  std::vector<record_wait> waits{};      ///< Ascending from `next`.
+  std::optional<due_time> held_until{};  ///< What the route depends on has asked for no call before.
 
-  /// No offset from here on is finished.
-  [[nodiscard]] std::int64_t end() const { return finished.empty() ? next : finished.back().end; }
-  /// Counts what `other` has finished as finished too.
+  /// The same, with parked records taken as finished. A fetch goes on from there.
+  [[nodiscard]] progress passed() const;
+  /// No offset from here on is finished or parked.
+  [[nodiscard]] std::int64_t end() const;
+  /// Counts what `other` has finished as finished too. If both have parked lanes, its own are the newer.
   void add(const progress& other);
   /// Forgets the offsets from `offset` on, which the log no longer has.
   void truncate(std::int64_t offset);
-  /// Whether `offset` is finished.
-  [[nodiscard]] bool covers(std::int64_t offset) const;
+  /// Whether the record at `offset` is finished. Without its lane, that cannot be told where parked ones may be.
+  [[nodiscard]] bool covers(std::int64_t offset, std::optional<std::uint64_t> lane = std::nullopt) const;
   /// Whether all is finished that `other` has finished.
   [[nodiscard]] bool includes(const progress& other) const;
-  /// Whether just that is finished, whatever the marks and the log.
-  [[nodiscard]] bool finishes_same_as(const progress& other) const {
-    return next == other.next && finished == other.finished;
-  }
+  /// Whether just that is finished, whatever the marks, the waits and the log.
+  [[nodiscard]] bool finishes_same_as(const progress& other) const;
   friend bool operator==(const progress&, const progress&) = default;
 };
 
 /// How many bits of ranges fit into the metadata that a broker takes by default.
 inline constexpr std::size_t metadata_bits = 24'000;
 
-/// ASCII of fewer than 4,096 bytes; empty if `next` says it all. The newest ranges are left out if they do not fit,
-/// which can only repeat records.
+/// ASCII of fewer than 4,096 bytes; empty if `next` says it all. If there is too much, the newest waits are left out
+/// and then the newest ranges, which can only repeat records.
 std::string to_metadata(const progress& state);
 
 /// What a commit says.

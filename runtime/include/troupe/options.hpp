@@ -94,7 +94,7 @@ struct dead_letter_cap {
   std::chrono::milliseconds within = std::chrono::minutes{1};  ///< The window's length.
 };
 
-/// How many records a route may start in this process, retries included.
+/// How many records a route may start in this process, or a lane may, retries included.
 struct rate_limit {
   double per_second = 0;  ///< 0 is no limit.
   int burst = 0;          ///< How many may start at once after a quiet time; 0 is a tenth of a second's worth.
@@ -154,6 +154,8 @@ struct route_options {
   std::chrono::milliseconds expire_after{};
   /// For entities: how many partitions their mailbox has, and so how many members can share them. It can never change.
   int mailbox_partitions = 12;
+  /// How fast each lane may go, beside the route's limit. A lane at its limit holds no other back.
+  troupe::rate_limit lane_rate_limit{};
 };
 
 /// How much a table may hold.

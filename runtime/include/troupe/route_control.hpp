@@ -15,7 +15,7 @@ namespace detail {
 
 /// One call of a `route_control`.
 struct route_command {
-  enum class kind : std::uint8_t { pause, resume, limit, dead_letter, blame };
+  enum class kind : std::uint8_t { pause, resume, limit, dead_letter, blame, wake };
 
   kind what;
   std::string topic;
@@ -24,7 +24,9 @@ struct route_command {
   std::int64_t offset = 0;
 
   /// Whether it acts on records that are stuck now, and leaves nothing to keep.
-  [[nodiscard]] bool is_about_records() const { return what == kind::dead_letter || what == kind::blame; }
+  [[nodiscard]] bool is_about_records() const {
+    return what == kind::dead_letter || what == kind::blame || what == kind::wake;
+  }
 };
 
 }  // namespace detail
@@ -49,10 +51,16 @@ class route_control : private detail::pinned {
   void set_rate_limit(std::string topic, rate_limit rate) { steer({command_kind::limit, std::move(topic), {}, rate}); }
 
   /// Sends a stuck record to its dead-letter topic, whatever the route's policy. It must be among a partition's `stuck`
-  /// in the snapshot, or its `oldest`, with `can_dead_letter`; otherwise it stays. A running call is asked to stop
-  /// first, and then counts only if it returns `done`. The log and the snapshot show the result.
+  /// in the snapshot, its `oldest` or a parked lane's `head`, with `can_dead_letter`; otherwise it stays. A running
+  /// call is asked to stop first, and then counts only if it returns `done`. The log and the snapshot show the result.
   void send_to_dead_letters(std::string topic, std::int32_t partition, std::int64_t offset) {
     steer({command_kind::dead_letter, std::move(topic), partition, {}, offset});
+  }
+
+  /// Tries a record that waits for a retry now, such as a parked lane's `head`. It also ends, in this process,
+  /// any wait that `unavailable` has asked of the whole route.
+  void wake(std::string topic, std::int32_t partition, std::int64_t offset) {
+    steer({command_kind::wake, std::move(topic), partition, {}, offset});
   }
 
   /// Says that a route's `suspects` are bad records, and that there is no outage. The records and sink items that it

@@ -14,27 +14,31 @@ namespace troupe {
 
 /// What a partition waits for: if it holds records, what its oldest does.
 enum class wait_cause : std::uint8_t {
-  none,         ///< It has nothing to do.
-  loading,      ///< Its state is being loaded.
-  fetch,        ///< The log has records that have not arrived.
-  not_due,      ///< It belongs to a retry topic, and its next record's time has not come.
-  handler,      ///< No handler is free.
-  running,      ///< The record's call has not ended.
-  retry,        ///< An attempt failed, and the next is not due.
-  unavailable,  ///< The handler answered `unavailable`, and the next try is not due.
-  held,         ///< The record is out of attempts, and holds its lane.
-  outputs,      ///< Outputs, items, state or a dead letter are not written yet.
-  batch,        ///< Its batch is filling.
-  paused,       ///< The partition or its route is paused.
-  halted,       ///< The route is at its dead-letter cap.
-  breaker,      ///< The route's circuit breaker is not closed.
-  rate_limit,   ///< The route is at its rate limit.
-  group,        ///< The group has not answered a commit.
-  quarantine,   ///< A record that kills the process is being looked for.
-  draining,     ///< The partition is being given up.
-  unknown,      ///< Nothing explains it. If that lasts, the consumer is not live.
-  replay,       ///< It takes turns with its replays, which share its state or its handler.
-  unproven,     ///< The record has failed, and waits for another call to succeed and so prove it at fault.
+  none,           ///< It has nothing to do.
+  loading,        ///< Its state is being loaded.
+  fetch,          ///< The log has records that have not arrived.
+  not_due,        ///< It belongs to a retry topic, and its next record's time has not come.
+  handler,        ///< No handler is free.
+  running,        ///< The record's call has not ended.
+  retry,          ///< An attempt failed, and the next is not due.
+  unavailable,    ///< The handler answered `unavailable`, and the next try is not due.
+  held,           ///< The record is out of attempts, and holds its lane.
+  outputs,        ///< Outputs, items, state or a dead letter are not written yet.
+  batch,          ///< Its batch is filling.
+  paused,         ///< The partition or its route is paused.
+  halted,         ///< The route is at its dead-letter cap.
+  breaker,        ///< The route's circuit breaker is not closed.
+  rate_limit,     ///< The route is at its rate limit.
+  group,          ///< The group has not answered a commit.
+  quarantine,     ///< A record that kills the process is being looked for.
+  draining,       ///< The partition is being given up.
+  unknown,        ///< Nothing explains it. If that lasts, the consumer is not live.
+  replay,         ///< It takes turns with its replays, which share its state or its handler.
+  unproven,       ///< The record has failed, and waits for another call to succeed and so prove it at fault.
+  lane_limit,     ///< The record's lane is at its rate limit.
+  parked,         ///< All that is left belongs to parked lanes.
+  catch_up,       ///< A parked lane's records are being fetched again.
+  lanes_changed,  ///< The log does not have the parked records that the commit describes, as after a new `lane_key`.
 };
 
 /// A record that is not finished. It has no value, so that it is safe to show.
@@ -48,6 +52,18 @@ struct unfinished_record {
   std::chrono::milliseconds stuck_for{};   ///< How long it has been failing, or its call has lasted. Only in `stuck`.
   bool has_failed = false;                 ///< A call of it has not succeeded, whether or not that used an attempt.
   std::string problem{};                   ///< Its last error, if that is known. Only in `stuck`.
+};
+
+/// A lane whose records wait in the log, so that the others can go on.
+struct parked_lane_snapshot {
+  unfinished_record head{};         ///< Its first record. While that is being fetched, only the offset is known.
+  std::int64_t records = 0;         ///< That one and those behind it.
+  std::optional<timestamp> due{};   ///< When the head is tried next, if it waits for a time.
+  std::chrono::milliseconds age{};  ///< Of the head, by its timestamp.
+  /// How much of the topic's retention, by time or by size, the head has used. At 1, Kafka may delete it. Nothing if
+  /// the retention has no limit or cannot be read.
+  std::optional<double> retention_used{};
+  std::optional<std::chrono::milliseconds> retention_left{};  ///< Likewise, by time alone.
 };
 
 /// The timers that have fallen due and have yet to enter their mailbox. Expiry counts as a timer here.
@@ -79,11 +95,11 @@ struct partition_snapshot {
   double mailbox_fill = 0;                    ///< How much it holds of what the budget lets it; 1 is all.
   bool paused = false;                        ///< By `pause`, of it or of its route.
   std::optional<std::int64_t> end_offset{};   ///< The log's end, if the brokers have told it within 30 s.
-  std::optional<std::int64_t> lag{};          ///< From `next_offset` to `end_offset`, if both are known.
+  std::optional<std::int64_t> lag{};          ///< From `next_unparked` to `end_offset`, if both are known.
   std::chrono::milliseconds lag_time{};       ///< The age of `oldest` by its timestamp; 0 if there is none.
-  std::optional<unfinished_record> oldest{};  ///< The record that holds its commit back.
+  std::optional<unfinished_record> oldest{};  ///< The oldest unfinished record that is not parked.
   wait_cause waits_on = wait_cause::none;     ///< What that record, or the partition, waits for.
-  std::chrono::milliseconds blocked_for{};    ///< How long `next_offset` has stood still with work before it.
+  std::chrono::milliseconds blocked_for{};    ///< How long it has stood still with work before it, or had a lane held.
   /// The first few records that keep failing, hang or cannot be written, whether or not they are the oldest. Those that
   /// only wait for them are not here.
   std::vector<unfinished_record> stuck{};
@@ -91,6 +107,9 @@ struct partition_snapshot {
   std::int64_t entities = 0;  ///< In a mailbox: how many it has. In its replays: how many those have added.
   std::int64_t timers = 0;    ///< Likewise, their timers that have not fired.
   overdue_timers overdue{};   ///< In a mailbox, or with `expire_after`.
+  std::optional<std::int64_t> next_unparked{};  ///< Everything before this offset is finished or parked.
+  std::vector<parked_lane_snapshot> parked{};   ///< Oldest first.
+  std::size_t unparkable_lanes = 0;             ///< Lanes that wait and hold others back, since no more can be parked.
 };
 
 /// Whether a route's circuit breaker lets calls through.

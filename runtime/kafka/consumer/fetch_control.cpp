@@ -58,6 +58,7 @@ void fetch_control::start(const topic_partition& source, core::partition_address
 }
 
 void fetch_control::stop(const topic_partition& source, bool for_good) {
+  again_.stop(source);
   const auto found = fetches_.find(source);
   if (found == fetches_.end()) return;
   found->second.owner = {};
@@ -67,7 +68,8 @@ void fetch_control::stop(const topic_partition& source, bool for_good) {
 
 event_ptr fetch_control::next_error() {
   event_ptr error = client_->next_error();
-  return error || !second_client_ ? std::move(error) : second_client_->next_error();
+  if (!error && second_client_) error = second_client_->next_error();
+  return error ? std::move(error) : again_.next_error();
 }
 
 bool fetch_control::serve(core::time_point now) {
@@ -96,6 +98,7 @@ bool fetch_control::serve(core::time_point now) {
     deliver(source, each, credit, now);
     more = true;
   }
+  again_.serve(now);
   if (now >= next_prefetch_check_) {
     next_prefetch_check_ = now + prefetch_check_interval;
     size_fetches(now);

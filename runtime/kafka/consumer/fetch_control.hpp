@@ -11,6 +11,7 @@
 #include "kafka/consumer/fetch_client.hpp"
 #include "kafka/consumer/pace_watch.hpp"
 #include "kafka/consumer/partition_queue.hpp"
+#include "kafka/consumer/refetcher.hpp"
 
 namespace troupe::kafka {
 
@@ -25,6 +26,7 @@ class fetch_control : private detail::pinned {
 
   /// As in `core::group_member::driver`.
   void start(const topic_partition& source, core::partition_address owner, const std::optional<core::progress>& from);
+  void fetch_again(const core::refetch& request) { again_.ask(request); }
   void stop(const topic_partition& source, bool for_good);
 
   /// The fetching clients' next error, or null.
@@ -70,6 +72,8 @@ class fetch_control : private detail::pinned {
   std::unique_ptr<fetch_client> second_client_;  // While some partition is apart: see `pace_watch`.
   core::chunk_builder builder_;
   std::map<topic_partition, fetch> fetches_;
+  refetcher again_{plan_, reports_, wake_, policy_,
+                   [this] { return try_to_connect(fetch_client::with_short_wait(settings_)); }};
   bool under_pressure_ = false;
   core::time_point next_resize_{};
   core::time_point next_pace_review_{};

@@ -12,6 +12,7 @@
 #include "kafka/consumer/membership.hpp"
 #include "kafka/consumer/offsets.hpp"
 #include "kafka/consumer/rebalance.hpp"
+#include "kafka/consumer/retention_reader.hpp"
 #include "kafka/consumer/retry_topic_watcher.hpp"
 #include "kafka/consumer/subscription.hpp"
 #include "kafka/producer/transactor.hpp"
@@ -44,7 +45,8 @@ class poller::loop final : core::group_member::driver {
         reports_{std::move(reports)},
         listener_{std::move(listener)},
         subscription_{plan_, settings_},
-        retry_topics_{plan_, producer_settings, reports_, closing_} {
+        retry_topics_{plan_, producer_settings, reports_, closing_},
+        retention_{plan_, producer_settings, reports_, closing_} {
     if (plan_->tuning.transactions)
       transactor_.emplace(with_transactional_id(producer_settings, settings_), plan_, actors_, reports_);
     connect();
@@ -136,20 +138,19 @@ class poller::loop final : core::group_member::driver {
     control_.post([this, sources = std::move(sources)] { messages_.post(retry_topics_.look(*client_, sources)); });
   }
 
-  void on(const partition_counts& retry_topics) {
+  void on(partition_counts& retry_topics) {
     searching_ = false;
     if (phase_ == phase::member) member_.follow(retry_topics);
   }
 
-  void on(const core::fetch_for& request) { member_.on(request); }
-  void on(const core::rewind_partition& request) { member_.on(request); }
-  void on(const core::load_changed& report) { member_.on(report); }
-  void on(core::release_partitions answer) { member_.on(answer); }
+  void on(core::retention_wanted& request) { retention_.ask(request); }
+  void on(auto& for_the_member) { member_.on(for_the_member); }
 
   void start_fetching(const topic_partition& source, core::partition_address owner,
                       const std::optional<core::progress>& from) override {
     fetching_->start(source, owner, from);
   }
+  void fetch_again(const core::refetch& request) override { fetching_->fetch_again(request); }
   void stop_fetching(const topic_partition& source, bool for_good) override { fetching_->stop(source, for_good); }
   void answer_revoke() override { check_answer(kafka::answer_revoke(*client_)); }
 
@@ -357,6 +358,7 @@ class poller::loop final : core::group_member::driver {
   std::atomic<bool> closing_{false};
   subscription subscription_;
   retry_topic_watcher retry_topics_;
+  retention_reader retention_;
   std::optional<transactor> transactor_;
   workers::message_queue<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> messages_;
   client_ptr client_;

@@ -7,6 +7,7 @@
 #include <openssl/crypto.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 
@@ -59,18 +60,20 @@ std::optional<kind> kind_of(std::string_view verb) {
   if (verb == "pause") return kind::pause;
   if (verb == "resume") return kind::resume;
   if (verb == "blame") return kind::blame;
+  if (verb == "wake") return kind::wake;
   if (verb == "rate-limit") return kind::limit;
   return verb == "dead-letter" ? std::optional{kind::dead_letter} : std::nullopt;
 }
 
 route_command read_command(kind what, parameters given) {
   route_command order{what, given.text("topic")};
+  const bool names_record = what == kind::dead_letter || what == kind::wake;
   if (what == kind::limit) {
     order.rate = {given.number<double>("per_second"), given.has("burst") ? given.number<int>("burst") : 0};
-  } else if (what == kind::dead_letter || (what != kind::blame && given.has("partition"))) {
+  } else if (names_record || (what != kind::blame && given.has("partition"))) {
     order.partition = given.number<std::int32_t>("partition");
   }
-  if (what == kind::dead_letter) order.offset = given.number<std::int64_t>("offset");
+  if (names_record) order.offset = given.number<std::int64_t>("offset");
   given.expect_no_more();
   return order;
 }
@@ -80,6 +83,7 @@ std::string describe(const route_command& order) {
   const std::string target = order.partition ? core::to_string(source) : "the route of " + order.topic;
   if (order.what == kind::dead_letter)
     return fmt::format("send {} to dead letters", core::to_string(source, order.offset));
+  if (order.what == kind::wake) return "wake " + core::to_string(source, order.offset);
   if (order.what == kind::blame) return fmt::format("take the suspects of {} for bad records", target);
   if (order.what != kind::limit) return (order.what == kind::pause ? "pause " : "resume ") + target;
   if (order.rate.per_second == 0) return "lift the rate limit of " + target;
@@ -87,22 +91,34 @@ std::string describe(const route_command& order) {
                      order.rate.per_second == 1 ? "" : "s");
 }
 
-// Why the record cannot go to dead letters, as far as is known. Its partition has the last word.
+// Null unless the record is the partition's oldest, is stuck, or is a parked lane's head.
+const unfinished_record* find_record(const partition_snapshot& partition, std::int64_t offset) {
+  if (partition.oldest && partition.oldest->offset == offset) return &*partition.oldest;
+  for (const parked_lane_snapshot& each : partition.parked) {
+    if (each.head.offset == offset) return &each.head;
+  }
+  const auto stuck = std::ranges::find(partition.stuck, offset, &unfinished_record::offset);
+  return stuck == partition.stuck.end() ? nullptr : &*stuck;
+}
+
+// Why the record cannot be woken or go to dead letters, as far as is known. Its partition has the last word.
 std::optional<std::string> objection_to(const route_command& order, const snapshot& all) {
   const topic_partition source{order.topic, order.partition.value_or(0)};
   const auto found = std::ranges::find(all.partitions, source, &partition_snapshot::source);
   if (found == all.partitions.end()) return "this member does not have that partition; `troupe lag` names its owner";
-  if (!found->oldest) return "the partition holds no unfinished record";
-  const auto stuck = std::ranges::find(found->stuck, order.offset, &unfinished_record::offset);
-  const unfinished_record& meant =
-      stuck == found->stuck.end() || found->oldest->offset == order.offset ? *found->oldest : *stuck;
-  if (meant.offset != order.offset) {
-    return fmt::format("only a stuck record or the oldest unfinished one can go, which is at offset {}", meant.offset);
+  if (!found->oldest && found->parked.empty()) return "the partition holds no unfinished record";
+  if (order.what == kind::wake) return std::nullopt;
+  const unfinished_record* shown = find_record(*found, order.offset);
+  if (shown == nullptr) {
+    return fmt::format(
+        "only a stuck record, a parked lane's head or the oldest unfinished one can go, which is at offset {}",
+        found->oldest ? found->oldest->offset : found->parked.front().head.offset);
   }
+  const unfinished_record& meant = *shown;
   if (meant.can_dead_letter) return std::nullopt;
-  if (meant.waits_on == wait_cause::outputs || meant.waits_on == wait_cause::draining) {
-    return std::string{explanation_of(meant.waits_on)};
-  }
+  constexpr std::array reasons{wait_cause::outputs, wait_cause::draining, wait_cause::parked, wait_cause::catch_up,
+                               wait_cause::lanes_changed};
+  if (std::ranges::count(reasons, meant.waits_on) > 0) return std::string{explanation_of(meant.waits_on)};
   return "until a call of it has failed, it may be innocent of its batch's hang, or its route's inbox may hold its "
          "effects";
 }
@@ -166,11 +182,11 @@ http_response control_endpoints::query(std::string_view type, const http_request
 http_response control_endpoints::answer(std::string_view verb, const http_request& request) const {
   if (std::optional<http_response> refusal = refusal_of(request)) return std::move(*refusal);
   const std::optional<kind> what = kind_of(verb);
-  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter and blame");
+  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, wake, dead-letter and blame");
   try {
     const route_command order = read_command(*what, parameters{request});
     const snapshot all = statuses_->read(moment::now().steady);
-    const auto objection = *what == kind::dead_letter ? objection_to(order, all) : std::nullopt;
+    const auto objection = *what == kind::dead_letter || *what == kind::wake ? objection_to(order, all) : std::nullopt;
     if (objection)
       return http_response::line(409, log_->clean(fmt::format("cannot {}: {}", describe(order), *objection)));
     steer_(order);

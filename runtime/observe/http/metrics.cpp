@@ -4,6 +4,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <limits>
@@ -118,6 +119,19 @@ std::optional<std::chrono::milliseconds> known_lag_time(const partition_snapshot
   return each.oldest || each.lag == 0 ? std::optional{each.lag_time} : std::nullopt;
 }
 
+std::size_t parked_lane_count(const partition_snapshot& each) { return each.parked.size(); }
+std::int64_t parked_records(const partition_snapshot& each) {
+  std::int64_t sum = 0;
+  for (const parked_lane_snapshot& lane : each.parked) sum += lane.records;
+  return sum;
+}
+// The highest among the parked lanes, and 0 if there are none.
+template <auto Field>
+auto most_of_parked(const partition_snapshot& each) {
+  using value = std::remove_cvref_t<decltype(each.parked.front().*Field)>;
+  return each.parked.empty() ? value{0} : std::ranges::max(each.parked, {}, Field).*Field;
+}
+
 std::size_t timers_due(const entity_snapshot& each) { return each.overdue.count; }
 std::chrono::milliseconds timers_lateness(const entity_snapshot& each) { return each.overdue.late_by; }
 std::size_t partition_count(const snapshot& all) { return all.partitions.size(); }
@@ -132,11 +146,22 @@ struct metric {
 
 constexpr std::array table{
     metric{"troupe_partition_lag_records", gauge, of_partition<&partition_snapshot::lag>,
-           "Offsets from the oldest unfinished record to the end of the log. Absent while that end is unknown."},
+           "Offsets from the oldest unfinished record that is not parked to the end of the log. Absent while that is "
+           "unknown."},
     metric{"troupe_partition_lag_seconds", gauge, of_partition<known_lag_time>,
-           "The age of the oldest unfinished record that has been fetched, by its timestamp."},
+           "The age of that record by its timestamp, once it has been fetched."},
     metric{"troupe_partition_blocked_seconds", gauge, of_partition<&partition_snapshot::blocked_for>,
            "How long the partition has stood at one offset with work before it."},
+    metric{"troupe_partition_parked_lanes", gauge, of_partition<parked_lane_count>,
+           "Lanes whose records wait in the log."},
+    metric{"troupe_partition_parked_records", gauge, of_partition<parked_records>, "Their records, which are not lag."},
+    metric{"troupe_partition_parked_seconds", gauge, of_partition<most_of_parked<&parked_lane_snapshot::age>>,
+           "The age of the oldest of those, by its timestamp."},
+    metric{"troupe_partition_parked_retention_ratio", gauge,
+           of_partition<most_of_parked<&parked_lane_snapshot::retention_used>>,
+           "How much of the topic's retention that has used. Absent if the retention has no limit, or is not known."},
+    metric{"troupe_partition_unparkable_lanes", gauge, of_partition<&partition_snapshot::unparkable_lanes>,
+           "Lanes that wait and hold the others back, since no more can be parked."},
     metric{"troupe_partition_paused", gauge, of_partition<&partition_snapshot::paused>,
            "1 while it or its route is paused."},
     metric{"troupe_partition_quarantined", gauge, of_partition<&partition_snapshot::quarantined>,

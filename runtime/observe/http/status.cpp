@@ -13,6 +13,8 @@ using json = nlohmann::ordered_json;
 constexpr int version = 1;
 
 json shown(std::int64_t number) { return number; }
+json shown(double number) { return number; }
+json shown(std::chrono::milliseconds time) { return time.count(); }
 json shown(const std::string& text) { return text; }
 json shown(timestamp at) { return at.time_since_epoch().count(); }
 
@@ -44,6 +46,15 @@ json shown(const unfinished_record& each) {
           {"why", explanation_of(each.waits_on)},
           {"problem", each.problem},
           {"can_dead_letter", each.can_dead_letter}};
+}
+
+json shown(const parked_lane_snapshot& each) {
+  return {{"head", shown(each.head)},
+          {"records", each.records},
+          {"due_at_ms", shown(each.due)},
+          {"age_ms", each.age.count()},
+          {"retention_used", shown(each.retention_used)},
+          {"retention_left_ms", shown(each.retention_left)}};
 }
 
 template <class Range>
@@ -105,7 +116,10 @@ json shown(const partition_snapshot& each) {
           {"why", explanation_of(each.waits_on)},
           {"problem", each.waiting_for},
           {"oldest", oldest_of(each)},
-          {"stuck", list_of(each.stuck)}};
+          {"stuck", list_of(each.stuck)},
+          {"next_unparked", shown(each.next_unparked)},
+          {"parked", list_of(each.parked)},
+          {"unparkable_lanes", each.unparkable_lanes}};
 }
 
 json shown(const rebalance_snapshot& each) {

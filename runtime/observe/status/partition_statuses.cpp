@@ -35,7 +35,17 @@ void add_progress(route_snapshot& sum, const partition_snapshot& before, const p
   sum.in_flight += after.in_flight - before.in_flight;
 }
 
-bool has_work(wait_cause cause) { return cause != wait_cause::none && cause != wait_cause::not_due; }
+bool has_work(wait_cause cause) {
+  return cause != wait_cause::none && cause != wait_cause::not_due && cause != wait_cause::parked;
+}
+
+// The oldest parked record that only an operator can get past.
+std::optional<std::int64_t> first_held(const partition_snapshot& own) {
+  const auto found = std::ranges::find_if(own.parked, [](const parked_lane_snapshot& each) {
+    return each.head.waits_on == wait_cause::held || each.head.waits_on == wait_cause::lanes_changed;
+  });
+  return found == own.parked.end() ? std::nullopt : std::optional{found->head.offset};
+}
 
 }  // namespace
 
@@ -61,11 +71,11 @@ void partition_statuses::note(core::partition_published item, core::time_point n
   log& own = logs_[known.state.source];
   // With nothing held and outputs unwritten, it is ahead of what it will go back to if they are refused again.
   const bool is_tentative = cause == wait_cause::draining || (cause == wait_cause::outputs && !known.state.oldest);
-  if (!is_tentative && std::exchange(own.stands_at, known.state.next_offset) != known.state.next_offset) {
-    own.blocked_since = core::never;
-  }
+  const std::optional<std::int64_t> held = first_held(known.state);
+  const std::optional<std::int64_t> stands_at = held ? held : known.state.next_unparked;
+  if (!is_tentative && std::exchange(own.stands_at, stands_at) != stands_at) own.blocked_since = core::never;
   if (cause != wait_cause::draining)
-    own.blocked_since = has_work(cause) ? std::min(own.blocked_since, now) : core::never;
+    own.blocked_since = has_work(cause) || held ? std::min(own.blocked_since, now) : core::never;
 }
 
 void partition_statuses::retire(core::partition_address actor) {
@@ -124,8 +134,8 @@ std::optional<std::int64_t> partition_statuses::end_of(const topic_partition& so
 // The fetch may have passed the end since that was read.
 std::optional<std::int64_t> partition_statuses::lag_of(const partition_snapshot& own, core::time_point now) const {
   const std::optional<std::int64_t> end = end_of(own.source, now);
-  if (!end || !own.next_offset) return std::nullopt;
-  return std::max<std::int64_t>(*end - *own.next_offset, 0);
+  if (!end || !own.next_unparked) return std::nullopt;
+  return std::max<std::int64_t>(*end - *own.next_unparked, 0);
 }
 
 bool partition_statuses::is_paused(const partition_snapshot& own) const {
@@ -134,7 +144,8 @@ bool partition_statuses::is_paused(const partition_snapshot& own) const {
 }
 
 wait_cause partition_statuses::cause_of(const partition_snapshot& own, core::time_point now) const {
-  if (own.waits_on == wait_cause::none && lag_of(own, now) > 0) return wait_cause::fetch;
+  const bool holds_nothing = own.waits_on == wait_cause::none || (own.waits_on == wait_cause::parked && !own.oldest);
+  if (holds_nothing && lag_of(own, now) > 0) return wait_cause::fetch;
   if (own.waits_on != wait_cause::handler) return own.waits_on;
   return is_paused(own) ? wait_cause::paused : routes_.at(own.route).obstacle;
 }
@@ -160,22 +171,24 @@ void partition_statuses::judge(partition_snapshot& shown, core::time_point now) 
     const bool may_hang = each.waits_on == wait_cause::running && !each.has_failed;
     return each.waits_on != wait_cause::held && each.stuck_for < (may_hang ? until_hung : time_until_blocked);
   });
-  for (unfinished_record& each : shown.stuck) {
-    if (each.waits_on != wait_cause::handler) continue;
+  const auto name_obstacle = [&](unfinished_record& each) {
+    if (each.waits_on != wait_cause::handler) return;
     each.waits_on = shown.paused                          ? wait_cause::paused
                     : its.obstacle == wait_cause::unknown ? wait_cause::handler
                                                           : its.obstacle;
-  }
+  };
+  std::ranges::for_each(shown.stuck, name_obstacle);
+  std::ranges::for_each(shown.parked, name_obstacle, &parked_lane_snapshot::head);
   if (shown.oldest) shown.oldest->waits_on = shown.waits_on;
 
   const wait_cause cause = shown.waits_on;
   const bool is_paced = cause == wait_cause::running || cause == wait_cause::rate_limit || cause == wait_cause::batch ||
-                        cause == wait_cause::paused || cause == wait_cause::draining;
+                        cause == wait_cause::paused || cause == wait_cause::draining || cause == wait_cause::lane_limit;
   const bool calls_go_on = now - its.last_call_ended < until_hung;
   const bool takes_turns = cause == wait_cause::handler || cause == wait_cause::replay;
   const bool stands_still = takes_turns ? shown.blocked_for >= until_hung && !calls_go_on
                                         : shown.blocked_for >= time_until_blocked && !is_paced;
-  shown.blocked = !shown.stuck.empty() || stands_still || cause == wait_cause::halted;
+  shown.blocked = !shown.stuck.empty() || stands_still || cause == wait_cause::halted || first_held(shown);
 }
 
 void partition_statuses::fill_in(snapshot& all, core::time_point now) const {
@@ -186,14 +199,14 @@ void partition_statuses::fill_in(snapshot& all, core::time_point now) const {
     partition_snapshot& shown = all.partitions.emplace_back(known.state);
     shown.paused = is_paused(shown);
     shown.lag = lag_of(shown, now);
-    shown.end_offset = shown.lag ? *shown.next_offset + *shown.lag : end_of(source, now);
+    shown.end_offset = shown.lag ? *shown.next_unparked + *shown.lag : end_of(source, now);
     shown.waits_on = cause_of(shown, now);
     // The route and the partition publish apart, so each may be a moment ahead of the other.
     if (shown.waits_on == wait_cause::unknown && known.stalled_since > now - core::publication_interval) {
       shown.waits_on = wait_cause::handler;
     }
     const auto own = logs_.find(source);
-    if (own != logs_.end() && own->second.blocked_since < now && has_work(shown.waits_on)) {
+    if (own != logs_.end() && own->second.blocked_since < now && (has_work(shown.waits_on) || first_held(shown))) {
       shown.blocked_for = std::chrono::floor<milliseconds>(now - own->second.blocked_since);
     }
     judge(shown, now);

@@ -1,5 +1,6 @@
 #include "observe/status/words.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -48,6 +49,14 @@ std::pair<std::string_view, std::string_view> words_for(wait_cause cause) {
       return {"quarantine", "a record that kills the process is being looked for"};
     case wait_cause::draining:
       return {"draining", "the partition is being given up"};
+    case wait_cause::lane_limit:
+      return {"lane_limit", "its lane is at its rate limit"};
+    case wait_cause::parked:
+      return {"parked", "what is left belongs to parked lanes"};
+    case wait_cause::catch_up:
+      return {"catch_up", "a parked lane's records are being fetched again"};
+    case wait_cause::lanes_changed:
+      return {"lanes_changed", "the log does not have the parked records that the commit describes"};
     case wait_cause::unknown:
       break;
   }
@@ -71,7 +80,8 @@ std::string_view state_of(const partition_snapshot& partition) {
   if (cause == wait_cause::loading || cause == wait_cause::draining) return name_of(cause);
   if (partition.paused) return "paused";
   if (cause == wait_cause::none || cause == wait_cause::not_due) return "idle";
-  return partition.blocked ? "blocked" : "running";
+  if (partition.blocked) return "blocked";
+  return cause == wait_cause::parked ? "parked" : "running";
 }
 
 bool is_dead_lettering(const route_snapshot& route) {
@@ -88,10 +98,12 @@ snapshot cleaned(snapshot all, const text_cleaner& clean) {
     wash(each.route);
     wash(each.waiting_for);
     if (each.oldest && each.oldest->key) wash(*each.oldest->key);
-    for (unfinished_record& record : each.stuck) {
+    const auto wash_record = [&](unfinished_record& record) {
       wash(record.problem);
       if (record.key) wash(*record.key);
-    }
+    };
+    std::ranges::for_each(each.stuck, wash_record);
+    std::ranges::for_each(each.parked, wash_record, &parked_lane_snapshot::head);
   }
   for (route_snapshot& each : all.routes) wash(each.name);
   for (entity_snapshot& each : all.entities) {

@@ -26,6 +26,7 @@ class fake_cluster {
     std::string metadata;
     std::optional<core::log_id> id;
     std::int64_t start = 0;  ///< The records before it are deleted. Only a test still sees them.
+    std::optional<std::chrono::milliseconds> retention{};  ///< It is only reported.
   };
   /// One partition's part of a commit.
   struct offset_commit {

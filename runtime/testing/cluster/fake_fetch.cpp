@@ -45,4 +45,13 @@ core::records_fetched fake_fetch::next(const core::load& credit, const route_opt
   return {builder.empty() ? nullptr : builder.finish(source_, &route), position_, {}, position_ == end};
 }
 
+std::optional<core::records_refetched> fetch_again(const fake_cluster& cluster, const core::refetch& request,
+                                                   const core::load& credit, const route_options& route,
+                                                   const fake_fetch::editor& edit) {
+  const core::records_fetched found = fake_fetch{cluster, request.source, request.from}.next(credit, route, edit);
+  if (found.next <= request.from) return std::nullopt;
+  const std::int64_t start = cluster.partitions.at(request.source).start;
+  return core::records_refetched{found.records, {request.from, found.next}, start > request.from ? start : 0};
+}
+
 }  // namespace troupe::testing

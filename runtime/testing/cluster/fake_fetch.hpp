@@ -35,4 +35,9 @@ class fake_fetch {
   bool has_fetched_ = false;
 };
 
+/// The answer to a `refetch`: about as much as `credit`, and nothing if the log ends before.
+std::optional<core::records_refetched> fetch_again(const fake_cluster& cluster, const core::refetch& request,
+                                                   const core::load& credit, const route_options& route,
+                                                   const fake_fetch::editor& edit = nullptr);
+
 }  // namespace troupe::testing

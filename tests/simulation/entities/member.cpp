@@ -104,6 +104,14 @@ void member::start_fetching(const topic_partition& source, core::partition_addre
   open_.insert({source, {owner, {all_.cluster, source, from ? from->next : 0}, all_.now}});
 }
 
+void member::fetch_again(const core::refetch& request) {
+  later([this, request] {
+    const route_options& route = plan_->routes[plan_->route_of(request.source.topic).value()].options();
+    const core::load most{all_.random.between(1, 40), 1 << 20};
+    plan_->actors.send(request.partition, testing::fetch_again(all_.cluster, request, most, route).value());
+  });
+}
+
 void member::stop_fetching(const topic_partition& source, bool for_good) {
   open_.erase(source);
   const auto owner = all_.owners.find(source);
@@ -115,7 +123,7 @@ void member::take(core::poller_message message) {
                                 has_joined_ = true;
                                 group_.on(request);
                               },
-                              [](core::leave_group /*unused*/) {},
+                              [](core::leave_group /*unused*/) {}, [](core::retention_wanted& /*unused*/) {},
                               [this](core::commit_order& order) { commit(std::move(order)); },
                               [this](auto& other) { group_.on(other); }},
              static_cast<core::poller_message::variant&>(message));
@@ -145,7 +153,6 @@ bool member::poll() {
     if (credit == core::load{}) continue;
     core::records_fetched fetched =
         each.fetch.next(credit, plan_->routes[plan_->route_of(source.topic).value()].options());
-    if (fetched.records) fetched.records = lanes_.number(*fetched.records);
     group_.deliver(each.owner, std::move(fetched));
     has_delivered = true;
   }

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "simulation/entities/program.hpp"
-#include "simulation/lane_numbers.hpp"
 #include "testing/cluster/fake_disk.hpp"
 #include "testing/cluster/fake_fetch.hpp"
 #include "testing/cluster/fake_transaction.hpp"
@@ -60,6 +59,7 @@ class member final : supervision_tree, core::group_member::driver {
 
   void start_fetching(const topic_partition& source, core::partition_address owner,
                       const std::optional<core::progress>& from) override;
+  void fetch_again(const core::refetch& request) override;
   void stop_fetching(const topic_partition& source, bool for_good) override;
   void answer_revoke() override {}
 
@@ -71,7 +71,6 @@ class member final : supervision_tree, core::group_member::driver {
   testing::fake_cluster::producer producer_ = all_.cluster.init_transactions(name_);
   std::uint64_t session_ = ++all_.sessions;
   std::map<topic_partition, open_partition> open_;
-  lane_numbers lanes_;
   core::time_point frozen_until_{};
   bool has_joined_ = false;
   bool is_committing_ = false;
