@@ -25,7 +25,7 @@ target_compile_features(troupe_api INTERFACE cxx_std_20)
 
 # Dependencies point one way: a layer can include only the layers that it lists.
 troupe_layer(core runtime/core USES troupe_api fmt::fmt absl::btree absl::flat_hash_map absl::hash absl::inlined_vector
-             absl::strings ZLIB::ZLIB PRIVATELY OpenSSL::Crypto)
+             absl::strings ZLIB::ZLIB PRIVATELY OpenSSL::Crypto nlohmann_json::nlohmann_json)
 troupe_layer(actors actors USES troupe_core)
 troupe_layer(workers runtime/workers USES troupe_core Threads::Threads)
 troupe_layer(observe runtime/observe USES troupe_core troupe_workers

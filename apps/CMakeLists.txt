@@ -21,7 +21,8 @@ add_library(troupe_dlq STATIC ${dlq_sources})
 target_link_libraries(troupe_dlq PUBLIC troupe_command_common PRIVATE absl::time)
 troupe_warnings(troupe_dlq)
 
-file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp command/lag/*.cpp command/status/*.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp command/lag/*.cpp command/rewind/*.cpp
+                                             command/status/*.cpp command/steer/*.cpp)
 troupe_program(troupe_command LAYERS kafka config observe USES CLI11::CLI11 CURL::libcurl troupe_dlq SOURCES ${command_sources})
 target_compile_definitions(troupe_command PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(troupe_command PROPERTIES OUTPUT_NAME troupe)

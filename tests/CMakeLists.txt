@@ -166,6 +166,7 @@ endif()
 # A benchmark may get its own copy of librdkafka, so it must not share a handle with the library.
 if(NOT TROUPE_TEST_SUITES)
   troupe_programs(benchmarks bench LAYERS ${all_layers} USES test_basics test_support troupe_rdkafka CLI11::CLI11)
+  add_dependencies(steering steered troupe_command)
   add_custom_target(benchmarks DEPENDS ${benchmarks})
   if(TARGET troupe::rocksdb)
     add_subdirectory(bench)
@@ -216,7 +217,7 @@ if(apps IN_LIST suites)
       list(APPEND store_samples ${sample})
     endif()
   endforeach()
-  foreach(app IN ITEMS command dlq replay round_trip interop lag status page deploy orders webhooks demo
+  foreach(app IN ITEMS command dlq replay round_trip interop lag status steer rewind page deploy orders webhooks demo
                        ${store_samples})
     set(script ${PROJECT_SOURCE_DIR}/apps/tests/${app})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
@@ -235,7 +236,8 @@ if(apps IN_LIST suites)
   endforeach()
 
   troupe_program(dlq_peer SOURCES ../apps/tests/dlq_peer.cpp LAYERS kafka)
-  troupe_suite(apps GLOBS ../apps/tests/*_test.cpp ../apps/demo/audit.cpp LAYERS kafka USES troupe_dlq)
+  troupe_suite(apps GLOBS ../apps/tests/*_test.cpp ../apps/demo/audit.cpp ../apps/command/rewind/plan.cpp
+               LAYERS kafka USES troupe_dlq)
   target_include_directories(apps_tests PRIVATE ../apps)
   add_dependencies(apps_tests troupe_command dlq_peer orders webhooks demo ${store_samples} ${children})
   if(TARGET windows)

@@ -12,7 +12,10 @@
 namespace troupe::core {
 
 director::director(plan_ptr plan) : plan_{std::move(plan)} {
-  for (const route_plan& route : plan_->routes) controls_.push_back(route.first_controls);
+  for (const route_plan& route : plan_->routes) {
+    controls_.push_back(route.first_controls);
+    group_controls_.push_back({route.options().group_rate_limit});  // The test kit's only member keeps all of it.
+  }
 }
 
 void director::on_start(turn& t) {
@@ -72,8 +75,14 @@ void director::on(const steer_route& command, turn& t) {
   on(controls_wanted{command.route}, t);
 }
 
+void director::on(steer_for_group command, turn& t) {
+  group_controls_.at(command.route) = std::move(command.controls);
+  on(controls_wanted{command.route}, t);
+}
+
 void director::on(controls_wanted request, turn& t) {
-  t.send(plan_->routes.at(request.route).dispatcher, controls_.at(request.route));
+  const std::size_t route = request.route;
+  t.send(plan_->routes.at(route).dispatcher, controls_.at(route).with(group_controls_.at(route)));
 }
 
 std::unique_ptr<actor> make_director(plan_ptr plan) { return std::make_unique<director>(std::move(plan)); }

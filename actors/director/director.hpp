@@ -29,6 +29,7 @@ class director final : public actor {
   void on(shut_down request, turn& t);
   void on(thread_abandoned stuck, turn& t);
   void on(const steer_route& command, turn& t);
+  void on(steer_for_group command, turn& t);
   void on(controls_wanted request, turn& t);
 
   plan_ptr plan_;
@@ -37,6 +38,7 @@ class director final : public actor {
   std::optional<std::string> failure_;
   std::vector<std::weak_ptr<const void>> abandoned_;
   std::vector<route_controls> controls_;
+  std::vector<group_controls> group_controls_;
   time_point next_pulse_{};
 };
 

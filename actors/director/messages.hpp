@@ -24,12 +24,17 @@ struct steer_route {
   std::size_t route;
   detail::route_command order;
 };
+/// From the follower of the group's control topic. It replaces the last.
+struct steer_for_group {
+  std::size_t route;
+  group_controls controls;
+};
 /// From a dispatcher that has just started.
 struct controls_wanted {
   std::size_t route;
 };
 
-struct director_message : std::variant<shut_down, thread_abandoned, steer_route, controls_wanted> {
+struct director_message : std::variant<shut_down, thread_abandoned, steer_route, steer_for_group, controls_wanted> {
   using variant::variant;
 };
 

@@ -50,11 +50,13 @@ std::size_t admission::reserve(std::size_t most, time_point now) {
   if (limits_in_flight()) most = std::min(most, most_in_flight() - reserved_in_flight_);
   const std::size_t count = tokens_.take(most, now);
   if (limits_in_flight()) reserved_in_flight_ += count;
+  started_ += count;
   return count;
 }
 
 void admission::give_back(std::size_t count) {
   tokens_.give_back(count);
+  started_ -= count;
   if (limits_in_flight()) reserved_in_flight_ -= count;
 }
 
@@ -95,7 +97,8 @@ route_published admission::describe(time_point now) const {
            {paused.begin(), paused.end()},
            controls.rate,
            topics.regex ? std::vector{*topics.regex} : topics.names},
-          obstacle(now)};
+          obstacle(now),
+          {controls.revision, started_, rate_waits_, now}};
 }
 
 wait_cause admission::obstacle(time_point now) const {

@@ -33,6 +33,8 @@ class admission {
   void give_back(std::size_t count);
   /// One that was started has ended.
   void complete() { --reserved_in_flight_; }
+  /// A record and a handler are ready, and the gate is not open.
+  void note_wait(time_point now) { rate_waits_ += obstacle(now) == wait_cause::rate_limit ? 1U : 0U; }
 
   /// Counts a dead letter that is about to be written. False if the cap forbids it, and the route is then halted.
   [[nodiscard]] bool allow_dead_letter(turn& t);
@@ -56,6 +58,8 @@ class admission {
   breaker breaker_;
   token_bucket tokens_;
   std::size_t reserved_in_flight_ = 0;
+  std::uint64_t started_ = 0;
+  std::uint64_t rate_waits_ = 0;
   std::deque<time_point> dead_letters_;
   bool halted_ = false;
   std::optional<breaker_state> published_;  // Nothing if the snapshot is out of date.

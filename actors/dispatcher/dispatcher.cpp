@@ -203,6 +203,7 @@ void dispatcher::advance(turn& t) {
   attempts_.advance(t);
   line_up_unblocked();
   while (has_a_match() && gate_.opens_at() <= t.now) ask_for_work(t);
+  if (has_a_match()) gate_.note_wait(t.now);
   if (gate_.tell_changes(t) || t.now >= next_publication_) publish(t);
 }
 

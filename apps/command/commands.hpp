@@ -19,6 +19,17 @@ int show_entity(int argc, const char* const* argv);
 /// Prints a consumer group's commits, ends, lag and owners.
 int group_lag(int argc, const char* const* argv);
 
+/// Prints a group's pauses, limits and members.
+int show_group(int argc, const char* const* argv);
+
+/// Each gives an order to every member of a group.
+int pause_route(int argc, const char* const* argv);
+int resume_route(int argc, const char* const* argv);
+int limit_route(int argc, const char* const* argv);
+
+/// Shows or sets a group's new offsets.
+int rewind_group(int argc, const char* const* argv);
+
 /// Prints what a running consumer says at `/status`.
 int consumer_status(int argc, const char* const* argv);
 

@@ -24,7 +24,12 @@ constexpr std::array subcommands{
     subcommand{"check", troupe::command::check, "Check a consumer's settings, and reach the cluster with them"},
     subcommand{"dlq", troupe::command::dead_letters, "List, show or replay the letters of a dead-letter topic"},
     subcommand{"entity", troupe::command::show_entity, "Show an entity's committed state and timers"},
+    subcommand{"group", troupe::command::show_group, "Show a group's pauses, limits and members"},
     subcommand{"lag", troupe::command::group_lag, "Show how far a consumer group is behind"},
+    subcommand{"limit", troupe::command::limit_route, "Limit a route's rate across a whole group"},
+    subcommand{"pause", troupe::command::pause_route, "Pause a route or a partition in a whole group"},
+    subcommand{"resume", troupe::command::resume_route, "End such a pause"},
+    subcommand{"rewind", troupe::command::rewind_group, "Move a stopped or running group back or forward"},
     subcommand{"status", troupe::command::consumer_status, "Show a running consumer's health and stuck records"},
 };
 

@@ -56,9 +56,12 @@ class Visit:
     def name(self, partition: int) -> str:
         return f"{self.topic}[{partition}]"
 
-    def confirm(self, verb: str) -> None:
+    def confirm(self, verb: str, *, here_only: bool = False) -> None:
         dialog = self.page.get_by_role("dialog")
         dialog.get_by_label("Token").fill(_TOKEN)
+        if here_only:
+            dialog.get_by_label("For the whole group").uncheck()
+            expect(dialog).to_contain_text("for this process only")
         dialog.get_by_role("button", name=verb).click()
         expect(dialog).to_be_hidden()
 
@@ -216,7 +219,7 @@ def hung_record(visit: Visit) -> None:
     assert page.locator("html, .scroll").evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
 
     visit.press(f"Pause {visit.name(0)}")
-    visit.confirm("Pause")
+    visit.confirm("Pause", here_only=True)
     expect(attention).to_contain_text("1 partition paused")
     expect(cards).to_have_count(2)
     cards.first.get_by_role("button").click()
@@ -229,7 +232,7 @@ def hung_record(visit: Visit) -> None:
 def failing_records(visit: Visit) -> None:
     attention = visit.region("Attention")
     visit.press(f"Pause {visit.name(0)}")
-    visit.confirm("Pause")
+    visit.confirm("Pause", here_only=True)
     for number in range(6):
         visit.send(0, f"customer-{number}", throw="the ledger is closed")
     visit.press(f"Resume {visit.name(0)}")
@@ -244,7 +247,7 @@ def limit_and_moved_pause(visit: Visit) -> None:
     page, attention = visit.page, visit.region("Attention")
     visit.press(f"Limit app/{visit.topic}")
     page.get_by_label("Records a second").fill("0.001")
-    visit.confirm("Limit")
+    visit.confirm("Limit", here_only=True)
     visit.send(0, times=2)
     expect(visit.region("Lag").get_by_text("1 record", exact=True)).to_be_visible()
     expect(visit.row(0).get_by_role("cell").nth(2)).to_have_text(re.compile(r"^(1[2-9]|[2-9]\d) s"))
@@ -252,7 +255,7 @@ def limit_and_moved_pause(visit: Visit) -> None:
 
     for partition in (0, 1):
         visit.press(f"Pause {visit.name(partition)}")
-        visit.confirm("Pause")
+        visit.confirm("Pause", here_only=True)
     command = ["planted", "-b", visit.broker, "-G", visit.topic, "--topic", visit.topic]
     with subprocess.Popen(command) as other:
         try:
@@ -263,6 +266,52 @@ def limit_and_moved_pause(visit: Visit) -> None:
             expect(moved).to_have_count(0)
         finally:
             other.kill()
+
+
+def whole_group(visit: Visit) -> None:
+    page, group, attention = visit.page, visit.region("Group"), visit.region("Attention")
+    members, orders = group.locator(".members tbody tr"), group.locator(".orders tbody tr")
+    route, other_name = f"app/{visit.topic}", "<u>other</u>"
+    expect(group).to_contain_text("Only this member is shown")
+    visit.press("Show the whole group")
+    visit.confirm("Show")
+    expect(members).to_have_text([re.compile(r"this one\s+well.*\[0, 1\]", re.DOTALL)])
+
+    command = ["planted", "-b", visit.broker, "-G", visit.topic, "--topic", visit.topic]
+    with subprocess.Popen([*command, "-X", f"group.instance.id={other_name}"]) as process:
+        try:
+            other = members.filter(has_text=other_name)
+            expect(other).to_contain_text(re.compile(r"\[\d\]"))
+            theirs = 0 if visit.name(0) in other.inner_text() else 1
+
+            visit.press(f"Pause {route}")
+            expect(page.get_by_role("dialog")).to_contain_text("This reaches every member")
+            visit.confirm("Pause")
+            expect(attention).to_contain_text(f"{route} is paused in the whole group By 127.0.0.1 via")
+            expect(members.get_by_text("well")).to_have_count(2)
+            visit.send(theirs, times=3)
+            visit.send(theirs, "customer-42", throw="no such account")
+            expect(other.get_by_role("cell").nth(1)).to_have_text("4")
+            expect(group).to_contain_text("2 members, 2 partitions, lag 4")
+
+            visit.press(f"Limit {route}")
+            page.get_by_label("Records a second").fill("40")
+            visit.confirm("Limit")
+            expect(other).to_contain_text("of 40/s")
+            visit.press(f"Resume {route}")
+            visit.confirm("Resume")
+            expect(orders).to_have_text([re.compile(f"{route} is limited to 40/s")])
+            visit.press(f"Lift the group's limit of {route}")
+            visit.confirm("Lift")
+            expect(orders).to_have_count(0)
+
+            expect(attention).to_contain_text(f"The member {other_name}: blocked in {visit.name(theirs)}")
+            expect(other.get_by_role("cell").nth(1)).to_have_text("1")
+            assert not re.search("customer-42|no such account", page.content())
+            expect(page.locator("body u")).to_have_count(0)
+        finally:
+            process.kill()
+    expect(attention).to_contain_text(f"The member {other_name}: silent for")
 
 
 def held_timers(visit: Visit) -> None:
@@ -307,6 +356,7 @@ _CASES: dict[str, Callable[[Visit], None]] = {
         hung_record,
         failing_records,
         limit_and_moved_pause,
+        whole_group,
         held_timers,
         no_brokers,
     )

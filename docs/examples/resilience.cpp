@@ -74,6 +74,8 @@ int main(int argc, char** argv) {
       .dead_letter_cap = {.records = 100, .within = 1min},
       .rate_limit = {.per_second = 500},
   });
+
+  app.route("texts", send_mail, {.group_rate_limit = {.per_second = 500}});
   // clang-format on
 
   app.pause("receipts");

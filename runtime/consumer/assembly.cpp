@@ -54,6 +54,14 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
                             port(core::ports::threads, [this](auto work) { jobs_->run(std::move(work), actors_); }),
                             port(core::ports::monitor, [this](auto message) { monitor_->take(std::move(message)); })},
                            core::registered::director.id, core::make_director(plan));
+  steering_.emplace(
+      kafka::control_address{core::control_topic_name(plan->own_topics.alias()), config.consumer, config.producer},
+      plan,
+      core::group_steering::own_status{[this] { return monitor_->statuses().usage(); },
+                                       [this] { return monitor_->snapshot(); }},
+      kafka::control_follower::listeners{
+          [this](bool may_join) { poller_.permit_joining(may_join); },
+          [this](core::group_view group) { monitor_->statuses().update(std::move(group)); }, writer_to(log)});
 }
 
 }  // namespace troupe::runtime

@@ -13,6 +13,7 @@
 #include "kafka/consumer/log_end_watcher.hpp"
 #include "kafka/consumer/poller.hpp"
 #include "kafka/producer/producer.hpp"
+#include "kafka/steering/control_follower.hpp"
 #include "kafka/table/table_reader.hpp"
 #include "workers/heap_trimmer.hpp"
 
@@ -25,6 +26,11 @@ class assembly {
   /// librdkafka refuses the settings.
   assembly(const config::resolved& config, const std::shared_ptr<core::consumer_plan>& plan,
            const std::shared_ptr<observe::log_writer>& log, std::shared_ptr<monitor> watchers);
+  assembly(const assembly&) = delete;
+  assembly& operator=(const assembly&) = delete;
+  assembly(assembly&&) = delete;
+  assembly& operator=(assembly&&) = delete;
+  ~assembly() { steering_->stop(); }
 
  private:
   std::shared_ptr<job_runner> jobs_;  // First, since it counts the threads that are left for all the others.
@@ -32,8 +38,9 @@ class assembly {
   core::message_sender actors_;
   std::shared_ptr<monitor> monitor_;
   workers::heap_trimmer trimmer_;
-  kafka::log_end_watcher log_ends_;        // It ends after the poller, so that it never delays the leave.
-  std::list<kafka::table_reader> tables_;  // Likewise.
+  kafka::log_end_watcher log_ends_;                  // It ends after the poller, so that it never delays the leave.
+  std::list<kafka::table_reader> tables_;            // Likewise.
+  std::optional<kafka::control_follower> steering_;  // Likewise.
   kafka::producer producer_;
   kafka::poller poller_;
   std::unique_ptr<caf_scheduler>

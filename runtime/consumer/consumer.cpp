@@ -8,6 +8,7 @@
 
 #include "actors/director/messages.hpp"
 #include "consumer/assembly.hpp"
+#include "consumer/group_orders.hpp"
 #include "core/entity/query.hpp"
 #include "core/plan/consumer_access.hpp"
 #include "observe/http/endpoints.hpp"
@@ -57,9 +58,17 @@ struct consumer::state {
   // Throws `settings_error`.
   std::unique_ptr<observe::http_server> listen(const config::resolved& given,
                                                const std::shared_ptr<const observe::status_store>& statuses) {
-    const observe::control_endpoints controls{given.http_token, [this](auto order) { steer(std::move(order)); },
-                                              [this](const auto& type, const auto& id) { return query_of(type, id); },
-                                              statuses, log};
+    const auto steer_group = [this, consumer = given.consumer, producer = given.producer](const auto& order,
+                                                                                          const auto& client) {
+      const std::lock_guard lock{mutex};
+      if (!plan) throw std::invalid_argument{"the consumer has not started"};
+      return runtime::prepare_group_order(
+          *plan, {core::control_topic_name(plan->own_topics.alias()), consumer, producer}, order, client);
+    };
+    const observe::control_endpoints controls{
+        given.http_token, [this](auto order) { steer(std::move(order)); },
+        steer_group,      [this](const auto& type, const auto& id) { return query_of(type, id); },
+        statuses,         log};
     try {
       return std::make_unique<observe::http_server>(given.http->host, given.http->port,
                                                     observe::endpoints{statuses, log, controls});

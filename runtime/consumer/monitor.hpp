@@ -31,6 +31,7 @@ class monitor {
 
   /// It counts as `watch_lag`.
   [[nodiscard]] troupe::snapshot snapshot();
+  [[nodiscard]] observe::status_store& statuses() { return *statuses_; }
   /// From now on somebody wants to know the lag.
   void watch_lag() { lag_is_watched_ = true; }
   /// The partitions whose ends are worth asking the brokers for.

@@ -1,5 +1,6 @@
 #include "command/common/parser.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
@@ -42,6 +43,12 @@ parser::~parser() = default;
 void parser::add_subject(const char* name, const char* noun, const char* help, std::string& target) {
   state_->subject += std::string{state_->subject.empty() ? "" : " and one "} + noun;
   state_->app.add_option(name, target, help)->required();
+}
+
+void parser::add_optional_subject(const char* name, const char* help, std::optional<std::string>& target) {
+  state_->subject += fmt::format(", and perhaps one {}", absl::AsciiStrToLower(name));
+  state_->app.add_option_function<std::string>(
+      name, [&target](const std::string& text) { target = text; }, help);
 }
 
 void parser::add(const char* name, const char* value_name, const char* help, std::string expected, reader read) {

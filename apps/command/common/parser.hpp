@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -24,6 +25,8 @@ class parser {
 
   /// The next argument that is no flag, and must be given. Errors call it `noun`.
   void add_subject(const char* name, const char* noun, const char* help, std::string& target);
+  /// Likewise, but it may be left out. It comes last.
+  void add_optional_subject(const char* name, const char* help, std::optional<std::string>& target);
   /// A flag with a value. If `read` refuses that, the error says that it takes `expected`.
   void add(const char* name, const char* value_name, const char* help, std::string expected, reader read);
   /// A flag with no value, which sets `target` to `value`.

@@ -20,6 +20,10 @@ std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string rate_text(double per_second) {
+  return per_second < 1'000 ? fmt::format("{:.4g}", per_second) : fmt::format("{:.0f}", per_second);
+}
+
 std::string time_text(timestamp time) {
   return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::FromUnixMillis(time.time_since_epoch().count()),
                           absl::UTCTimeZone());

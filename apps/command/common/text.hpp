@@ -20,6 +20,9 @@ std::string escaped(std::string_view bytes);
 /// Such as `1 letter` or `2 letters`.
 std::string counted(std::int64_t count, std::string_view noun);
 
+/// Records a second, without the digits that a division leaves.
+std::string rate_text(double per_second);
+
 /// RFC 3339 in UTC, with milliseconds.
 std::string time_text(timestamp time);
 

@@ -109,10 +109,24 @@ std::string routes(field document) {
     }
     for (const field source : each["paused_partitions"].elements()) notes.push_back(name_of(source) + " paused");
     if (const double rate = each["rate_limit"]["per_second"].number(); rate > 0) {
-      notes.push_back(fmt::format("limited to {} a second", rate));
+      notes.push_back(fmt::format("limited to {} a second", command::rate_text(rate)));
     }
     rows.add({each["name"].text(), each["breaker"].text(), cell(each["finished"]), cell(each["in_flight"]),
               cell(each["retries"]), cell(each["dead_letters"]), fmt::to_string(fmt::join(notes, "; "))});
+  }
+  return rows.text();
+}
+
+std::string group_orders(field document) {
+  table rows{{{"IN FORCE IN THE GROUP"}, {"BY"}, {"AGE", true}}};
+  for (const field each : document["steering"]["orders"].elements()) {
+    const std::string subject =
+        each["name"].text() + (each["partition"].exists() ? '[' + cell(each["partition"]) + ']' : "");
+    const auto age = document["time_ms"].count().value_or(0) - each["at_ms"].count().value_or(0);
+    rows.add({each["order"].text() == "pause"
+                  ? "pause " + subject
+                  : fmt::format("limit {} to {} a second", subject, each["per_second"].number()),
+              each["by"].text(), duration_text(std::max<std::int64_t>(age, 0))});
   }
   return rows.text();
 }
@@ -207,7 +221,7 @@ std::vector<std::string> record_errors(const std::vector<field>& partitions) {
 }  // namespace
 
 std::string as_text(field document) {
-  std::vector<std::string> sections{health(document),   tree(document),   routes(document),
+  std::vector<std::string> sections{health(document),   tree(document),   routes(document),    group_orders(document),
                                     entities(document), tables(document), partitions(document)};
   const std::vector<field> assigned = document["partitions"].elements();
   const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });

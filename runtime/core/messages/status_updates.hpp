@@ -25,11 +25,19 @@ struct partition_published {
   partition_address partition;
   std::optional<partition_snapshot> state;  ///< Nothing once the actor is gone.
 };
+/// What a dispatcher has made of its controls since it started.
+struct route_usage {
+  std::uint64_t revision = 0;    ///< Of the group's controls that it obeys.
+  std::uint64_t started = 0;     ///< Records that it has let start.
+  std::uint64_t rate_waits = 0;  ///< Times that only the rate limit held a record back.
+  time_point at{};
+};
 /// From a dispatcher.
 struct route_published {
   route_snapshot state;  ///< Without its partitions' counts, and with only the handler time since the last.
   /// Why a record that is ready does not start.
   wait_cause obstacle = wait_cause::unknown;
+  route_usage usage{};
 };
 /// From a sink's queue, when what waits for proof has changed.
 struct sink_published {

@@ -48,6 +48,11 @@ std::string changelog_topic(std::string_view source, std::string_view group) {
 
 std::string mailbox_name(std::string_view entity, std::string_view group) { return name_of(entity, "-mailbox", group); }
 
+std::string control_topic_name(std::string_view group) {
+  const std::string whole = "troupe-control" + group_suffix(group);
+  return whole.size() <= longest_topic_name ? whole : fmt::format("troupe-control-for-{:08x}", checksum(group));
+}
+
 std::string group_topics::retry(const retry_tier& tier) const {
   return remember(retry_topic(tier, alias_), tier.source);
 }
@@ -89,6 +94,8 @@ std::string group_topics::source_in(const std::string& topic, std::size_t length
 bool is_changelog_topic(const std::string& topic) { return topic.find(changelog_infix) != std::string::npos; }
 
 bool is_of_mailbox(const std::string& topic) { return topic.find("-mailbox-for-") != std::string::npos; }
+
+bool is_control_topic(const std::string& topic) { return topic.starts_with("troupe-control-for-"); }
 
 bool is_retry_topic(const std::string& topic) {
   static const std::regex form{".-retry-[0-9]+-for-."};

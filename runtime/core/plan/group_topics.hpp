@@ -1,4 +1,4 @@
-// The names of the topics that a group has to itself: retry topics, changelogs and mailboxes.
+// The names of the topics that a group has to itself: retry topics, changelogs, mailboxes and its control topic.
 #pragma once
 
 #include <map>
@@ -33,6 +33,9 @@ std::string changelog_topic(std::string_view source, std::string_view group);
 /// Such as `order-mailbox-for-shop`, and shortened likewise.
 std::string mailbox_name(std::string_view entity, std::string_view group);
 
+/// Such as `troupe-control-for-billing`. If that is too long for a topic, a checksum stands for the group.
+std::string control_topic_name(std::string_view group);
+
 /// Names one group's topics, and knows them again. A name that was shortened is known once it has been made here. Any
 /// thread may use it.
 class group_topics {
@@ -65,6 +68,9 @@ class group_topics {
 bool is_changelog_topic(const std::string& topic);
 /// Whether it is any group's mailbox, or that one's dead-letter topic.
 bool is_of_mailbox(const std::string& topic);
+
+/// Whether it is any group's control topic.
+bool is_control_topic(const std::string& topic);
 
 /// Whether `topic` is named as a retry topic of some group.
 bool is_retry_topic(const std::string& topic);

@@ -102,6 +102,7 @@ void check_protections(const route_options& options, mistakes& found) {
   at_least("dead_letter_cap.records", options.dead_letter_cap.records, 0, found);
   at_least("dead_letter_cap.within", options.dead_letter_cap.within, milliseconds{1}, found);
   std::ranges::copy(mistakes_in(options.rate_limit), std::back_inserter(found));
+  for (const std::string& each : mistakes_in(options.group_rate_limit)) found.push_back("group_" + each);
 }
 
 void check_inbox(const detail::route_spec& route, mistakes& found) {

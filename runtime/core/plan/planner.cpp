@@ -48,7 +48,8 @@ std::function<bool(const std::string&)> matcher(const std::string& pattern, cons
   return [regex = std::regex{pattern, std::regex::extended}, wants_internal = pattern.starts_with(internal_prefix),
           named = options.dead_letter_topic](const std::string& topic) {
     if (topic.starts_with(internal_prefix) && !wants_internal) return false;
-    if (is_retry_topic(topic) || is_changelog_topic(topic) || is_of_mailbox(topic)) return false;
+    if (is_retry_topic(topic) || is_changelog_topic(topic) || is_of_mailbox(topic) || is_control_topic(topic))
+      return false;
     if (topic == named || !std::regex_match(topic, regex)) return false;
     const bool own_dead_letters = named.empty() && topic.ends_with(dead_letter_suffix) &&
                                   std::regex_match(topic.substr(0, topic.size() - dead_letter_suffix.size()), regex);

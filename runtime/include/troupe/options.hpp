@@ -94,7 +94,7 @@ struct dead_letter_cap {
   std::chrono::milliseconds within = std::chrono::minutes{1};  ///< The window's length.
 };
 
-/// How many records a route may start in this process, retries included.
+/// How many records a route may start, retries included.
 struct rate_limit {
   double per_second = 0;  ///< 0 is no limit.
   int burst = 0;          ///< How many may start at once after a quiet time; 0 is a tenth of a second's worth.
@@ -139,7 +139,7 @@ struct route_options {
   breaker_policy breaker{};
   /// When the route halts.
   troupe::dead_letter_cap dead_letter_cap{};
-  /// How fast it may go at first. `set_rate_limit` changes that.
+  /// How fast it may go in this process at first. `set_rate_limit` changes that.
   troupe::rate_limit rate_limit{};
   /// Skips records that were handled before, and gives the handler a transaction.
   troupe::inbox inbox{};
@@ -154,6 +154,8 @@ struct route_options {
   std::chrono::milliseconds expire_after{};
   /// For entities: how many partitions their mailbox has, and so how many members can share them. It can never change.
   int mailbox_partitions = 12;
+  /// How fast all members of the group may go together. They divide it by demand, and `troupe limit` replaces it.
+  troupe::rate_limit group_rate_limit{};
 };
 
 /// How much a table may hold.

@@ -46,8 +46,8 @@ described describe(rd_kafka_t& client, const std::string& topic, const std::atom
 const char* fix_for_creation(const std::string& topic, rd_kafka_resp_err_t error) {
   if (error == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return "create it, or grant this user CREATE on it";
   if (error != RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION) return "create it";
-  return core::is_retry_topic(topic) || core::is_changelog_topic(topic)
-             ? "set troupe.group.alias to another name for the group, and give that to troupe dlq replay as --alias"
+  return core::is_retry_topic(topic) || core::is_changelog_topic(topic) || core::is_control_topic(topic)
+             ? "set troupe.group.alias to another name for the group, and give that to the troupe command as --alias"
              : "give the route another dead_letter_topic";
 }
 

@@ -63,6 +63,7 @@ class poller::loop final : core::group_member::driver {
   }
 
   void post(core::poller_message message) { messages_.post(std::move(message)); }
+  void post(join_permit permit) { messages_.post(permit); }
 
  private:
   enum class phase : std::uint8_t { outside, member, renewing, leaving, ended };
@@ -120,6 +121,8 @@ class poller::loop final : core::group_member::driver {
     phase_ = phase::member;
     subscription_.restart();
   }
+
+  void on(join_permit news) { subscription_.permit(news.may_join, phase_ == phase::member ? client_.get() : nullptr); }
 
   void on(topics_listed& listed) {
     if (phase_ != phase::member) return;
@@ -358,7 +361,8 @@ class poller::loop final : core::group_member::driver {
   subscription subscription_;
   retry_topic_watcher retry_topics_;
   std::optional<transactor> transactor_;
-  workers::message_queue<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed>> messages_;
+  workers::message_queue<std::variant<core::poller_message, offsets_read, partition_counts, topics_listed, join_permit>>
+      messages_;
   client_ptr client_;
   queue_ptr events_;
   core::group_member member_{plan_, actors_, *this};
@@ -387,5 +391,6 @@ poller::poller(const properties& settings, const properties& producer_settings, 
 poller::~poller() = default;
 
 void poller::post(core::poller_message message) { loop_->post(std::move(message)); }
+void poller::permit_joining(bool may_join) { loop_->post(join_permit{may_join}); }
 
 }  // namespace troupe::kafka

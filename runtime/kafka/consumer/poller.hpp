@@ -30,6 +30,8 @@ class poller {
 
   /// Never blocks. Any thread may call it.
   void post(core::poller_message message);
+  /// It joins only once this allows it too. If that ends, it drains, commits and leaves. Any thread may call it.
+  void permit_joining(bool may_join);
 
  private:
   class loop;

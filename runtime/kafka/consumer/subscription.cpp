@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "kafka/client/connection.hpp"
@@ -27,8 +28,14 @@ void subscription::restart() {
   next_look_ = {};
 }
 
+void subscription::permit(bool may_join, rd_kafka_t* client) {
+  if (std::exchange(may_join_, may_join) == may_join) return;
+  if (topics_ && client != nullptr) rd_kafka_unsubscribe(client);
+  restart();
+}
+
 bool subscription::take_turn(core::time_point now) {
-  if (now < next_look_) return false;
+  if (!may_join_ || now < next_look_) return false;
   next_look_ = core::never;
   return true;
 }
@@ -50,6 +57,7 @@ topics_listed subscription::look(rd_kafka_t& client) const {
 }
 
 std::optional<std::string> subscription::update(rd_kafka_t& client, topics_listed listed, const reporter& reports) {
+  if (!may_join_) return std::nullopt;
   const core::time_point now = std::chrono::steady_clock::now();
   if (interval_) next_look_ = core::later(now, listed.wanted ? *interval_ : pause_after_no_listing);
   has_failed_ = listed.error == RD_KAFKA_RESP_ERR__TIMED_OUT;

@@ -18,6 +18,11 @@ struct topics_listed {
   rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
+/// Whether the group's control topic lets this member be in the group.
+struct join_permit {
+  bool may_join;
+};
+
 /// The routes' topics, by name. Troupe matches patterns itself, since librdkafka and the brokers would bring its own
 /// topics into the group, where they would take the place of real partitions. Retry topics are no part of it: their
 /// partitions follow those of their sources.
@@ -27,6 +32,9 @@ class subscription {
 
   /// There is a new client, which has subscribed to nothing.
   void restart();
+  /// It starts out forbidden. Forbidding it unsubscribes `client`, if there is one, whose partitions are then revoked
+  /// as in any rebalance before it leaves the group.
+  void permit(bool may_join, rd_kafka_t* client);
   /// True once each time that `look` should be called.
   [[nodiscard]] bool take_turn(core::time_point now);
   /// Blocks if a route has a pattern. Any thread may call it.
@@ -39,6 +47,7 @@ class subscription {
   std::optional<std::chrono::milliseconds> interval_;  // Nothing if no route has a pattern.
   std::optional<std::set<std::string>> topics_;
   core::time_point next_look_{};
+  bool may_join_ = false;
   std::atomic<bool> has_failed_{false};  // A large cluster may need more time.
 };
 

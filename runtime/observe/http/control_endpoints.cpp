@@ -63,6 +63,14 @@ std::optional<kind> kind_of(std::string_view verb) {
   return verb == "dead-letter" ? std::optional{kind::dead_letter} : std::nullopt;
 }
 
+// Takes the parameter `scope`, for the commands that have one.
+bool is_for_group(kind what, parameters& given) {
+  if (what == kind::dead_letter || what == kind::blame || !given.has("scope")) return false;
+  const std::string scope = given.text("scope");
+  if (scope == "group" || scope == "process") return scope == "group";
+  throw std::invalid_argument{fmt::format("scope is {:?}; give group or process", scope)};
+}
+
 route_command read_command(kind what, parameters given) {
   route_command order{what, given.text("topic")};
   if (what == kind::limit) {
@@ -125,6 +133,20 @@ std::string caveat_to(const route_command& order, const snapshot& all) {
   return leaves_some ? "; partitions that were paused by number stay paused" : "";
 }
 
+// A command to this process cannot lift what the group was told.
+std::string group_caveat_to(const route_command& order, const snapshot& all, const core::group_view& group) {
+  const auto route = std::ranges::find_if(
+      all.routes, [&](const route_snapshot& each) { return std::ranges::count(each.topics, order.topic) > 0; });
+  const auto still_holds = [&](const core::standing_order& each) {
+    const bool is_meant =
+        each.order.route == order.topic || (!order.partition && route != all.routes.end() && each.route == route->name);
+    const bool is_limit = each.order.what == core::group_order::kind::limit;
+    return is_meant && each.order.partition == order.partition && order.what == (is_limit ? kind::limit : kind::resume);
+  };
+  return std::ranges::any_of(group.orders, still_holds) ? "; the group's order still holds, unless you add scope=group"
+                                                        : "";
+}
+
 }  // namespace
 
 std::optional<http_response> control_endpoints::refusal_of(const http_request& request) const {
@@ -166,19 +188,44 @@ http_response control_endpoints::query(std::string_view type, const http_request
 http_response control_endpoints::answer(std::string_view verb, const http_request& request) const {
   if (std::optional<http_response> refusal = refusal_of(request)) return std::move(*refusal);
   const std::optional<kind> what = kind_of(verb);
-  if (!what) return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter and blame");
+  if (!what && verb != "create-topic") {
+    return http_response::line(404, "the controls are pause, resume, rate-limit, dead-letter, blame and create-topic");
+  }
   try {
-    const route_command order = read_command(*what, parameters{request});
+    parameters given{request};
+    if (!what) {
+      given.expect_no_more();
+      return answer_for_group(std::nullopt, request);
+    }
+    const bool for_group = is_for_group(*what, given);
+    const route_command order = read_command(*what, std::move(given));
+    if (for_group) return answer_for_group(order, request);
     const snapshot all = statuses_->read(moment::now().steady);
     const auto objection = *what == kind::dead_letter ? objection_to(order, all) : std::nullopt;
     if (objection)
       return http_response::line(409, log_->clean(fmt::format("cannot {}: {}", describe(order), *objection)));
     steer_(order);
     log_->write({log_level::warning, fmt::format("a control from {}: {}", request.client, describe(order))});
-    return http_response::line(202, log_->clean("accepted: " + describe(order) + caveat_to(order, all)));
+    const std::string caveats = caveat_to(order, all) + group_caveat_to(order, all, statuses_->group());
+    return http_response::line(202, log_->clean("accepted: " + describe(order) + caveats));
   } catch (const std::invalid_argument& mistake) {
     return http_response::line(400, log_->clean(std::string{absl::StripPrefix(mistake.what(), "troupe: ")}));
   }
+}
+
+http_response control_endpoints::answer_for_group(const std::optional<route_command>& order,
+                                                  const http_request& request) const {
+  const std::string deed = order ? describe(*order) + ", in the whole group" : "create the group's control topic";
+  const auto carry_out = [job = steer_group_(order, request.client), deed, client = request.client, log = log_] {
+    try {
+      job();
+    } catch (const std::runtime_error& error) {
+      return http_response::line(503, log->clean(error.what()));
+    }
+    log->write({log_level::warning, fmt::format("a control from {}: {}", client, deed)});
+    return http_response::line(202, log->clean("accepted: " + deed));
+  };
+  return {.status = 0, .body = nullptr, .later = carry_out};
 }
 
 bool control_endpoints::has_token(const http_request& request) const {

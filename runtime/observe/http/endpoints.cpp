@@ -62,7 +62,8 @@ http_response endpoints::get(const std::string& path) {
   if (path == "/metrics") return {200, render(metrics_, metrics_as_text), "text/plain; version=0.0.4; charset=utf-8"};
   if (path != "/status") return page_file_at(path);
   const auto write = [this](const snapshot& all) {
-    return status_as_json(all, statuses_->history(), moment::now().wall, controls_.is_open());
+    return status_as_json(all, statuses_->history(), moment::now().wall, controls_.is_open(), statuses_->group(),
+                          [this](std::string text) { return log_->clean(std::move(text)); });
   };
   return {200, render(status_, write), "application/json"};
 }

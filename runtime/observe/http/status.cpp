@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "observe/http/group_json.hpp"
 #include "observe/status/words.hpp"
 
 namespace troupe::observe {
@@ -155,7 +156,8 @@ json list_of(const Range& all) {
 
 }  // namespace
 
-std::string status_as_json(const snapshot& all, std::span<const history_point> history, timestamp now, bool controls) {
+std::string status_as_json(const snapshot& all, std::span<const history_point> history, timestamp now, bool controls,
+                           const core::group_view& group, const text_cleaner& clean) {
   const json status{{"version", version},
                     {"group", all.group},
                     {"time_ms", shown(now)},
@@ -174,6 +176,7 @@ std::string status_as_json(const snapshot& all, std::span<const history_point> h
                     {"tables", list_of(all.tables)},
                     {"recent_rebalances", list_of(all.recent_rebalances)},
                     {"recent_dead_letters", list_of(all.recent_dead_letters)},
+                    {"steering", group_as_json(group, clean)},
                     {"history", list_of(history)}};
   return status.dump(-1, ' ', false, json::error_handler_t::replace);
 }

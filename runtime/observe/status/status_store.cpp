@@ -42,6 +42,12 @@ void status_store::update(core::status_update item, moment now) {
   std::visit([&](auto& each) { on(std::move(each), now); }, static_cast<core::status_update::variant&>(item));
 }
 
+void status_store::update(core::group_view group) {
+  const std::lock_guard lock{mutex_};
+  group_ = std::move(group);
+  note_what_is_awaited();
+}
+
 void status_store::begin_shutdown(core::time_point now) {
   const std::lock_guard lock{mutex_};
   health_.stopping_since = std::min(health_.stopping_since, now);
@@ -55,7 +61,10 @@ void status_store::end(bool failed) {
 
 void status_store::on(core::partition_published item, moment now) { partitions_.note(std::move(item), now.steady); }
 
-void status_store::on(core::route_published item, moment now) { partitions_.note(std::move(item), now.steady); }
+void status_store::on(core::route_published item, moment now) {
+  usage_[item.state.name] = item.usage;
+  partitions_.note(std::move(item), now.steady);
+}
 
 void status_store::on(core::supervisor_published item, moment now) {
   supervisor_snapshot& state = supervisors_[item.name];
@@ -115,7 +124,7 @@ void status_store::on(table_snapshot item, moment /*now*/) {
 }
 
 void status_store::note_what_is_awaited() {
-  health_.awaited.clear();
+  health_.awaited = group_.obstacle;
   for (const auto& [name, entity] : entities_) {
     if (!entity.problem.empty()) health_.awaited = "entity " + name + ": " + entity.problem;
   }

@@ -13,6 +13,7 @@
 
 #include "core/messages/status_updates.hpp"
 #include "core/plan/tuning.hpp"
+#include "core/steering/group_view.hpp"
 #include "observe/status/health_check.hpp"
 #include "observe/status/moment.hpp"
 #include "observe/status/partition_statuses.hpp"
@@ -32,6 +33,7 @@ class status_store {
   status_store(std::string group, const core::tuning& limits, core::time_point now);
 
   void update(core::status_update item, moment now);
+  void update(core::group_view group);
   /// The consumer has been told to stop, whether or not its actors have heard.
   void begin_shutdown(core::time_point now);
   /// Every actor has exited.
@@ -45,6 +47,13 @@ class status_store {
   [[nodiscard]] std::vector<history_point> history() const;
   [[nodiscard]] std::vector<topic_partition> partitions() const {
     return locked([&] { return partitions_.names(); });
+  }
+  [[nodiscard]] core::group_view group() const {
+    return locked([&] { return group_; });
+  }
+  /// By the route's path.
+  [[nodiscard]] std::map<std::string, core::route_usage> usage() const {
+    return locked([&] { return usage_; });
   }
 
  private:
@@ -75,6 +84,8 @@ class status_store {
   std::map<std::string, entity_snapshot> entities_;
   std::map<std::string, table_snapshot> tables_;
   std::deque<history_point> history_;
+  core::group_view group_;
+  std::map<std::string, core::route_usage> usage_;
 };
 
 }  // namespace troupe::observe

@@ -1,8 +1,9 @@
 // The top of the page: what is wrong, or that nothing is.
-import { offerBlame, offerDeadLetter, offerPartitionPause } from "./controls.js";
+import { isPausedInGroup, offerBlame, offerDeadLetter, offerPartitionPause } from "./controls.js";
 import { fill, setTone, showList, slot } from "./dom.js";
 import { entityNotices } from "./entities.js";
 import { count, duration, keyText, partitionName, plural, problemText, sentence } from "./format.js";
+import { groupNotices } from "./group.js";
 import { filterBy } from "./partitions.js";
 import { causes, hangs, isStuck } from "./triage.js";
 
@@ -34,7 +35,7 @@ function* routeNotices(route) {
 function* pausesElsewhere({ routes, partitions }) {
   const here = new Set(partitions.map(partitionName));
   for (const source of routes.flatMap((route) => route.paused_partitions)) {
-    if (here.has(partitionName(source))) continue;
+    if (here.has(partitionName(source)) || isPausedInGroup(source)) continue;
     const detail = "This member does not have it now. Its owner runs it, and it stops again if it comes back.";
     const resume = (button) => offerPartitionPause(button, { ...source, paused: true });
     yield ["warn", `${partitionName(source)} is paused here`, detail, resume];
@@ -51,11 +52,16 @@ function* notices(status, stuck) {
   const explained = new Set(stuck.flatMap((each) => each.behind));
   const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each) && !explained.has(each));
   if (unfed.length > 0) yield ["bad", `Blocked: ${names(unfed)}`, sentence(unfed[0].problem || unfed[0].why)];
+  yield* groupNotices(status);
   if (!ready.ok) yield ["warn", "Not ready", sentence(ready.reason)];
 
   const pausedRoutes = routes.filter((route) => route.paused).map((route) => route.name);
-  for (const name of pausedRoutes) yield ["warn", `${name} is paused`, "It starts no calls until it is resumed."];
-  const paused = partitions.filter((each) => each.paused && !pausedRoutes.includes(each.route));
+  for (const name of pausedRoutes.filter((name) => !isPausedInGroup({ name }))) {
+    yield ["warn", `${name} is paused`, "It starts no calls until it is resumed."];
+  }
+  const paused = partitions.filter((each) =>
+    each.paused && !pausedRoutes.includes(each.route) && !isPausedInGroup(each)
+  );
   if (paused.length > 0) yield ["warn", `${plural(paused.length, "partition")} paused`, names(paused)];
   yield* pausesElsewhere(status);
 

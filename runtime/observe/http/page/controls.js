@@ -1,4 +1,4 @@
-// The buttons that change the consumer. Each asks first, in one dialog. The token lives only in that dialog's field.
+// The buttons that change the consumer or its group. Each asks first, in one dialog. The token lives only in that dialog's field.
 import { fill, setText, slot } from "./dom.js";
 import { keyText, partitionName, sentence } from "./format.js";
 
@@ -7,14 +7,35 @@ const limits = dialog.querySelector("fieldset");
 const submit = slot(dialog, "verb");
 const [token, perSecond, burst, cancel, receipt] = ["token", "per-second", "burst", "cancel", "receipt"]
   .map((id) => document.getElementById(id));
-const thisProcess = "This holds for this process only, until it restarts.";
+const wholeGroup = document.getElementById("whole-group");
+const reaches = {
+  group: "This reaches every member, and lasts through restarts.",
+  process: "This holds for this process only, until it restarts.",
+};
+
+/** The `steering` of the latest status. */
+let group = { can_steer: false, orders: [], members: [] };
+export const noteGroup = (steering) => (group = steering);
+
+/** Whether an order to the group has paused this partition, or the route with this `name`. */
+export function isPausedInGroup({ name, topic, partition = null }) {
+  const isMeant = (each) => partition === null ? each.route === name : each.name === topic;
+  return group.orders.some((each) => each.order === "pause" && each.partition === partition && isMeant(each));
+}
 
 /** What the open dialog asks. It is fixed at the click, so an update cannot change which record is meant. */
 let asked = null;
 let receiptTimer;
 
+/** A request's `scope` is "group", "process", "either" for the operator's choice, or nothing if it can have none. */
+const scopeOf = ({ scope }) => scope === "either" ? (wholeGroup.checked ? "group" : "process") : scope;
+const showReach = () => fill(dialog, { reach: reaches[scopeOf(asked)] ?? "" });
+
 function ask(request) {
   asked = request;
+  wholeGroup.checked = group.can_steer;
+  wholeGroup.parentElement.hidden = request.scope !== "either" || !group.can_steer;
+  showReach();
   const { verb, subject, effect, limit, control } = request;
   fill(dialog, { question: `${verb} ${subject}?`, effect, verb, refusal: "" });
   submit.classList.toggle("danger", control === "dead-letter" || control === "blame");
@@ -26,8 +47,10 @@ function ask(request) {
 }
 
 /** Returns whether the process accepted the request, and its words. */
-async function send({ control, target, limit }) {
+async function send(request) {
+  const { control, target, limit } = request;
   const query = new URLSearchParams(target);
+  if (scopeOf(request) === "group") query.set("scope", "group");
   if (limit) query.set("per_second", perSecond.valueAsNumber);
   if (limit && burst.value) query.set("burst", burst.valueAsNumber);
   // A header is a string of bytes.
@@ -36,7 +59,7 @@ async function send({ control, target, limit }) {
     const answer = await fetch(`controls/${control}?${query}`, {
       method: "POST",
       headers: { Authorization: `Bearer ${secret}` },
-      signal: AbortSignal.timeout(5000),
+      signal: AbortSignal.timeout(20_000),
     });
     if (answer.status === 401) {
       token.select();
@@ -49,6 +72,7 @@ async function send({ control, target, limit }) {
   }
 }
 
+wholeGroup.onchange = showReach;
 cancel.onclick = () => dialog.close();
 dialog.querySelector("form").onsubmit = async (event) => {
   event.preventDefault();
@@ -75,33 +99,61 @@ function offer(button, request, label = request?.verb) {
   button.onclick = () => ask(request);
 }
 
-function pauseOrResume(stopped, subject, target) {
-  return stopped
-    ? { control: "resume", verb: "Resume", subject, target, effect: "Its records go to handlers again." }
-    : { control: "pause", verb: "Pause", subject, target, effect: `Running calls go on to their end. ${thisProcess}` };
+const pausing = { control: "pause", verb: "Pause", scope: "either", effect: "Running calls go on to their end." };
+const resuming = { control: "resume", verb: "Resume", effect: "Its records go to handlers again." };
+
+/** A pause is ended where it was set. `steered` is a partition or a route. */
+function pauseOrResume(steered, subject, target) {
+  if (steered.paused) return { ...resuming, subject, target, scope: isPausedInGroup(steered) ? "group" : "process" };
+  return steered.halted ? { ...resuming, subject, target, scope: "either" } : { ...pausing, subject, target };
 }
 
 /** Offers to pause or resume a partition, unless its whole `route` is paused. */
 export function offerPartitionPause(button, source, route) {
-  const { topic, partition, paused } = source;
-  offer(button, route?.paused ? null : pauseOrResume(paused, partitionName(source), { topic, partition }));
+  const { topic, partition } = source;
+  offer(button, route?.paused ? null : pauseOrResume(source, partitionName(source), { topic, partition }));
 }
 
 /** Offers to pause a route, or to resume one that is paused or halted. */
-export function offerRoutePause(button, { name, topics, paused, halted }) {
-  offer(button, pauseOrResume(paused || halted, name, { topic: topics[0] }));
+export function offerRoutePause(button, route) {
+  offer(button, pauseOrResume(route, route.name, { topic: route.topics[0] }));
 }
 
 /** Offers to change a route's rate limit. */
 export function offerRateLimit(button, { name, topics, rate_limit }) {
+  const ordered = group.orders.find((each) => each.order === "limit" && each.route === name);
+  const shared = group.members.find((each) => each.id === group.member)?.routes.find((each) => each.name === name);
   offer(button, {
     control: "rate-limit",
     verb: "Limit",
     subject: name,
     target: { topic: topics[0] },
-    limit: rate_limit,
-    effect: `A rate of 0 lifts the limit. ${thisProcess}`,
+    scope: "either",
+    limit: ordered ?? (shared?.limit > 0 ? { per_second: shared.limit } : rate_limit),
+    effect: "A rate of 0 lifts the limit. A group's members divide its limit among them.",
   });
+}
+
+/** Offers to lift an order to the group, if this member has its `route`. */
+export function offerLift(button, { order, name, partition }, route) {
+  if (!route) return offer(button, null);
+  const isWhole = partition === null;
+  const target = isWhole ? { topic: route.topics[0] } : { topic: name, partition };
+  const subject = `the group's ${order} of ${isWhole ? route.name : partitionName(target)}`;
+  const unlimit = {
+    control: "rate-limit",
+    target: { ...target, per_second: 0 },
+    effect: "Any limit that the route has in its code applies again.",
+  };
+  offer(button, { ...(order === "pause" ? { ...resuming, target } : unlimit), verb: "Lift", subject, scope: "group" });
+}
+
+/** Offers to create the group's control topic, if it is missing. */
+export function offerControlTopic(button, { state, topic, can_steer }) {
+  const effect = `This creates the topic ${topic}. Each member then posts its positions and counts there.`;
+  const request = { control: "create-topic", verb: "Show", subject: "the whole group", target: {}, effect };
+  offer(button, state === "missing" && can_steer ? request : null, "Show the whole group");
+  button.ariaLabel = null;
 }
 
 /** Offers to give up on a stuck `record` of the partition `source`, if there is one and the process would. */

@@ -2,10 +2,12 @@
 // URLs are relative, since a proxy may put the page under a path of its own.
 import { showAttention } from "./attention.js";
 import { showCharts } from "./charts.js";
+import { noteGroup } from "./controls.js";
 import { showDetails } from "./details.js";
 import { fill, setText, setTone } from "./dom.js";
 import { showEntities } from "./entities.js";
 import { zonedClock } from "./format.js";
+import { showGroup } from "./group.js";
 import { showPartitions } from "./partitions.js";
 import { worstFirst } from "./triage.js";
 
@@ -23,6 +25,7 @@ function showProbe(id, tone, verdict, reason) {
 function show(status) {
   const { group, live, ready } = status;
   latest = { ...status, partitions: worstFirst(status.partitions) };
+  noteGroup(status.steering);
   silence.hidden = true;
   document.querySelector("main").hidden = false;
   document.body.classList.remove("stale");
@@ -32,6 +35,7 @@ function show(status) {
   showProbe("ready", ready.ok ? "good" : "warn", ready.ok ? "Ready" : "Not ready", ready.reason);
   document.title = `${showAttention(latest)} · ${group}`;
   showCharts(latest);
+  showGroup(latest);
   showPartitions(latest);
   showEntities(latest);
   showDetails(latest);

@@ -1,0 +1,85 @@
+#include "command/rewind/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/offsets/progress.hpp"
+
+namespace troupe::rewinding {
+namespace {
+
+using place = destination::kind;
+
+// Another client's metadata, or damaged metadata, says no more than its offset. Quarantine's findings are dropped.
+core::progress saved_in(const kafka::committed_offset& commit) {
+  const core::progress read = core::from_metadata(commit.offset, commit.metadata).state;
+  return {.next = read.next, .finished = read.finished, .log = read.log, .state_id = read.state_id};
+}
+
+// Of the offsets that the log has.
+std::int64_t finished_in(const core::progress& state, const position& log) {
+  const auto within = [&](std::int64_t offset) { return std::clamp(offset, log.start, log.end); };
+  std::int64_t count = within(state.next) - log.start;
+  for (const core::offset_range& each : state.finished) count += within(each.end) - within(each.begin);
+  return count;
+}
+
+std::int64_t target_of(const position& now, const destination& wanted) {
+  if (wanted.what == place::time) return now.at_time.value_or(now.end);
+  if (wanted.what == place::offset) return wanted.offset;
+  return wanted.what == place::earliest ? now.start : now.end;
+}
+
+std::string objection_of_state(const position& now, bool runs_again, bool has_state) {
+  if (now.changelog.empty()) {
+    if (!has_state) return "";
+    return "its route has state, and no changelog that this user may see. A store such as Redis holds the position "
+           "itself, so the group's offset would change nothing. To start afresh, stop the group, delete the route's "
+           "state, and add --force";
+  }
+  if (!runs_again) return "";
+  if (now.group_has_entities) {
+    return "its records have reached state or entities already, and would count twice. Entities can only start afresh "
+           "together: stop the group, delete all its mailboxes and changelogs, and add --force";
+  }
+  return fmt::format(
+      "its state has counted these records, so they would count twice. To start afresh, stop the group, delete {}, and "
+      "add --force. To count them again, add --force and start once with troupe.state.recount=true",
+      now.changelog);
+}
+
+}  // namespace
+
+partition_move plan_move(const position& now, const destination& wanted) {
+  const std::int64_t target = target_of(now, wanted);
+  partition_move move{now.commit ? std::optional{now.commit->offset} : std::nullopt};
+  if (target < now.start || target > now.end) {
+    move.refusal = fmt::format("its log goes from {} to {}; give an offset there", now.start, now.end);
+    return move;
+  }
+  const core::progress before = now.commit ? saved_in(*now.commit) : core::progress{target};
+  core::progress kept = before;
+  if (wanted.what == place::time || wanted.what == place::earliest || target <= before.next || before.end() > now.end) {
+    kept.truncate(target);
+  }
+  core::progress after = kept;
+  if (wanted.what != place::time || wanted.skips) after.add({target});
+  move.again = finished_in(before, now) - finished_in(kept, now);
+  move.skipped = finished_in(after, now) - finished_in(kept, now);
+
+  if (after.next < target) {
+    move.note = "it has yet to get there; --skip would pass over the records between";
+  } else if (wanted.what == place::time && target == now.start && now.start > 0) {
+    move.note = "earlier records are deleted";
+  }
+  if (wanted.forced) after.state_id.reset();  // The partition then starts on whatever state there is.
+  if (now.commit && after == before) return move;
+
+  const bool may_run_again = now.commit ? move.again > 0 : target < now.end;
+  if (!wanted.forced) move.refusal = objection_of_state(now, may_run_again, before.state_id.has_value());
+  if (move.refusal.empty()) move.commit = {after.next, core::to_metadata(after)};
+  return move;
+}
+
+}  // namespace troupe::rewinding
