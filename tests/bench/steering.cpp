@@ -28,12 +28,14 @@ milliseconds time_of_day() {
 // Members are processes with the default settings. Each prints the time of every call.
 class group {
  public:
-  // Partition 0 has 66% of the records, partition 1 has 30%, and the next four have 1% each. The rest are empty.
+  // Each partition has two thirds as many records as the one before, so the last ones soon run dry.
   explicit group(int records) {
     std::vector<troupe::output> all;
-    for (int number = 0; number < records; ++number) {
-      const int partition = number % 100 < 66 ? 0 : number % 100 < 96 ? 1 : number % 100 - 94;
-      all.push_back({.topic = test_.name, .key = troupe::test::numbered(number), .value = "v", .partition = partition});
+    for (int partition = 0, count = records / 3; partition < partitions; ++partition, count = count * 2 / 3) {
+      for (int number = 0; number < count; ++number) {
+        all.push_back(
+            {.topic = test_.name, .key = troupe::test::numbered(number), .value = "v", .partition = partition});
+      }
     }
     test_.cluster.produce(all);
   }
@@ -50,7 +52,11 @@ class group {
                                                    std::to_string(work_ms), "-X", "troupe.log.level=off"},
                           test_.directory / fmt::format("member-{}", members_.size()));
   }
-  void signal(std::size_t member, int number) { members_.at(member).signal(number); }
+  // To the running member that has made the most calls.
+  void signal_busiest(int number) {
+    const auto output = [](troupe::test::process& each) { return each.running() ? each.printed().size() : 0; };
+    std::ranges::max_element(members_, {}, output)->signal(number);
+  }
 
   void steer(const std::string& command, const std::vector<std::string>& more = {}) {
     std::vector<std::string> words{troupe::test::bin_dir() / "troupe", command, test_.name, test_.name};
@@ -80,11 +86,11 @@ void hold_limit(group& members, std::chrono::seconds length) {
   const milliseconds first = time_of_day();
   const auto at_sixth = [&](int sixth) { std::this_thread::sleep_until(began + milliseconds{length} * sixth / 6); };
   at_sixth(1);
-  members.signal(0, SIGTERM);
+  members.signal_busiest(SIGTERM);
   at_sixth(2);
   members.start();
   at_sixth(3);
-  members.signal(1, SIGKILL);
+  members.signal_busiest(SIGKILL);
   at_sixth(4);
   members.start();
   at_sixth(6);
@@ -131,7 +137,7 @@ int main(int argc, char** argv) {
   for (int round = 0; round < 3; ++round) {
     group fresh{200'000};
     for (int count = 0; count < 3; ++count) fresh.start(10);
-    std::this_thread::sleep_for(10s + round * 333ms);  // Members look for the topic once a second.
+    std::this_thread::sleep_for(10s + round * 167ms);  // Members look for the topic twice a second.
     time_pauses(fresh, 1, "that creates the control topic");
   }
 

@@ -20,14 +20,14 @@ using std::chrono::steady_clock;
 // A look cannot be cut short, so it gets more time only while a broker is slow to answer.
 constexpr std::chrono::milliseconds shortest_control_look = 250ms;
 constexpr std::chrono::milliseconds longest_control_look = 4s;
-constexpr auto between_control_looks = 1s;
+constexpr auto between_control_looks = 500ms;
 // Brokers log each request that they refuse.
 constexpr auto between_refused_requests = 1min;
 constexpr auto between_partition_counts = 10s;
 // librdkafka does not always say that a topic was deleted or made anew.
 constexpr auto longest_wait_for_echo = 15s;
 // One broker's word must not lift a pause.
-constexpr int looks_to_prove_deletion = 3;
+constexpr int looks_to_prove_deletion = 5;
 
 core::member_summary new_identity(const properties& settings) {
   std::random_device chance;
@@ -181,7 +181,7 @@ std::optional<core::member_summary> control_follower::act(control_topic* topic) 
   if (topic != nullptr && steering_.has_limits()) {
     std::set<std::string> topics = steering_.limited_topics();
     if (!topics.empty() && (topics != counted_topics_ || steady_clock::now() >= next_count_)) {
-      steering_.note_partitions(topic->count_partitions(topics, between_control_looks));
+      steering_.note_partitions(topic->count_partitions(topics, core::summary_interval));
       counted_topics_ = std::move(topics);
       next_count_ = steady_clock::now() + between_partition_counts;
     }
