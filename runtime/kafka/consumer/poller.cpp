@@ -186,6 +186,8 @@ class poller::loop final : core::group_member::driver {
 
   void on(core::leave_group /*unused*/) {
     if (phase_ >= phase::leaving) return;
+    // librdkafka closes a cooperative member that has no partition without telling the group.
+    if (member_.partitions().empty() && !settings_.contains("group.instance.id")) on(join_permit{false});
     close(phase::leaving);
   }
 
