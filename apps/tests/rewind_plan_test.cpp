@@ -48,6 +48,10 @@ TEST_CASE("a time skips no record unless it is told to") {
 
   now.at_time.reset();  // No record is that late.
   CHECK_FALSE(plan_move(now, {where::time}).commit);
+
+  now = {std::nullopt, 10, 100, 65};
+  CHECK_THAT(plan_move(now, {where::time}).refusal, ContainsSubstring("it has no commit"));
+  CHECK(plan_move(now, {.what = where::time, .skips = true}).skipped == 55);
 }
 
 TEST_CASE("an offset must be in the log, and a commit outside it counts only what the log has") {

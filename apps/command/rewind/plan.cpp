@@ -58,7 +58,7 @@ partition_move plan_move(const position& now, const destination& wanted) {
     move.refusal = fmt::format("its log goes from {} to {}; give an offset there", now.start, now.end);
     return move;
   }
-  const core::progress before = now.commit ? saved_in(*now.commit) : core::progress{target};
+  const core::progress before = now.commit ? saved_in(*now.commit) : core::progress{now.start};
   core::progress kept = before;
   if (wanted.what == place::time || wanted.what == place::earliest || target <= before.next || before.end() > now.end) {
     kept.truncate(target);
@@ -68,6 +68,10 @@ partition_move plan_move(const position& now, const destination& wanted) {
   move.again = finished_in(before, now) - finished_in(kept, now);
   move.skipped = finished_in(after, now) - finished_in(kept, now);
 
+  if (after.next < target && !now.commit) {  // Only the members know their auto.offset.reset.
+    move.refusal = "it has no commit, so its records before that time may never have run; add --skip to start there";
+    return move;
+  }
   if (after.next < target) {
     move.note = "it has yet to get there; --skip would pass over the records between";
   } else if (wanted.what == place::time && target == now.start && now.start > 0) {

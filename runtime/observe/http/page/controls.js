@@ -130,7 +130,7 @@ export function offerRateLimit(button, { name, topics, rate_limit }) {
     target: { topic: topics[0] },
     scope: "either",
     limit: ordered ?? (shared?.limit > 0 ? { per_second: shared.limit } : rate_limit),
-    effect: "A rate of 0 lifts the limit. A group's members divide its limit among them.",
+    effect: "A rate of 0 lifts the limit, though not one that the route's code sets for the whole group.",
   });
 }
 
