@@ -30,7 +30,9 @@ troupe_fuzzer(headers RUNS 20000
 troupe_fuzzer(stored RUNS 50000
               SOURCES core/formats/stored_formats.cpp core/formats/entity_formats.cpp core/formats/envelope.cpp
                       core/base/partitioner.cpp core/offsets/progress.cpp core/offsets/metadata_sections.cpp)
-troupe_fuzzer(control RUNS 30000 SOURCES core/steering/control_records.cpp core/plan/option_checks.cpp)
+troupe_fuzzer(control RUNS 30000
+              SOURCES core/steering/control_records.cpp core/plan/option_checks.cpp core/messages/ports.cpp
+                      core/attempt/outputs.cpp core/formats/dead_letter.cpp core/mailbox/chunk.cpp)
 target_link_libraries(fuzz_control PRIVATE nlohmann_json::nlohmann_json)
 troupe_fuzzer(properties RUNS 20000 SOURCES config/properties_file.cpp config/text.cpp)
 troupe_fuzzer(jaas RUNS 100000 SOURCES config/translate_jaas.cpp config/draft.cpp config/text.cpp
