@@ -34,7 +34,7 @@ troupe_layer(observe runtime/observe USES troupe_core troupe_workers
              PRIVATELY spdlog::spdlog nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::troupe_monitoring)
 troupe_embed(troupe_observe runtime/observe/http/page)
 troupe_layer(kafka runtime/kafka USES troupe_actors troupe_workers PRIVATELY troupe_cached_rdkafka)
-troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 spdlog::spdlog)
+troupe_layer(config runtime/config USES troupe_core troupe_kafka PRIVATELY CLI11::CLI11 absl::time spdlog::spdlog)
 troupe_layer(testing runtime/testing USES troupe_actors troupe_observe PRIVATELY troupe_config)
 troupe_layer(caf runtime/caf USES troupe_core troupe_workers PRIVATELY troupe_libcaf)
 troupe_layer(consumer runtime/consumer USES troupe_actors troupe_caf troupe_observe troupe_config PRIVATELY spdlog::spdlog)

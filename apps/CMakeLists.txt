@@ -18,7 +18,7 @@ troupe_warnings(troupe_command_common)
 
 file(GLOB dlq_sources CONFIGURE_DEPENDS command/dlq/*.cpp)
 add_library(troupe_dlq STATIC ${dlq_sources})
-target_link_libraries(troupe_dlq PUBLIC troupe_command_common PRIVATE absl::time)
+target_link_libraries(troupe_dlq PUBLIC troupe_command_common)
 troupe_warnings(troupe_dlq)
 
 file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp command/lag/*.cpp command/rewind/*.cpp

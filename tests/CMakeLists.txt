@@ -217,7 +217,7 @@ if(apps IN_LIST suites)
       list(APPEND store_samples ${sample})
     endif()
   endforeach()
-  foreach(app IN ITEMS command dlq replay round_trip interop lag status steer rewind page deploy orders webhooks demo
+  foreach(app IN ITEMS command dlq replay round_trip interop lag status steer rewind parking backfill page deploy orders webhooks demo
                        ${store_samples})
     set(script ${PROJECT_SOURCE_DIR}/apps/tests/${app})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})

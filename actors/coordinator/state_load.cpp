@@ -147,6 +147,9 @@ void check_progress(const state_load& load, state_store& store, const std::strin
   if (counted && counted->next > load.committed->next) {
     return refuse_unless_recount(load, counted_twice(counted->next, load.committed->next), forward, afresh);
   }
+  if (counted && load.committed->parked && counted->end() > load.committed->end()) {
+    return refuse_unless_recount(load, counted_twice(counted->end(), load.committed->end()), forward, afresh);
+  }
   found.progress_is_stale = false;
   if (!counted || load.committed->includes(*counted)) return;
   found.resume = load.committed;  // A tool's commit lacks what had finished out of order.

@@ -46,6 +46,8 @@ void director::advance(turn& t) {
 }
 
 void director::on(shut_down request, turn& t) {
+  const bool is_early = plan_->tuning.until_end && !request.is_at_end && !stopping_;
+  if (is_early && !request.failure) request.failure = "it was stopped before the end; run it again to go on";
   if (!failure_) failure_ = std::move(request.failure);
   if (std::exchange(stopping_, true)) return;
   next_pulse_ = t.now;

@@ -14,6 +14,7 @@ namespace troupe::core {
 /// Drain, commit and end.
 struct shut_down {
   std::optional<std::string> failure{};
+  bool is_at_end = false;  ///< All is done that `troupe.until.end` asks for.
 };
 /// A call ignored its stop request. `hold` expires if it ever ends.
 struct thread_abandoned {

@@ -6,6 +6,20 @@
 #include "actors/committer/messages.hpp"
 
 namespace troupe::core {
+namespace {
+
+void cut_at(std::int64_t end, records_fetched& fetched) {
+  fetched.next = end;
+  fetched.at_end = true;
+  if (!fetched.records) return;
+  chunk_builder kept;
+  for (const record_data& each : fetched.records->records) {
+    if (each.offset < end) kept.add_copy(each);
+  }
+  fetched.records = kept.empty() ? nullptr : kept.finish(fetched.records->source, nullptr);
+}
+
+}  // namespace
 
 group_member::group_member(plan_ptr plan, message_sender actors, driver& brokers)
     : plan_{std::move(plan)},
@@ -29,10 +43,19 @@ void group_member::on(const fetch_for& request) {
   std::optional<progress> from = request.from;
   if (!from && own.began_at) from = {*own.began_at};
   if (from && own.truncated) from->truncate(own.truncated->offset);
+  if (bounds_ && !plan_->reads_whole(request.source.topic)) apply_bounds(request, from);
   if (from) own.began_at = from->next;
   budget_.open(own.owner.id, own.route, request.head_only);
   driver_.start_fetching(request.source, own.owner, from ? std::optional{from->passed()} : std::nullopt);
   if (std::exchange(own.truncated, std::nullopt)) actors_.send(own.owner, offset_was_reset{0});
+}
+
+void group_member::apply_bounds(const fetch_for& request, std::optional<progress>& from) {
+  const auto first = bounds_->firsts.find(request.source);
+  if (!from && first != bounds_->firsts.end()) from = {first->second};
+  if (!plan_->tuning.until_end) return;
+  const auto end = bounds_->ends.find(request.source);
+  ends_[request.partition] = {std::max(end != bounds_->ends.end() ? end->second : 0, from ? from->passed().next : 0)};
 }
 
 void group_member::on(const rewind_partition& request) {
@@ -130,6 +153,7 @@ std::vector<topic_partition> group_member::followers_missing_from(const partitio
 group_member::offset_query group_member::offsets_to_read(
     const std::function<bool(const topic_partition&)>& is_in_transaction) const {
   offset_query query;
+  if (plan_->tuning.has_bounds() && !bounds_) return query;
   for (const auto& [source, each] : owned_) {
     if (each.now != phase::needs_offset) continue;
     const std::vector<topic_partition> sharing = sharing_changelog(source, each);
@@ -170,6 +194,7 @@ void group_member::announce(offset_answer read) {
 }
 
 load group_member::credit_for(partition_address owner) {
+  if (const auto end = ends_.find(owner); end != ends_.end() && end->second.is_reached) return {};
   const load credit = budget_.credit(owner.id);
   if (credit == load{} && budget_.expects_credit(owner.id))
     actors_.send(owner, limit_lowered{budget_.announce_limit(owner.id)});
@@ -177,6 +202,10 @@ load group_member::credit_for(partition_address owner) {
 }
 
 void group_member::deliver(partition_address owner, records_fetched fetched) {
+  if (const auto end = ends_.find(owner); end != ends_.end() && fetched.next >= end->second.offset) {
+    cut_at(end->second.offset, fetched);
+    end->second.is_reached = true;
+  }
   if (fetched.records) budget_.charge(owner.id, fetched.records->cost);
   fetched.share = budget_.share(owner.id);
   fetched.limit = budget_.announce_limit(owner.id);
@@ -218,15 +247,20 @@ void group_member::add(const topic_partition& source, std::optional<topic_partit
 // Ends whatever ties the partition to its last actor.
 void group_member::close(const topic_partition& source, phase next) {
   owned_partition& own = owned_.at(source);
-  budget_.close(std::exchange(own.owner, {}).id);
+  close_actor(std::exchange(own.owner, {}));
   own.epoch = ++epochs_;
   own.now = next;
   driver_.stop_fetching(source, false);
 }
 
+void group_member::close_actor(partition_address owner) {
+  budget_.close(owner.id);
+  ends_.erase(owner);
+}
+
 void group_member::remove(std::span<const topic_partition> partitions) {
   for (const topic_partition& source : partitions) {
-    if (const auto gone = owned_.extract(source)) budget_.close(gone.mapped().owner.id);
+    if (const auto gone = owned_.extract(source)) close_actor(gone.mapped().owner);
     driver_.stop_fetching(source, true);
   }
 }

@@ -67,6 +67,7 @@ class group_member {
   void on(const rewind_partition& request);
   void on(const refetch& request);
   void on(const load_changed& report) { budget_.charge(report.partition.id, report.change); }
+  void on(const fetch_bounds& bounds) { bounds_ = bounds; }
   void on(release_partitions answer);
   /// Leaves out the entries of actors that no longer own their partitions.
   void keep_own(commit_order& order) const;
@@ -122,6 +123,13 @@ class group_member {
     partition_address owner{};
   };
 
+  struct fetch_end {
+    std::int64_t offset;
+    bool is_reached = false;
+  };
+
+  void apply_bounds(const fetch_for& request, std::optional<progress>& from);
+  void close_actor(partition_address owner);
   void add(const topic_partition& source, std::optional<topic_partition> follows);
   void close(const topic_partition& source, phase next);
   void remove(std::span<const topic_partition> partitions);
@@ -136,6 +144,8 @@ class group_member {
   budget budget_;
   std::map<topic_partition, owned_partition> owned_;
   std::optional<std::vector<topic_partition>> revoking_;
+  std::optional<fetch_bounds> bounds_;
+  std::map<partition_address, fetch_end> ends_;
   std::uint64_t epochs_ = 0;
   std::uint64_t revokes_ = 0;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -46,6 +47,11 @@ struct load_changed {
   partition_address partition;
   load change;
 };
+/// Where the partitions of the routes' own topics start and end. It comes once, if the settings `has_bounds`.
+struct fetch_bounds {
+  std::map<topic_partition, std::int64_t> firsts{};  ///< For those with no commit, in place of `auto.offset.reset`.
+  std::map<topic_partition, std::int64_t> ends{};    ///< Under `until_end`. One that is not here gets no record.
+};
 /// The answer to `partitions_revoked`.
 struct release_partitions {
   std::uint64_t revoke_id;
@@ -72,7 +78,7 @@ struct commit_order {
 struct leave_group {};
 
 struct poller_message : std::variant<join_group, fetch_for, rewind_partition, load_changed, release_partitions,
-                                     commit_order, leave_group, refetch, retention_wanted> {
+                                     commit_order, leave_group, refetch, retention_wanted, fetch_bounds> {
   using variant::variant;
 };
 

@@ -84,7 +84,7 @@ std::optional<std::int64_t> accusations::release(time_point now) {
   const auto next = detained_.lower_bound(next_in_turn_);
   const auto [offset, which] = next == detained_.end() ? *detained_.begin() : *next;
   // Older records that have not run yet would be isolated with it.
-  if (now - began_ < wait_for(offset) || !records_.tried_before(offset)) return std::nullopt;
+  if (now - began_ < wait_for(offset) || !records_.tried_before(offset, false)) return std::nullopt;
   detained_.erase(offset);
   waiting_.erase(offset);
   records_.put_back(which);

@@ -122,7 +122,8 @@ void catch_up::advance(bool leaving, turn& t) {
   if ((has_changed() || check_.has_failures()) && !std::exchange(has_told_, true)) {
     t.send(ports::monitor, log_line{may_repeat_ ? log_level::warning : log_level::error, problem()});
   }
-  if (leaving || is_asking_ || has_changed()) return;
+  // The poller drops a request that comes before it has heard of this actor, which it has once it tells the limit.
+  if (leaving || is_asking_ || has_changed() || credit_.limit() == load{}) return;
   const std::optional<std::int64_t> from = next_read();
   is_asking_ = from.has_value();
   if (from) t.send(ports::poller, refetch{*own_.source, {t.self}, *from});

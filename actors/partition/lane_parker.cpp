@@ -72,7 +72,7 @@ std::vector<lane_parker::candidate> lane_parker::candidates(time_point now) cons
 bool lane_parker::is_in_the_way(const load& weight, std::int64_t factor) const {
   const load scaled = weight * factor;
   return !scaled.below(limit_ / 4) ||
-         scaled.records >= (own_.records.has_room() ? many_followers : many_for_full_metadata);
+         scaled.records >= (own_.records.room().available() ? many_followers : many_for_full_metadata);
 }
 
 void lane_parker::review(turn& t) {
@@ -97,15 +97,15 @@ void lane_parker::review(turn& t) {
     weight -= each.weight;
     --left;
   }
-  const bool is_short_of_places = left + records.parked().all().size() > most_parked_lanes;
-  const bool fill_up = records.has_room() ? !weight.below(limit_ / 2) : weight.records >= many_followers / 4;
+  const bool is_short_of_places = left + records.parked().all().size() > most_parked_lanes || !records.room().fits_a_lane();
+  const bool fill_up = records.room().available() ? !weight.below(limit_ / 2) : weight.records >= many_followers / 4;
   note_unparkable(fill_up && is_short_of_places ? left : 0, t);
 }
 
 bool lane_parker::park(const candidate& chosen, std::size_t places, turn& t) {
   mailbox& records = own_.records;
   const bool is_new = records.parked().find(records.records()[chosen.head].lane) == nullptr;
-  if (is_new && records.parked().all().size() >= places) return false;
+  if (is_new && (records.parked().all().size() >= places || !records.room().fits_a_lane())) return false;
   records.park(chosen.head, chosen.keep, source_.value());
   if (!is_new) return true;
   const std::string text =

@@ -161,7 +161,12 @@ std::optional<std::uint64_t> quarantine::add_evidence(progress& state, bool clos
 
 std::optional<offset_range> quarantine::next_window() const {
   const offset_range wanted{0, isolated() ? horizon_ : accused_.end_of_room()};
-  const std::optional<std::int64_t> first = records_.first_to_try(wanted, true);
+  // Parked records are the oldest, so the others need turns of their own.
+  std::optional<std::int64_t> first;
+  if (others_go_first_ && !records_.parked().empty()) {
+    first = records_.first_to_try({records_.offsets().next_unparked().value_or(0), wanted.end}, false);
+  }
+  if (!first) first = records_.first_to_try(wanted, true);
   if (!first) return std::nullopt;
   // A parked record may be back before the fetch has come as far.
   const std::int64_t end = std::min(wanted.end, std::max(*records_.offsets().position(), *first + 1));
@@ -173,6 +178,7 @@ void quarantine::close_window(time_point now) {
   if (!isolated() && began != never) {
     width_ = std::max(std::min(now - began < window_time ? width_ * 2 : width_ / 2, widest_window), least_width_);
   }
+  others_go_first_ = !others_go_first_;
   phase_ = phase::idle;
   evidence_.window.reset();
   evidence_.rerun_counts = false;
@@ -223,7 +229,7 @@ void quarantine::review(turn& t) {
 // An unfinished suspect may yet kill in a retry or in a sink. But one that never finishes must not hold the partition.
 bool quarantine::suspects_are_cleared(time_point now) {
   // A lane may catch up for hours, and its last owner can have got no further than this one has in the watch time.
-  const bool with_parked = isolated() || first_call_ == never || now - first_call_ < watch_time_;
+  const bool with_parked = first_call_ == never || now - first_call_ < watch_time_;
   all_tried_at_ = records_.tried_before(horizon_, with_parked) ? std::min(all_tried_at_, now) : never;
   return all_tried_at_ != never && (records_.settled_before(horizon_) || now - all_tried_at_ >= time_for_stragglers);
 }

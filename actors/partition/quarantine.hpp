@@ -102,6 +102,7 @@ class quarantine {
   std::int64_t width_;
   time_point window_began_ = never;  // With its first call.
 
+  bool others_go_first_ = false;
   bool held_ = true;
   bool owes_quiet_ = false;
   bool is_alone_ = false;

@@ -8,6 +8,11 @@ namespace {
 
 constexpr duration save_interval = std::chrono::milliseconds{20};
 
+bool has_other_parking(const offset_tracker& offsets, const progress& saved) {
+  if (!saved.parked) return !offsets.parked().empty();
+  return saved.parked->lanes.size() != offsets.parked().all().size() || saved.parked->next != offsets.next_unparked();
+}
+
 }  // namespace
 
 // Outputs that the last owner left are the first step, alone and with the progress that it saved them with. If this
@@ -66,7 +71,8 @@ void store_effects::acknowledge(turn& t) {
 
 void store_effects::advance(const offset_tracker& offsets, bool hurry, turn& t) {
   const std::optional<std::int64_t> next = offsets.next();
-  behind_ = behind_ || open_.has_records || (next && (!saved_ || saved_->next != *next));
+  const bool has_moved = next && (!saved_ || saved_->next != *next || has_other_parking(offsets, *saved_));
+  behind_ = behind_ || open_.has_records || has_moved;
   if (auto first = std::exchange(inherited_, std::nullopt)) save(std::move(first->first), std::move(first->second), t);
   if (t.now >= next_wake()) save(std::exchange(open_, {}), offsets.snapshot().value(), t);
   if (hurry && phase_ == phase::delivering && !outputs_.empty()) ask_for_commit(t);

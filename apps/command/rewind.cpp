@@ -9,6 +9,7 @@
 #include "command/rewind/absence.hpp"
 #include "command/rewind/proposal.hpp"
 #include "command/steer/report.hpp"
+#include "config/times.hpp"
 #include "core/messages/ports.hpp"
 #include "workers/signal_watch.hpp"
 
@@ -34,7 +35,7 @@ bool read_destination(const std::string& text, rewinding::destination& into) {
     into.what = kind::offset;
     return into.offset >= 0;
   }
-  const std::optional<timestamp> time = dlq::parse_time(text, now);
+  const std::optional<timestamp> time = config::parse_time(text, now);
   into.what = kind::time;
   into.time = time.value_or(now);
   return time.has_value();

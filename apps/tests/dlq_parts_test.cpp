@@ -8,6 +8,7 @@
 #include "command/dlq/ledger.hpp"
 #include "command/dlq/tally.hpp"
 #include "command/dlq/text.hpp"
+#include "config/times.hpp"
 #include "support/catch.hpp"
 
 namespace troupe::dlq {
@@ -36,14 +37,14 @@ TEST_CASE("JSON keeps bytes exactly, in ASCII") {
 }
 
 TEST_CASE("times are RFC 3339, dates or ages") {
-  CHECK(parse_time("2023-11-14T23:13:20.5+01:00", now) == now + 500ms);
-  CHECK(parse_time(time_text(now + 7ms), now) == now + 7ms);
-  CHECK(parse_time("2023-11-14", now) == now - 22h - 13min - 20s);
-  CHECK(parse_time("1h30m", now) == now - 90min);
-  CHECK(parse_time("7d", now) == now - 168h);
+  CHECK(config::parse_time("2023-11-14T23:13:20.5+01:00", now) == now + 500ms);
+  CHECK(config::parse_time(time_text(now + 7ms), now) == now + 7ms);
+  CHECK(config::parse_time("2023-11-14", now) == now - 22h - 13min - 20s);
+  CHECK(config::parse_time("1h30m", now) == now - 90min);
+  CHECK(config::parse_time("7d", now) == now - 168h);
   for (const char* bad : {"", "d", "0", "17", "-1h", "1m1d", "inf", "2023-02-30", "2023-11-14T22:13:20"}) {
     CAPTURE(bad);
-    CHECK_FALSE(parse_time(bad, now));
+    CHECK_FALSE(config::parse_time(bad, now));
   }
 }
 

@@ -338,6 +338,30 @@ def held_timers(visit: Visit) -> None:
     expect(orders).to_have_text(["1", "0", "0", "0", "\N{EN DASH}", ""])
 
 
+def parked_lanes(visit: Visit) -> None:
+    attention, lanes = visit.region("Attention"), visit.region("Parked lanes").locator("tbody tr")
+    key, error = "<b>acme", "<u>HTTP 503"
+    visit.send(0, key, later=error)
+    visit.send(0, "bob", later=error)
+    visit.send(0, key, times=4)
+    visit.send(0, times=10)
+    expect(attention).to_contain_text("2 lanes parked")
+    first = lanes.filter(has_text=f"{visit.name(0)}@0")
+    expect(first.get_by_role("cell")).to_contain_text([key, "5", re.compile(r"\d"), "in 59 min", "0% used", error])
+    expect(visit.row(0)).to_contain_text("parked")
+    expect(visit.region("Lag").get_by_text("0 records")).to_be_visible()
+    expect(visit.page.locator("#parked b, #parked u")).to_have_count(0)
+
+    visit.press(f"Wake {visit.name(0)}@0")
+    visit.confirm("Wake")
+    expect(visit.region("Routes").get_by_role("cell", name="15", exact=True)).to_be_visible()
+    expect(lanes).to_have_count(1)
+    visit.press(f"Dead-letter {visit.name(0)}@1")
+    visit.confirm("Dead-letter")
+    expect(visit.region("Recent dead letters")).to_contain_text(f"{visit.name(0)}@1 bob")
+    expect(attention).to_contain_text("Nothing needs attention")
+
+
 def no_brokers(visit: Visit) -> None:
     expect(visit.region("Lag").get_by_text("0 records")).to_be_visible()
     os.kill(int(os.environ["KAFKA_PID"]), signal.SIGKILL)
@@ -356,6 +380,7 @@ _CASES: dict[str, Callable[[Visit], None]] = {
         hung_record,
         failing_records,
         limit_and_moved_pause,
+        parked_lanes,
         whole_group,
         held_timers,
         no_brokers,

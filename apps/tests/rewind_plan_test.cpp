@@ -38,6 +38,26 @@ TEST_CASE("going forward runs nothing again") {
   CHECK(move.skipped == 1);
 }
 
+TEST_CASE("parked records stay parked, unless the move goes past them or back before them") {
+  const core::progress saved{.next = 20, .parked = core::parking{{}, {{7, 20, 60, {4, 0}, true}}, 90}};
+  position now = standing_at(saved);
+  const partition_move back = plan_move(now, {where::earliest});
+  CHECK(written_by(back) == core::progress{10});
+  CHECK(back.again == 76);
+  const partition_move forward = plan_move(now, {where::latest});
+  CHECK(written_by(forward) == core::progress{100});
+  CHECK(forward.skipped == 14);
+
+  now.at_time = 70;
+  const partition_move between = plan_move(now, {where::time});
+  CHECK(written_by(between).parked == core::parking{{}, saved.parked->lanes, 70});
+  CHECK(between.again == 20);
+  CHECK_THAT(between.note, ContainsSubstring("of 1 parked lanes, 1 stay parked"));
+  CHECK(plan_move(now, {.what = where::offset, .offset = 70}).commit == between.commit);
+  now.changelog = "in-changelog";
+  CHECK_THAT(plan_move(now, {where::time}).refusal, ContainsSubstring("would count twice"));
+}
+
 TEST_CASE("a time skips no record unless it is told to") {
   position now = standing_at({50, {{60, 70}}});
   now.at_time = 65;

@@ -76,6 +76,12 @@ int main(int argc, char** argv) {
   });
 
   app.route("texts", send_mail, {.group_rate_limit = {.per_second = 500}});
+
+  app.route("invoices", [&](const troupe::record& invoice) {
+    return smtp.send(invoice.value()) ? troupe::done : troupe::retry("the tenant's server is down", 1h);
+  }, {.retry = {.attempts = 72}});
+
+  app.route("alerts", send_mail, {.lane_rate_limit = {.per_second = 10, .burst = 50}});
   // clang-format on
 
   app.pause("receipts");

@@ -83,6 +83,10 @@ command_line read_command_line(std::span<const char* const> arguments, const std
   const auto* file = add_repeatable(app, "-F", "FILE", "Reads a properties file, kcat's or a Java client's");
   const auto* property = add_repeatable(app, "-X", "KEY=VALUE", "Sets a librdkafka property or one of those below");
   add_own_flags(app, own_flags, result.flags);
+  // A program may have flags of its own with these names.
+  const auto is_free = [&](const char* name) { return app.get_option_no_throw(name) == nullptr; };
+  const auto* from = is_free("--from") ? add_repeatable(app, "--from", "TIME", "Sets troupe.from") : nullptr;
+  const auto* until_end = is_free("--until-end") ? app.add_flag("--until-end", "Sets troupe.until.end") : nullptr;
   app.footer(options_as_help() +
              "\nFlags override the environment (TROUPE_GROUP_ID sets group.id), which overrides the file.");
 
@@ -103,6 +107,8 @@ command_line read_command_line(std::span<const char* const> arguments, const std
     if (option == brokers) result.flags.entries.push_back({"bootstrap.servers", value(), "-b"});
     if (option == group) result.flags.entries.push_back({"group.id", value(), "-G"});
     if (option == http) result.flags.entries.push_back({"troupe.http.address", value(), "--http"});
+    if (option == from) result.flags.entries.push_back({"troupe.from", value(), "--from"});
+    if (option == until_end) result.flags.entries.push_back({"troupe.until.end", value(), "--until-end"});
     if (option == file) result.files.push_back(value());
     if (option == property) add_property(value(), result.flags);
   }

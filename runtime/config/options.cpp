@@ -8,6 +8,7 @@
 #include <array>
 
 #include "config/http_address.hpp"
+#include "config/times.hpp"
 #include "core/attempt/outputs.hpp"
 
 namespace troupe::config {
@@ -40,6 +41,11 @@ bool is_alias(const std::string& value) { return core::is_topic_name(value); }
 
 constexpr free_text an_alias{is_alias, "letters, digits, `.`, `_` and `-`", core::topic_name_rule};
 
+bool is_time(const std::string& value) { return parse_time(value, timestamp{}).has_value(); }
+
+constexpr free_text a_time{is_time, "a time, a date or an age",
+                           "write a time such as 2026-03-01T14:30:00Z, a date in UTC, or an age such as 90m or 7d"};
+
 constexpr std::array table{
     option{"troupe.budget.records", &tuning::budget_records, 1, 1'000'000'000,
            "Unfinished records that the consumer may hold."},
@@ -68,6 +74,9 @@ constexpr std::array table{
            "Outputs and offsets commit together, in Kafka transactions."},
     option{"troupe.state.recount", &tuning::recount, 0, 0,
            "After a reset of the offsets, records that the state has counted may count again."},
+    option{"troupe.from", a_time, 0, 0, "Where partitions start in which the group has no offset."},
+    option{"troupe.until.end", &tuning::until_end, 0, 0,
+           "Work through what the topics hold at the start, and then stop."},
     option{"troupe.group.alias", an_alias, 0, 0,
            "Stands for group.id in the names of retry topics and changelogs, if those collide with other topics."},
     option{"troupe.log.level", word_choice{log_levels, "info"}, 0, 0,

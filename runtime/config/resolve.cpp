@@ -8,6 +8,7 @@
 #include "config/source.hpp"
 #include "config/stderr_sink.hpp"
 #include "config/steps.hpp"
+#include "config/times.hpp"
 
 namespace troupe::config {
 namespace {
@@ -72,6 +73,8 @@ resolved resolve(const settings& given) {
   result.group_alias = all.text("troupe.group.alias");
   result.warnings = find_risks(all);
   distribute(all, result);
+  const timestamp now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  result.tuning.from = parse_time(all.text("troupe.from"), now);
   result.secrets = all.secrets();
   result.notes = joined(std::move(read.notes), all.notes());
   result.problems = joined(std::move(read.problems), all.problems());

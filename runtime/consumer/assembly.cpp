@@ -62,6 +62,12 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
       kafka::control_follower::listeners{
           [this](bool may_join) { poller_.permit_joining(may_join); },
           [this](core::group_view group) { monitor_->statuses().update(std::move(group)); }, writer_to(log)});
+  if (plan->tuning.has_bounds()) bounds_.emplace(config.consumer, plan, log, monitor_);
+}
+
+assembly::~assembly() {
+  if (steering_) steering_->stop();
+  if (bounds_) bounds_->finish();
 }
 
 }  // namespace troupe::runtime

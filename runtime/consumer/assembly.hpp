@@ -7,6 +7,7 @@
 
 #include "caf/caf_scheduler.hpp"
 #include "config/resolve.hpp"
+#include "consumer/bounded_run.hpp"
 #include "consumer/job_runner.hpp"
 #include "consumer/monitor.hpp"
 #include "core/plan/plan.hpp"
@@ -30,7 +31,7 @@ class assembly {
   assembly& operator=(const assembly&) = delete;
   assembly(assembly&&) = delete;
   assembly& operator=(assembly&&) = delete;
-  ~assembly() { steering_->stop(); }
+  ~assembly();
 
  private:
   std::shared_ptr<job_runner> jobs_;  // First, since it counts the threads that are left for all the others.
@@ -41,6 +42,7 @@ class assembly {
   kafka::log_end_watcher log_ends_;                  // It ends after the poller, so that it never delays the leave.
   std::list<kafka::table_reader> tables_;            // Likewise.
   std::optional<kafka::control_follower> steering_;  // Likewise.
+  std::optional<bounded_run> bounds_;                // Likewise.
   kafka::producer producer_;
   kafka::poller poller_;
   std::unique_ptr<caf_scheduler>

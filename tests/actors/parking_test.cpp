@@ -179,6 +179,37 @@ TEST_CASE("when more lanes wait than can be parked, that is said, and nothing is
   CHECK(seen.ran == offsets_by_key(app));
 }
 
+TEST_CASE("lanes that begin to wait once the metadata is full do not overflow it") {
+  rig app;
+  app.use_transactions();
+  int failures_left = 3 * 500;
+  tenants seen;
+  app.route("in", [&](const record& r) {
+    if (!r.key().starts_with("bad") || failures_left < -500) return seen(r);
+    return retry("later", failures_left-- > 0 ? 500ms : 1h);
+  }, {.retry = for_ever});
+  const strings bad = bad_keys(500);
+  for (int round = 0; round < 20; ++round) {
+    for (const std::string& each : bad) app.produce({each, "a", "b", "c"});
+  }
+  app.advance(1min);
+  REQUIRE(stored(app).parked);
+  app.crash();
+  failures_left = -501;
+  REQUIRE(app.settle(2h));
+  CHECK(seen.ran == offsets_by_key(app));
+}
+
+TEST_CASE("records that are only passed over reach the commit, wherever the state is") {
+  state_rig app{any_mode()};
+  app.run([](const record&) { return retry("later", 1h); });
+  app.produce({"slow"});
+  app.advance(5s);
+  app.produce({"slow", "slow"});
+  app.advance(5s);
+  CHECK(stored(app).parked.value().next == 3);
+}
+
 TEST_CASE("a parked lane goes past what compaction or retention has removed, and retention is reported") {
   rig app;
   tenants seen{{"slow"}};

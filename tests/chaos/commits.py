@@ -1,4 +1,4 @@
-"""Decodes the records of __consumer_offsets, and Troupe's commit metadata by docs/reference/guarantees.md."""
+"""Decodes the records of __consumer_offsets, and Troupe's commit metadata by docs/reference/formats.md."""
 
 import base64
 import struct

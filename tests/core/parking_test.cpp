@@ -60,6 +60,17 @@ TEST_CASE("a tool's commit gets the parked lanes back from the state, as far as 
   CHECK(moved.passed() == with_parked_lane().passed());
 }
 
+TEST_CASE("two commits together call no record finished that both have parked or not reached") {
+  progress whole = with_parked_lane();
+  whole.parked->lanes.push_back({9, 150, 160, {2, 0}, true});
+  progress cut = whole;
+  cut.truncate(120);
+  cut.add(whole);
+  CHECK(!cut.covers(130, 7));
+  CHECK(!cut.covers(150, 9));
+  CHECK(cut.covers(150, 8));
+}
+
 TEST_CASE("however much is parked or waits, the metadata fits, and calls no record finished that is not") {
   test::check_property([](std::uint8_t lanes, std::uint16_t waits, std::uint16_t ranges, std::uint32_t stride) {
     const std::int64_t step = std::int64_t{stride} + 2;

@@ -1,5 +1,6 @@
 // A consumer for tests of the status page, in which a record can be made to stick. One with the header `throw` fails
 // with that text, and holds its lane for ever. One with `hang` runs until it is asked to stop, and one with `log` logs.
+// One with `later` is put off for an hour at its first attempt, with that text.
 #include <condition_variable>
 #include <mutex>
 #include <stdexcept>
@@ -22,10 +23,12 @@ int main(int argc, char** argv) {
     std::this_thread::sleep_for(work);
     if (const auto text = payment.header("log")) ctx.log(troupe::log_level::info, *text);
     if (const auto error = payment.header("throw")) throw std::runtime_error{std::string{*error}};
-    if (!payment.header("hang")) return;
+    if (const auto why = payment.header("later"); why && ctx.attempt() == 1) return troupe::retry(std::string{*why}, 1h);
+    if (!payment.header("hang")) return troupe::done;
     std::mutex mutex;
     std::unique_lock lock{mutex};
     std::condition_variable_any{}.wait(lock, ctx.stop_token(), [] { return false; });
+    return troupe::retry("stopped");
   };
   app.route(topic, handle,
             {.concurrency = concurrency,

@@ -47,6 +47,7 @@ class poller final : core::group_member::driver {
   void on(const core::rewind_partition& request);
   void on(const core::load_changed& report);
   void on(const core::refetch& request) { member_.on(request); }
+  void on(const core::fetch_bounds& bounds) { member_.on(bounds); }
   void on(const core::retention_wanted& /*unused*/) {}
   void on(core::release_partitions answer);
   void on(core::commit_order& order);

@@ -2,7 +2,6 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
-#include <absl/time/time.h>
 
 #include <algorithm>
 #include <limits>
@@ -26,17 +25,6 @@ bool has_part(const std::string& text, const std::string& pattern) {
 template <class Entry, class Test>
 bool allows(const std::vector<Entry>& entries, Test matches) {
   return entries.empty() || std::ranges::any_of(entries, matches);
-}
-
-std::optional<absl::Duration> parse_age(std::string text) {
-  const bool in_days = text.ends_with('d');
-  if (in_days) text.back() = 'h';
-  absl::Duration age;
-  if (!absl::ParseDuration(text, &age) || (in_days && text.find_first_not_of("0123456789.") != text.size() - 1)) {
-    return std::nullopt;
-  }
-  if (in_days) age *= 24;
-  return age > absl::ZeroDuration() && age != absl::InfiniteDuration() ? std::optional{age} : std::nullopt;
 }
 
 }  // namespace
@@ -76,16 +64,6 @@ std::optional<stretch> parse_stretch(const std::string& text) {
   if (last < read.offsets.begin || last == no_end) return std::nullopt;
   read.offsets.end = last + 1;
   return read;
-}
-
-std::optional<timestamp> parse_time(const std::string& text, timestamp now) {
-  if (const auto age = parse_age(text)) return now - absl::ToChronoMilliseconds(*age);
-  for (const char* form : {absl::RFC3339_full, "%Y-%m-%d"}) {
-    if (absl::Time time; absl::ParseTime(form, text, &time, nullptr)) {
-      return timestamp{std::chrono::milliseconds{absl::ToUnixMillis(time)}};
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace troupe::dlq

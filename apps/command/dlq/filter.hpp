@@ -35,7 +35,4 @@ struct filter {
 /// Reads `2`, `2:17`, `2:17-40` or `2:17-`. Both ends count.
 std::optional<stretch> parse_stretch(const std::string& text);
 
-/// Reads RFC 3339, a date in UTC, or an age such as `90m` or `7d`.
-std::optional<timestamp> parse_time(const std::string& text, timestamp now);
-
 }  // namespace troupe::dlq

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "command/common/parser.hpp"
+#include "config/times.hpp"
 #include "core/attempt/outputs.hpp"
 #include "core/plan/group_topics.hpp"
 
@@ -45,7 +46,7 @@ void add_filters(parser& flags, filter& wanted) {
   const timestamp now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   const auto add_time = [&](const char* name, const char* help, std::optional<timestamp>& target) {
     flags.add(name, "TIME", help, "a time with its zone like 2026-03-01T14:30:00Z, a date, or an age like 90m or 7d",
-              [&target, now](const std::string& text) { return (target = parse_time(text, now)).has_value(); });
+              [&target, now](const std::string& text) { return (target = config::parse_time(text, now)).has_value(); });
   };
   add_time("--since", "Only letters from this time on: 2026-03-01T14:30:00Z, 2026-03-01 (UTC), 90m, 7d", wanted.since);
   add_time("--until", "Only letters from before this time", wanted.until);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/offsets/progress.hpp"
 
@@ -13,16 +14,37 @@ using place = destination::kind;
 
 // Another client's metadata, or damaged metadata, says no more than its offset. Quarantine's findings are dropped.
 core::progress saved_in(const kafka::committed_offset& commit) {
-  const core::progress read = core::from_metadata(commit.offset, commit.metadata).state;
-  return {.next = read.next, .finished = read.finished, .log = read.log, .state_id = read.state_id};
+  core::progress read = core::from_metadata(commit.offset, commit.metadata).state;
+  read.marks = {};
+  return read;
+}
+
+// The commit does not say where a lane's records lie, so one that a move has cut is taken to be evenly spread.
+std::int64_t parked_in(const core::progress& state, const core::progress& whole) {
+  double count = 0;
+  for (const core::parked_lane& each : state.parked.value_or(core::parking{}).lanes) {
+    const core::parked_lane& uncut = *whole.parked.value().find(each.id);
+    count += static_cast<double>(uncut.records.count) * static_cast<double>(each.end - each.from) /
+             static_cast<double>(uncut.end - uncut.from);
+  }
+  return std::llround(count);
 }
 
 // Of the offsets that the log has.
-std::int64_t finished_in(const core::progress& state, const position& log) {
+std::int64_t finished_in(const core::progress& state, const core::progress& whole, const position& log) {
   const auto within = [&](std::int64_t offset) { return std::clamp(offset, log.start, log.end); };
-  std::int64_t count = within(state.next) - log.start;
-  for (const core::offset_range& each : state.finished) count += within(each.end) - within(each.begin);
+  const core::progress passed = state.passed();
+  std::int64_t count = within(passed.next) - log.start - parked_in(state, whole);
+  for (const core::offset_range& each : passed.finished) count += within(each.end) - within(each.begin);
   return count;
+}
+
+// For a state whose parked lanes are all gone.
+core::progress without_parking(core::progress state) {
+  const core::progress passed = state.passed();
+  state.parked.reset();
+  state.add(passed);
+  return state;
 }
 
 std::int64_t target_of(const position& now, const destination& wanted) {
@@ -60,19 +82,28 @@ partition_move plan_move(const position& now, const destination& wanted) {
   }
   const core::progress before = now.commit ? saved_in(*now.commit) : core::progress{now.start};
   core::progress kept = before;
-  if (wanted.what == place::time || wanted.what == place::earliest || target <= before.next || before.end() > now.end) {
+  // A parked lane holds the commit far back, and an offset between that and the other lanes is no step forward.
+  const bool is_behind_others = wanted.what == place::offset && before.parked && target < before.passed().next;
+  const bool never_skips = (wanted.what == place::time || is_behind_others) && !wanted.skips;
+  if (wanted.what == place::time || wanted.what == place::earliest || is_behind_others || target <= before.next ||
+      before.end() > now.end) {
     kept.truncate(target);
   }
   core::progress after = kept;
-  if (wanted.what != place::time || wanted.skips) after.add({target});
-  move.again = finished_in(before, now) - finished_in(kept, now);
-  move.skipped = finished_in(after, now) - finished_in(kept, now);
+  if (!never_skips) after.add({target});
+  move.again = finished_in(before, before, now) - finished_in(kept, before, now);
+  move.skipped = finished_in(after, before, now) - finished_in(kept, before, now);
 
   if (after.next < target && !now.commit) {  // Only the members know their auto.offset.reset.
     move.refusal = "it has no commit, so its records before that time may never have run; add --skip to start there";
     return move;
   }
-  if (after.next < target) {
+  if (before.parked) {
+    const std::size_t left = after.parked.value().lanes.size();
+    move.note =
+        fmt::format("of {} parked lanes, {} stay parked; the counts are estimates", before.parked->lanes.size(), left);
+    if (left == 0) after = without_parking(std::move(after));
+  } else if (after.next < target) {
     move.note = "it has yet to get there; --skip would pass over the records between";
   } else if (wanted.what == place::time && target == now.start && now.start > 0) {
     move.note = "earlier records are deleted";
@@ -80,7 +111,8 @@ partition_move plan_move(const position& now, const destination& wanted) {
   if (wanted.forced) after.state_id.reset();  // The partition then starts on whatever state there is.
   if (now.commit && after == before) return move;
 
-  const bool may_run_again = now.commit ? move.again > 0 : target < now.end;
+  const bool may_run_again =
+      now.commit ? move.again > 0 || (before.parked && kept.end() < before.end()) : target < now.end;
   if (!wanted.forced) move.refusal = objection_of_state(now, may_run_again, before.state_id.has_value());
   if (move.refusal.empty()) move.commit = {after.next, core::to_metadata(after)};
   return move;

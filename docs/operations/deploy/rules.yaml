@@ -93,6 +93,27 @@ groups:
         annotations:
           summary: "{{ $labels.route }} of {{ $labels.group }} has halted at its dead-letter cap"
 
+      # An age goes on under a new owner, and the look back covers the move.
+      - alert: TroupeLaneParked
+        expr: max by (namespace, group, topic) (max_over_time(troupe_partition_parked_seconds[2m])) > 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A lane of {{ $labels.topic }} is parked in {{ $labels.group }}, with a record that is over an hour old"
+
+      - alert: TroupeParkedNearRetention
+        expr: max by (namespace, group, topic) (max_over_time(troupe_partition_parked_retention_ratio[2m])) > 0.5
+        labels: {severity: critical}
+        annotations:
+          summary: "A parked lane of {{ $labels.group }} has used over half of the retention of {{ $labels.topic }}"
+
+      - alert: TroupeTooManyLanesWait
+        expr: max by (namespace, group, topic) (max_over_time(troupe_partition_unparkable_lanes[2m])) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "More lanes of {{ $labels.topic }} wait in {{ $labels.group }} than can be parked"
+
       - alert: TroupeTimersHeldBack
         expr: max by (namespace, group, entity) (troupe_entity_timers_late_seconds) > 300
         labels: {severity: critical}

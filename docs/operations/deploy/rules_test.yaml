@@ -213,6 +213,32 @@ tests:
       - {eval_time: 57m, alertname: TroupeOffsetsSkipped}
       - {eval_time: 75m, alertname: TroupeOffsetsSkipped, exp_alerts: *skipped}
 
+  - name: a parked lane warns once it is old, and is critical near retention or when there are too many
+    interval: 1m
+    input_series:
+      - {series: 'troupe_partition_parked_seconds{group="g", topic="t", partition="0"}', values: 3000+60x30}
+      - {series: 'troupe_partition_parked_retention_ratio{group="g", topic="t", partition="0"}', values: 0.4x19 0.6x10}
+      - {series: 'troupe_partition_unparkable_lanes{group="g", topic="t", partition="0"}', values: 0 3 0x17 3x10}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: TroupeLaneParked}
+      - eval_time: 20m
+        alertname: TroupeLaneParked
+        exp_alerts:
+          - exp_labels: {severity: warning, group: g, topic: t}
+            exp_annotations: {summary: "A lane of t is parked in g, with a record that is over an hour old"}
+      - {eval_time: 15m, alertname: TroupeParkedNearRetention}
+      - eval_time: 25m
+        alertname: TroupeParkedNearRetention
+        exp_alerts:
+          - exp_labels: {severity: critical, group: g, topic: t}
+            exp_annotations: {summary: A parked lane of g has used over half of the retention of t}
+      - {eval_time: 7m, alertname: TroupeTooManyLanesWait}
+      - eval_time: 28m
+        alertname: TroupeTooManyLanesWait
+        exp_alerts:
+          - exp_labels: {severity: critical, group: g, topic: t}
+            exp_annotations: {summary: More lanes of t wait in g than can be parked}
+
   - name: autoscaling counts the lag that more members could work off, and none that is unknown
     interval: 1m
     input_series:

@@ -93,7 +93,7 @@ class mailbox {
   [[nodiscard]] std::optional<std::int64_t> first_to_try(offset_range within, bool or_stalled) const;
   /// Whether each record before `end` has been fetched and has had a call, is barred, or waits behind one of its lane
   /// that failed or is barred. Lanes that are catching up count only `with_parked`.
-  [[nodiscard]] bool tried_before(std::int64_t end, bool with_parked = true) const;
+  [[nodiscard]] bool tried_before(std::int64_t end, bool with_parked) const;
   /// Whether each record before `end` is finished, is barred, or waits behind one that is barred.
   [[nodiscard]] bool settled_before(std::int64_t end) const;
   /// The oldest offset that dispatch has not reached.
@@ -142,8 +142,8 @@ class mailbox {
   [[nodiscard]] bool has_failed(std::int64_t offset) const { return failed_.contains(offset); }
   /// Whether it has met a record that the parked lanes cannot account for. Dispatch then goes no further.
   [[nodiscard]] bool lanes_have_changed() const { return lanes_have_changed_; }
-  /// Whether the metadata can describe another record.
-  [[nodiscard]] bool has_room() const { return room_.available(); }
+  /// What the metadata can still describe.
+  [[nodiscard]] const metadata_room& room() const { return room_; }
   /// Grows as dispatch reaches records, and as records begin to wait.
   [[nodiscard]] std::uint64_t changes() const { return changes_; }
 

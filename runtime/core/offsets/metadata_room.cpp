@@ -10,12 +10,16 @@ namespace {
 // The rest pays for the last range, and for runs whose first records have left.
 constexpr std::size_t usable_bits = metadata_bits * 5 / 6;
 
+constexpr std::size_t bits_with_new_lanes = usable_bits + 1'200;
+
 // A lane finishes in order, so its adjacent records stay one run. This many pay for a run of any length.
 constexpr std::size_t charged_run_length = 32;
 
 }  // namespace
 
 bool metadata_room::available() const { return bits_ == 0 || bits_ + reserved_ < usable_bits; }
+
+bool metadata_room::fits_a_lane() const { return bits_ + reserved_ < bits_with_new_lanes; }
 
 void metadata_room::enter(slot which, std::int64_t offset, std::uint64_t lane) {
   run_length_ = lane == last_lane_ ? run_length_ + 1 : 1;

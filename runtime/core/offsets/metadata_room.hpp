@@ -15,6 +15,8 @@ class metadata_room {
  public:
   /// Whether dispatch may reach another record.
   [[nodiscard]] bool available() const;
+  /// Whether another lane may be parked. That frees room as a rule, so it may when dispatch no longer may.
+  [[nodiscard]] bool fits_a_lane() const;
   /// Dispatch has reached a record, which is newer than all others.
   void enter(slot which, std::int64_t offset, std::uint64_t lane);
   /// The record was handled, or parked.

@@ -1,6 +1,7 @@
 #include "core/offsets/progress.hpp"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -30,6 +31,28 @@ struct passed_offsets {
 
 std::span<const parked_lane> lanes_of(const progress& state) {
   return state.parked ? std::span{state.parked->lanes} : std::span<const parked_lane>{};
+}
+
+void begin_no_earlier(parked_lane& lane, std::int64_t offset) {
+  lane.from_is_record = lane.from_is_record && lane.from >= offset;
+  lane.from = std::max(lane.from, offset);
+}
+
+// What either has parked, unless `own` is sure to have finished it.
+std::vector<parked_lane> lanes_of_both(const progress& own, const progress& other) {
+  std::map<std::uint64_t, parked_lane> by_id;
+  for (const parked_lane& each : lanes_of(own)) by_id[each.id] = each;
+  for (parked_lane each : lanes_of(other)) {
+    if (const auto known = by_id.find(each.id); known != by_id.end()) {
+      known->second.end = std::max(known->second.end, each.end);
+      continue;
+    }
+    begin_no_earlier(each, passed_offsets{own}.next);
+    if (each.from < each.end) by_id[each.id] = each;
+  }
+  std::vector<parked_lane> all;
+  for (const auto& [id, each] : by_id) all.push_back(each);
+  return all;
 }
 
 void cut_off(std::int64_t offset, std::int64_t& next, std::vector<offset_range>& ranges) {
@@ -96,15 +119,15 @@ bool progress::finishes_same_as(const progress& other) const {
 }
 
 void progress::add(const progress& other) {
-  if (!parked && other.parked) parked = {other.parked->source, other.parked->lanes, next, std::exchange(finished, {})};
+  std::vector<parked_lane> lanes = lanes_of_both(*this, other);
+  if (lanes.size() > most_parked_lanes) return;
+  if (!parked && other.parked) parked = {other.parked->source, {}, next, std::exchange(finished, {})};
   unite(passed_offsets{other}, parked ? parked->next : next, parked ? parked->passed : finished);
   next = std::max(next, other.next);
   std::erase_if(waits, [this](const record_wait& each) { return each.offset < next; });
   if (!parked) return;
-  for (parked_lane& each : parked->lanes) {
-    each.from_is_record = each.from_is_record && each.from >= next;
-    each.from = std::max(each.from, next);
-  }
+  for (parked_lane& each : lanes) begin_no_earlier(each, next);
+  parked->lanes = std::move(lanes);
   parked->end_lanes_at(end());
 }
 

@@ -45,7 +45,7 @@ struct progress {
   [[nodiscard]] progress passed() const;
   /// No offset from here on is finished or parked.
   [[nodiscard]] std::int64_t end() const;
-  /// Counts what `other` has finished as finished too. If both have parked lanes, its own are the newer.
+  /// Counts what `other` has finished as finished too. Where both have parked lanes, some of that may be left out.
   void add(const progress& other);
   /// Forgets the offsets from `offset` on, which the log no longer has.
   void truncate(std::int64_t offset);

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <troupe/record.hpp>
 
 namespace troupe::core {
 
@@ -28,10 +30,14 @@ struct tuning {
   std::chrono::milliseconds liveness_timeout{60'000};  ///< How long a silence or a standstill is still alive.
   bool recount = false;               ///< Records that the state has counted may run on top of it again.
   std::size_t scheduler_threads = 1;  ///< That run the actors.
+  bool until_end = false;             ///< It stops once the group has finished what the topics held at its start.
+  std::optional<timestamp> from{};    ///< Where a partition with no commit starts.
 
   /// How long a revoke tries to commit.
   static constexpr std::chrono::milliseconds revoke_commit_timeout{5'000};
 
+  /// Whether no partition starts before `fetch_bounds` are known.
+  [[nodiscard]] constexpr bool has_bounds() const { return until_end || from; }
   /// How long calls get to notice a stop request once a drain is over.
   [[nodiscard]] constexpr std::chrono::milliseconds interrupt_grace() const {
     return std::min({std::chrono::milliseconds{500}, drain_timeout / 5, shutdown_timeout / 20});

@@ -44,6 +44,7 @@ class consumer : public supervision_tree, public route_control {
 
   /// Consumes until SIGINT, SIGTERM or `stop`; then drains, commits and leaves the group. A second signal ends the
   /// process at once. Returns 0 after a stop, 1 after a failure and 2 for mistakes in the settings, and logs why.
+  /// With `troupe.until.end` it stops by itself, and an earlier stop is a failure.
   int run();
 
   /// Starts consuming in the background. Throws `settings_error`, with every mistake, before it connects.

@@ -51,8 +51,8 @@ struct flag {
 /// all mistakes are reported together.
 class settings {
  public:
-  /// Reads `-F FILE`, then the environment, then `-b`, `-G`, `--http`, `-X key=value` and `own_flags`. Exits after
-  /// `--help`, and with status 2 if the command line cannot be parsed.
+  /// Reads `-F FILE`, then the environment, then `-b`, `-G`, `--http`, `--from`, `--until-end`, `-X key=value` and
+  /// `own_flags`. Exits after `--help`, and with status 2 if the command line cannot be parsed.
   static settings from_args(int argc, const char* const* argv, const std::vector<flag>& own_flags = {});
 
   /// Sets one property: librdkafka's, a Java client's that Troupe translates, or `troupe.*`.

@@ -4,6 +4,7 @@ import { fill, setTone, showList, slot } from "./dom.js";
 import { entityNotices } from "./entities.js";
 import { count, duration, keyText, partitionName, plural, problemText, sentence } from "./format.js";
 import { groupNotices } from "./group.js";
+import { parkedNotices } from "./parked.js";
 import { filterBy } from "./partitions.js";
 import { causes, hangs, isStuck } from "./triage.js";
 
@@ -53,6 +54,7 @@ function* notices(status, stuck) {
   const unfed = partitions.filter((each) => each.state === "blocked" && !isStuck(each) && !explained.has(each));
   if (unfed.length > 0) yield ["bad", `Blocked: ${names(unfed)}`, sentence(unfed[0].problem || unfed[0].why)];
   yield* groupNotices(status);
+  yield* parkedNotices(status);
   if (!ready.ok) yield ["warn", "Not ready", sentence(ready.reason)];
 
   const pausedRoutes = routes.filter((route) => route.paused).map((route) => route.name);

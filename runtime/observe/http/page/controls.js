@@ -174,6 +174,22 @@ export function offerDeadLetter(button, source, record, label) {
   }, label);
 }
 
+/** Offers to end the wait of a parked `lane` of the partition `source`, if it has one. */
+export function offerWake(button, source, { head, due_at_ms }) {
+  const isDoubted = head.waits_on === "lanes_changed" && source.waits_on !== "lanes_changed";
+  const { topic, partition } = source;
+  const request = {
+    control: "wake",
+    verb: "Wake",
+    subject: `${partitionName(source)}@${head.offset}`,
+    target: { topic, partition, offset: head.offset },
+    effect: isDoubted
+      ? "Do this only if lane_key is as it was. The lane then goes on with the records that the log still has."
+      : "The record is tried now, which uses an attempt if it fails.",
+  };
+  offer(button, due_at_ms !== null || isDoubted ? request : null);
+}
+
 /** Offers to say that a route's suspects are bad records. */
 export function offerBlame(button, { name, topics }) {
   offer(button, {

@@ -8,6 +8,7 @@ import { fill, setText, setTone } from "./dom.js";
 import { showEntities } from "./entities.js";
 import { zonedClock } from "./format.js";
 import { showGroup } from "./group.js";
+import { showParked } from "./parked.js";
 import { showPartitions } from "./partitions.js";
 import { worstFirst } from "./triage.js";
 
@@ -37,6 +38,7 @@ function show(status) {
   showCharts(latest);
   showGroup(latest);
   showPartitions(latest);
+  showParked(latest);
   showEntities(latest);
   showDetails(latest);
 }

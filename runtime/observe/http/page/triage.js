@@ -1,6 +1,6 @@
 // Decides what is worst.
 
-const states = ["blocked", "loading", "paused", "draining", "running", "idle"];
+const states = ["blocked", "loading", "paused", "draining", "running", "parked", "idle"];
 
 /** Whether a record of the partition keeps failing, hangs or cannot be written. */
 export const isStuck = ({ stuck }) => stuck.length > 0;

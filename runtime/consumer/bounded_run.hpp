@@ -1,0 +1,46 @@
+// `troupe.from` and `troupe.until.end`.
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "consumer/monitor.hpp"
+#include "consumer/progress_bar.hpp"
+#include "kafka/consumer/bounds_reader.hpp"
+
+namespace troupe::runtime {
+
+/// A thread that tells the poller where the partitions start and end. Under `until_end` it then watches the group's
+/// commits, shows their progress on a terminal, and stops the consumer once they are at the ends.
+class bounded_run : private detail::pinned {
+ public:
+  /// `settings` are the group member's.
+  bounded_run(kafka::properties settings, core::plan_ptr plan, std::shared_ptr<observe::log_writer> log,
+              std::shared_ptr<monitor> watchers);
+
+  /// Once the actors have ended: logs the summary, and returns at once.
+  void finish();
+
+ private:
+  void run(const std::stop_token& stop);
+  // These return whether the thread's work is done.
+  [[nodiscard]] bool begin(kafka::bounds_reader& brokers);
+  [[nodiscard]] bool look(kafka::bounds_reader& brokers);
+  void show(const std::string& bar);
+
+  kafka::properties settings_;
+  core::plan_ptr plan_;
+  std::shared_ptr<observe::log_writer> log_;
+  std::shared_ptr<monitor> monitor_;
+  std::optional<std::map<topic_partition, core::offset_range>> work_;
+  core::time_point began_ = std::chrono::steady_clock::now();
+  std::mutex mutex_;
+  std::condition_variable_any sleeper_;
+  bool is_finished_ = false;  // No bar may follow the summary.
+  std::jthread thread_;
+};
+
+}  // namespace troupe::runtime
