@@ -98,7 +98,7 @@ route_published admission::describe(time_point now) const {
            controls.rate,
            topics.regex ? std::vector{*topics.regex} : topics.names},
           obstacle(now),
-          {controls.revision, started_, rate_waits_, now}};
+          {controls.revision, started_, rate_waits_, now, controls.own_limit}};
 }
 
 wait_cause admission::obstacle(time_point now) const {

@@ -56,7 +56,9 @@ void add_rewind_flags(parser& flags, rewind_request& asked) {
   });
   flags.needs("--partition", "--topic");
   flags.add_switch("--execute", "Do it; without this, nothing is changed", asked.execute);
-  flags.add_switch("--skip", "With a time, also move the partitions that have yet to get there", wanted.to.skips);
+  flags.add_switch("--skip",
+                   "Also pass over records that are parked, or that a partition has yet to reach at that time",
+                   wanted.to.skips);
   flags.add_switch("--force", "Move partitions whatever their state has counted", wanted.to.forced);
   flags.add_count("--wait", "SECONDS", "How long running members may take to drain and leave (60)", 3'600, asked.wait);
   asked.group.add_author(flags);

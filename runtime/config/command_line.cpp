@@ -86,7 +86,8 @@ command_line read_command_line(std::span<const char* const> arguments, const std
   // A program may have flags of its own with these names.
   const auto is_free = [&](const char* name) { return app.get_option_no_throw(name) == nullptr; };
   const auto* from = is_free("--from") ? add_repeatable(app, "--from", "TIME", "Sets troupe.from") : nullptr;
-  const auto* until_end = is_free("--until-end") ? app.add_flag("--until-end", "Sets troupe.until.end") : nullptr;
+  const auto* until_end =
+      is_free("--until-end") ? app.add_flag("--until-end")->description("Sets troupe.until.end") : nullptr;
   app.footer(options_as_help() +
              "\nFlags override the environment (TROUPE_GROUP_ID sets group.id), which overrides the file.");
 

@@ -76,7 +76,7 @@ bool bounded_run::begin(kafka::bounds_reader& brokers) {
 
 bool bounded_run::look(kafka::bounds_reader& brokers) {
   const std::map<topic_partition, core::progress> commits = brokers.read_commits();
-  run_progress now;
+  observe::run_progress now;
   bool is_at_end = true;
   for (const auto& [source, work] : work_.value()) {
     now.total += work.end - work.begin;
@@ -90,7 +90,7 @@ bool bounded_run::look(kafka::bounds_reader& brokers) {
   }
   now.done = std::max<std::int64_t>(now.done - now.parked, 0);
   if (is_at_end) now.following = brokers.read_following(commits);
-  show(progress_bar(now, std::chrono::steady_clock::now() - began_));
+  show(observe::progress_bar(now, std::chrono::steady_clock::now() - began_));
   if (!is_at_end || now.following > 0) return false;
   plan_->actors.send(core::registered::director, core::shut_down{.is_at_end = true});
   return true;

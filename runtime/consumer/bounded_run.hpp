@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "consumer/monitor.hpp"
-#include "consumer/progress_bar.hpp"
 #include "kafka/consumer/bounds_reader.hpp"
+#include "observe/status/progress_bar.hpp"
 
 namespace troupe::runtime {
 

@@ -137,6 +137,19 @@ TEST_CASE("a limit is divided among the members that are heard, and by partition
   CHECK(member.controls.share.per_second == Approx(75));
 }
 
+TEST_CASE("with no word from the others, a pattern's limit is divided by the partitions of all its topics") {
+  rig app;
+  app.route(pattern{"in-.*"}, [](const record&) {}, {.group_rate_limit = {.per_second = 100}});
+  const snapshot own{.partitions = {{.source = {"in-a", 0}, .route = app.plan().routes.at(0).name}}};
+  core::group_steering steering{std::make_shared<const core::consumer_plan>(app.plan()),
+                                {"me", "me"},
+                                {[] { return std::map<std::string, core::route_usage>{}; }, [&] { return own; }}};
+  REQUIRE(steering.limits_a_pattern());
+  steering.note_partitions({{"in-a", 1}, {"in-b", 3}, {"other", 50}});
+  steering.note_unavailable("it is forbidden");
+  CHECK(steering.advance(core::time_point{1h}).controls.at(0).share.per_second == Approx(25));
+}
+
 TEST_CASE("an operator's limit replaces the declared one until it is lifted") {
   steered_member member{300};
   member.others = {"a"};

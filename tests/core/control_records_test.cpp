@@ -78,7 +78,8 @@ TEST_CASE("a damaged or unknown order is reported and changes nothing") {
   };
   const auto [key, value, reason] = GENERATE_COPY(table<std::string, std::string, std::string>({
       {"pause in", "", "no JSON object"},
-      {"pause in", std::string(100'000, '['), "nested too deeply"},
+      {"pause in", std::string(100'000, '[') + std::string(100'000, ']'), "no JSON object"},
+      {"pause in", std::string(2'000'000, ' '), "over 1 MiB"},
       {"pause in", R"({"version":2,"order":"resume","route":"in"})", "version 2"},
       {"pause in", with(R"("order":"drain","route":"in")"), "does not know"},
       {"pause in", with(R"("order":"resume","route":7)"), "route"},
@@ -142,6 +143,8 @@ TEST_CASE("a backlog counts as demand only if the limit is what holds it back") 
   CHECK(meter.measure({.started = 20, .at = time_point{1h + 1s}}, route).per_second == Approx(22));
   CHECK(meter.measure({.started = 60, .rate_waits = 1, .at = time_point{1h + 2s}}, route) == demand{95, 2});
   CHECK(meter.measure({.at = time_point{1h + 3s}}, route).per_second == 0);  // The dispatcher has restarted.
+  CHECK(meter.measure({.started = 30, .rate_waits = 2, .at = time_point{1h + 4s}, .own_limit = 30}, route).per_second ==
+        30);
 }
 
 }  // namespace troupe::core

@@ -84,7 +84,21 @@ std::set<std::string> group_link::topics_read() {
   for (const kafka::group_member& member : describe().members) {
     for (const topic_partition& each : member.assigned) read.insert(each.topic);
   }
+  refuse_other_alias(read);
   return read;
+}
+
+// An order would go to a topic that no member reads, and a rewind would take the retry topics for sources.
+void group_link::refuse_other_alias(const std::set<std::string>& read) const {
+  if (asked_.alias || names_.alias() != group()) return;
+  for (const std::string& topic : read) {
+    for (int tier = core::replay_tier; tier <= core::highest_tier; ++tier) std::ignore = names_.retry({topic, tier});
+  }
+  for (const std::string& topic : read) {
+    if (!core::is_retry_topic(topic) || names_.tier_of(topic)) continue;
+    throw kafka::cluster_error{
+        fmt::format("the group reads {}, so it has a troupe.group.alias; give that with --alias", topic)};
+  }
 }
 
 void group_link::refuse_unknown(std::string_view otherwise) {

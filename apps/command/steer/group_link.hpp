@@ -63,6 +63,7 @@ class group_link {
   [[nodiscard]] const core::control_log& log() const { return log_; }
 
  private:
+  void refuse_other_alias(const std::set<std::string>& read) const;
   // What has been read, if anything.
   struct reading {
     bool is_at_end = false;

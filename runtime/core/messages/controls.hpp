@@ -27,10 +27,12 @@ struct route_controls {
   std::set<topic_partition> paused_partitions{};
   std::uint64_t resumes = 0;   ///< Of the whole route. Each ends a halt.
   std::uint64_t revision = 0;  ///< Of the group's controls that it includes.
+  double own_limit = 0;        ///< What `rate` was before those.
 
   /// Every pause of both, and the lower of their limits.
   [[nodiscard]] route_controls with(const group_controls& group) const {
-    route_controls both{rate, paused || group.paused, paused_partitions, resumes + group.resumes, group.revision};
+    route_controls both{rate,           paused || group.paused, paused_partitions, resumes + group.resumes,
+                        group.revision, rate.per_second};
     both.paused_partitions.insert(group.paused_partitions.begin(), group.paused_partitions.end());
     const rate_limit& share = group.share;
     if (share.per_second == 0 || (rate.per_second > 0 && rate.per_second <= share.per_second)) return both;

@@ -31,6 +31,7 @@ struct route_usage {
   std::uint64_t started = 0;     ///< Records that it has let start.
   std::uint64_t rate_waits = 0;  ///< Times that only the rate limit held a record back.
   time_point at{};
+  double own_limit = 0;  ///< The process's, or 0.
 };
 /// From a dispatcher.
 struct route_published {

@@ -14,12 +14,13 @@ namespace troupe::core {
 namespace {
 
 using control_json = nlohmann::ordered_json;
+using read_json = nlohmann::json;  // Its time grows with the text, and it neither parses nor ends by recursion.
 using order_kind = group_order::kind;
 
 // Fields may be added. The version changes only if one is removed or changes its meaning.
 constexpr int control_version = 1;
 constexpr std::array<std::string_view, 5> order_words{"pause", "resume", "limit", "leave", "join"};
-constexpr int deepest_control_value = 16;
+constexpr std::size_t largest_control_value = 1U << 20U;
 constexpr std::int64_t largest_control_count = std::int64_t{1} << 62U;
 constexpr std::int64_t latest_order_ms = 253'402'300'799'999;  // The end of the year 9999.
 constexpr double highest_demand = 1e12;
@@ -27,20 +28,20 @@ constexpr double highest_demand = 1e12;
 // The fields of one object. A field that is missing or out of its range makes the record damaged.
 class control_fields {
  public:
-  explicit control_fields(const control_json& object) : object_{object} {}
+  explicit control_fields(const read_json& object) : object_{object} {}
 
   [[nodiscard]] bool has(const char* name) const { return object_.contains(name) && !object_[name].is_null(); }
-  [[nodiscard]] std::string text(const char* name) const { return find(name, &control_json::is_string); }
-  [[nodiscard]] bool flag(const char* name) const { return find(name, &control_json::is_boolean); }
-  [[nodiscard]] const control_json& list(const char* name) const { return find(name, &control_json::is_array); }
+  [[nodiscard]] std::string text(const char* name) const { return find(name, &read_json::is_string); }
+  [[nodiscard]] bool flag(const char* name) const { return find(name, &read_json::is_boolean); }
+  [[nodiscard]] const read_json& list(const char* name) const { return find(name, &read_json::is_array); }
 
   [[nodiscard]] std::vector<std::string> texts(const char* name) const {
-    if (!std::ranges::all_of(list(name), &control_json::is_string)) refuse(name);
+    if (!std::ranges::all_of(list(name), &read_json::is_string)) refuse(name);
     return list(name);
   }
   template <class Number>
   [[nodiscard]] Number count(const char* name, Number most) const {
-    const auto value = find(name, &control_json::is_number_unsigned).get<std::uint64_t>();
+    const auto value = find(name, &read_json::is_number_unsigned).get<std::uint64_t>();
     if (value > static_cast<std::uint64_t>(most)) refuse(name);
     return static_cast<Number>(value);
   }
@@ -48,7 +49,7 @@ class control_fields {
     return has(name) ? std::optional{count(name, largest_control_count)} : std::nullopt;
   }
   [[nodiscard]] double rate(const char* name) const {
-    const double value = find(name, &control_json::is_number);
+    const double value = find(name, &read_json::is_number);
     if (!(value >= 0 && value <= highest_demand)) refuse(name);
     return value;
   }
@@ -58,20 +59,17 @@ class control_fields {
   }
 
  private:
-  const control_json& find(const char* name, bool (control_json::*has_type)() const noexcept) const {
+  const read_json& find(const char* name, bool (read_json::*has_type)() const noexcept) const {
     if (!object_.contains(name) || !(object_[name].*has_type)()) refuse(name);
     return object_[name];
   }
 
-  const control_json& object_;
+  const read_json& object_;
 };
 
-control_json parse_control_value(const control_record& record) {
-  const auto limit_depth = [](int depth, control_json::parse_event_t /*event*/, control_json& /*parsed*/) {
-    if (depth > deepest_control_value) throw std::runtime_error{"it is nested too deeply"};
-    return true;
-  };
-  control_json value = control_json::parse(record.value.value_or(""), limit_depth, false);
+read_json parse_control_value(const control_record& record) {
+  if (record.value && record.value->size() > largest_control_value) throw std::runtime_error{"it has over 1 MiB"};
+  read_json value = read_json::parse(record.value.value_or(""), nullptr, false);
   if (!value.is_object()) throw std::runtime_error{"it is no JSON object"};
   if (const int version = control_fields{value}.count("version", INT32_MAX); version != control_version) {
     throw std::runtime_error{fmt::format("it has version {}, which this Troupe does not know", version)};
@@ -117,7 +115,7 @@ route_summary route_from_json(const control_fields& given) {
                       given.count("in_flight", UINT64_MAX)};
   if (route.names.empty()) control_fields::refuse("names");
   if (route.wants.weight == 0) control_fields::refuse("weight");
-  for (const control_json& element : given.list("partitions")) {
+  for (const read_json& element : given.list("partitions")) {
     const control_fields each{element};
     route.partitions.push_back({{each.text("topic"), each.count("partition", INT32_MAX)},
                                 each.count_if_known("next"),
@@ -186,7 +184,7 @@ control_record to_record(const member_summary& summary) {
 std::string summary_key(const std::string& member_id) { return "member " + member_id; }
 
 group_order read_order(const control_record& record) {
-  const control_json value = parse_control_value(record);
+  const read_json value = parse_control_value(record);
   const control_fields given{value};
   const auto* const word = std::ranges::find(order_words, given.text("order"));
   if (word == order_words.end()) throw std::runtime_error{"it is an order that this Troupe does not know"};
@@ -212,11 +210,11 @@ group_order read_order(const control_record& record) {
 }
 
 member_summary read_summary(const control_record& record) {
-  const control_json value = parse_control_value(record);
+  const read_json value = parse_control_value(record);
   const control_fields given{value};
   member_summary summary{given.text("member"), given.text("name"), given.count("obeyed", largest_control_count),
                          given.texts("trouble")};
-  for (const control_json& each : given.list("routes")) summary.routes.push_back(route_from_json(control_fields{each}));
+  for (const read_json& each : given.list("routes")) summary.routes.push_back(route_from_json(control_fields{each}));
   if (summary_key(summary.id) != record.key) throw std::runtime_error{"its key is not that of its member"};
   return summary;
 }

@@ -125,7 +125,9 @@ void group_steering::note_damage(const std::string& text) {
 }
 
 void group_steering::note_partitions(const std::map<std::string, std::int32_t>& counts) {
-  for (const auto& [topic, count] : counts) partition_counts_[topic] = count;
+  for (const auto& [topic, count] : counts) {
+    if (plan_->route_of(topic) && !plan_->tier_of(topic)) partition_counts_[topic] = count;
+  }
 }
 
 void group_steering::apply_orders() {
@@ -239,6 +241,9 @@ double group_steering::share_by_partitions(const route_plan& route) const {
   const route_state& state = routes_[route.index];
   std::map<std::string, std::int32_t> topics = state.owned;
   for (const std::string& each : route.spec->topics.names) topics.try_emplace(each);
+  for (const auto& [topic, count] : partition_counts_) {
+    if (route.spec->topics.regex && plan_->route_of(topic) == route.index) topics.try_emplace(topic);
+  }
   double owned = 0;
   double all = 0;
   for (const auto& [topic, count] : topics) {
@@ -266,6 +271,12 @@ void group_steering::send_controls(time_point now) {
 
 bool group_steering::has_limits() const {
   return std::ranges::any_of(routes_, [](const route_state& each) { return each.limit.per_second > 0; });
+}
+
+bool group_steering::limits_a_pattern() const {
+  return std::ranges::any_of(plan_->routes, [this](const route_plan& each) {
+    return each.spec->topics.regex && routes_[each.index].limit.per_second > 0;
+  });
 }
 
 std::set<std::string> group_steering::limited_topics() const {

@@ -51,7 +51,7 @@ class group_steering {
   void note_problem(std::string text);
   /// Records could not be read, and were passed over.
   void note_damage(const std::string& text);
-  /// The partition counts of `limited_topics`.
+  /// The partition counts of `limited_topics`, or of all.
   void note_partitions(const std::map<std::string, std::int32_t>& counts);
 
   [[nodiscard]] effects advance(time_point now);
@@ -61,6 +61,8 @@ class group_steering {
   [[nodiscard]] bool awaits_dispatchers() const { return unconfirmed_.has_value(); }
   /// Whether some route has a limit to divide.
   [[nodiscard]] bool has_limits() const;
+  /// Whether one of them has a pattern, whose topics only a list of all can tell.
+  [[nodiscard]] bool limits_a_pattern() const;
   /// The topics of those routes.
   [[nodiscard]] std::set<std::string> limited_topics() const;
   /// When this member's own summary last came back.

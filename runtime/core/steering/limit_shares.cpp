@@ -50,7 +50,8 @@ demand demand_meter::measure(const route_usage& usage, const situation& route) {
   // Its handlers may be unable to use much more, and what it asks for in vain is lost to the others.
   const double next_step = 2 * route.share + route.limit / 20;
   const double with_backlog = std::min(used_ + static_cast<double>(route.held_records), next_step);
-  return {std::max(used_ * demand_headroom, was_held_back_ ? with_backlog : 0), std::max(route.busy_partitions, 1)};
+  const double wanted = std::max(used_ * demand_headroom, was_held_back_ ? with_backlog : 0);
+  return {usage.own_limit > 0 ? std::min(wanted, usage.own_limit) : wanted, std::max(route.busy_partitions, 1)};
 }
 
 }  // namespace troupe::core

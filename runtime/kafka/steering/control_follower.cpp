@@ -24,6 +24,7 @@ constexpr auto between_control_looks = 500ms;
 // Brokers log each request that they refuse.
 constexpr auto between_refused_requests = 1min;
 constexpr auto between_partition_counts = 10s;
+constexpr auto between_counts_of_all = 60s;
 // librdkafka does not always say that a topic was deleted or made anew.
 constexpr auto longest_wait_for_echo = 15s;
 // One broker's word must not lift a pause.
@@ -179,6 +180,11 @@ void control_follower::post(control_topic& topic, const core::member_summary& su
 
 std::optional<core::member_summary> control_follower::act(control_topic* topic) {
   if (topic != nullptr && steering_.has_limits()) {
+    if (steering_.limits_a_pattern() && steady_clock::now() >= next_count_of_all_) {
+      const auto counts = topic->count_all_partitions(core::summary_interval);
+      steering_.note_partitions(counts);
+      next_count_of_all_ = steady_clock::now() + (counts.empty() ? between_partition_counts : between_counts_of_all);
+    }
     std::set<std::string> topics = steering_.limited_topics();
     if (!topics.empty() && (topics != counted_topics_ || steady_clock::now() >= next_count_)) {
       steering_.note_partitions(topic->count_partitions(topics, core::summary_interval));

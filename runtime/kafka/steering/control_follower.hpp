@@ -55,6 +55,7 @@ class control_follower {
   listeners tell_;
   int times_missing_ = 0;
   std::set<std::string> counted_topics_;
+  core::time_point next_count_of_all_{};
   core::time_point next_count_{};
   core::time_point next_creation_{};
   core::time_point next_post_{};

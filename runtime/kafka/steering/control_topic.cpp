@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "kafka/admin/topic_admin.hpp"
@@ -82,7 +83,15 @@ struct control_topic::state {
     throw cluster_error{text};
   }
 
+  // librdkafka would fetch the same batch for ever, and names only its first offset.
+  void pass_damage(const rd_kafka_message_t& error) {
+    std::int64_t& next = past_damage[error.partition];
+    next = std::max(next, error.offset) + 1;
+    rd_kafka_seek(topic.get(), error.partition, next, 0);
+  }
+
   control_address address;
+  std::map<std::int32_t, std::int64_t> past_damage;  // By partition.
   std::optional<connection> writer;
   std::optional<connection> reader;
   topic_ptr topic;
@@ -124,6 +133,17 @@ std::map<std::string, std::int32_t> control_topic::count_partitions(const std::s
   return survey_logs(state_->client(), topics, timeout).present;
 }
 
+std::map<std::string, std::int32_t> control_topic::count_all_partitions(std::chrono::milliseconds timeout) {
+  const rd_kafka_metadata_t* answer = nullptr;
+  rd_kafka_metadata(&state_->client(), 1, nullptr, &answer, in_ms(timeout));
+  const metadata_ptr cluster{answer};
+  std::map<std::string, std::int32_t> counts;
+  if (!cluster) return counts;
+  for (const rd_kafka_metadata_topic_t& each : span_of(cluster->topics, cluster->topic_cnt))
+    counts[each.topic] = each.partition_cnt;
+  return counts;
+}
+
 void control_topic::start_reading() {
   if (state_->was_absent) {  // A client remembers that for a while.
     state_->topic.reset();
@@ -152,6 +172,7 @@ control_topic::event control_topic::poll(std::chrono::milliseconds wait) {
     case RD_KAFKA_RESP_ERR__BAD_MSG:
     case RD_KAFKA_RESP_ERR__BAD_COMPRESSION:
     case RD_KAFKA_RESP_ERR__NOT_IMPLEMENTED:
+      state_->pass_damage(*message);
       return batch_damaged{fmt::format("a damaged batch of partition {} is ignored ({})", message->partition,
                                        rd_kafka_message_errstr(message.get()))};
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:

@@ -56,6 +56,8 @@ class control_topic {
   [[nodiscard]] finding look(std::chrono::milliseconds timeout);
   /// Whether `look` was answered by the embedded broker, which cannot create the topic.
   [[nodiscard]] bool is_embedded();
+  /// Those of every topic that this user may see; none if the brokers do not answer in time.
+  [[nodiscard]] std::map<std::string, std::int32_t> count_all_partitions(std::chrono::milliseconds timeout);
   /// The partition counts of those `topics` that the brokers describe in time.
   [[nodiscard]] std::map<std::string, std::int32_t> count_partitions(const std::set<std::string>& topics,
                                                                      std::chrono::milliseconds timeout);

@@ -1,9 +1,9 @@
 // The line that a run to the topics' ends shows on a terminal.
-#include "consumer/progress_bar.hpp"
+#include "observe/status/progress_bar.hpp"
 
 #include "support/catch.hpp"
 
-namespace troupe::runtime {
+namespace troupe::observe {
 
 TEST_CASE("the progress bar estimates the time that is left, and says what else is waited for") {
   const std::chrono::seconds time{10};
@@ -13,4 +13,4 @@ TEST_CASE("the progress bar estimates the time that is left, and says what else 
   CHECK(progress_bar({0, 0, 0, 3}, time) == "[####################] 100%  0 of 0, 3 in retry topics or mailboxes");
 }
 
-}  // namespace troupe::runtime
+}  // namespace troupe::observe

@@ -1,10 +1,10 @@
-#include "consumer/progress_bar.hpp"
+#include "observe/status/progress_bar.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-namespace troupe::runtime {
+namespace troupe::observe {
 
 std::string progress_bar(const run_progress& now, core::duration time) {
   constexpr std::int64_t width = 20;
@@ -24,4 +24,4 @@ std::string progress_bar(const run_progress& now, core::duration time) {
   return text;
 }
 
-}  // namespace troupe::runtime
+}  // namespace troupe::observe

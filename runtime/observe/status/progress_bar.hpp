@@ -6,7 +6,7 @@
 
 #include "core/base/time.hpp"
 
-namespace troupe::runtime {
+namespace troupe::observe {
 
 /// In offsets, of the whole group.
 struct run_progress {
@@ -19,4 +19,4 @@ struct run_progress {
 /// Such as `[#####---------------]  25%  250 of 1000, about 30s left`. The run has lasted for `time`.
 std::string progress_bar(const run_progress& now, core::duration time);
 
-}  // namespace troupe::runtime
+}  // namespace troupe::observe
