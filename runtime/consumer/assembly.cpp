@@ -62,7 +62,9 @@ assembly::assembly(const config::resolved& config, const std::shared_ptr<core::c
       kafka::control_follower::listeners{
           [this](bool may_join) { poller_.permit_joining(may_join); },
           [this](core::group_view group) { monitor_->statuses().update(std::move(group)); }, writer_to(log)});
-  if (plan->tuning.has_bounds()) bounds_.emplace(config.consumer, plan, log, monitor_);
+  if (!plan->tuning.has_bounds()) return;
+  bounds_.emplace(config.consumer, plan, log, monitor_,
+                  [this](core::fetch_bounds found) { poller_.post(std::move(found)); });
 }
 
 assembly::~assembly() {

@@ -27,11 +27,12 @@ std::int64_t passed_within(core::offset_range work, const core::progress& commit
 }  // namespace
 
 bounded_run::bounded_run(kafka::properties settings, core::plan_ptr plan, std::shared_ptr<observe::log_writer> log,
-                         std::shared_ptr<monitor> watchers)
+                         std::shared_ptr<monitor> watchers, std::function<void(core::fetch_bounds)> tell)
     : settings_{std::move(settings)},
       plan_{std::move(plan)},
       log_{std::move(log)},
       monitor_{std::move(watchers)},
+      tell_{std::move(tell)},
       thread_{[this](const std::stop_token& stop) { run(stop); }} {}
 
 void bounded_run::run(const std::stop_token& stop) {
@@ -70,7 +71,8 @@ bool bounded_run::begin(kafka::bounds_reader& brokers) {
              found.committed, found.work.size())});
   }
   work_ = std::move(found.work);
-  plan_->actors.send(core::ports::poller, std::move(found.bounds));
+  const std::lock_guard lock{mutex_};
+  if (!is_finished_) tell_(std::move(found.bounds));
   return !plan_->tuning.until_end;
 }
 
@@ -107,12 +109,12 @@ void bounded_run::show(const std::string& bar) {
 
 void bounded_run::finish() {
   thread_.request_stop();
-  if (!plan_->tuning.until_end) return;
-  show("");
+  if (plan_->tuning.until_end) show("");
   {
     const std::lock_guard lock{mutex_};
     is_finished_ = true;
   }
+  if (!plan_->tuning.until_end) return;
   route_snapshot sum;
   for (const route_snapshot& each : monitor_->snapshot().routes) {
     sum.finished += each.finished;

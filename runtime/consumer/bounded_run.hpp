@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -17,9 +18,9 @@ namespace troupe::runtime {
 /// commits, shows their progress on a terminal, and stops the consumer once they are at the ends.
 class bounded_run : private detail::pinned {
  public:
-  /// `settings` are the group member's.
+  /// `settings` are the group member's. `tell` passes the bounds to the poller, and is not called after `finish`.
   bounded_run(kafka::properties settings, core::plan_ptr plan, std::shared_ptr<observe::log_writer> log,
-              std::shared_ptr<monitor> watchers);
+              std::shared_ptr<monitor> watchers, std::function<void(core::fetch_bounds)> tell);
 
   /// Once the actors have ended: logs the summary, and returns at once.
   void finish();
@@ -35,11 +36,12 @@ class bounded_run : private detail::pinned {
   core::plan_ptr plan_;
   std::shared_ptr<observe::log_writer> log_;
   std::shared_ptr<monitor> monitor_;
+  std::function<void(core::fetch_bounds)> tell_;
   std::optional<std::map<topic_partition, core::offset_range>> work_;
   core::time_point began_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::condition_variable_any sleeper_;
-  bool is_finished_ = false;  // No bar may follow the summary.
+  bool is_finished_ = false;
   std::jthread thread_;
 };
 

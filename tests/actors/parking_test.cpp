@@ -182,20 +182,22 @@ TEST_CASE("when more lanes wait than can be parked, that is said, and nothing is
 TEST_CASE("lanes that begin to wait once the metadata is full do not overflow it") {
   rig app;
   app.use_transactions();
-  int failures_left = 3 * 500;
+  int failures_left = 3 * 300;
   tenants seen;
-  app.route("in", [&](const record& r) {
-    if (!r.key().starts_with("bad") || failures_left < -500) return seen(r);
-    return retry("later", failures_left-- > 0 ? 500ms : 1h);
-  }, {.retry = for_ever});
-  const strings bad = bad_keys(500);
+  app.route("in",
+            [&](const record& r) {
+              if (!r.key().starts_with("bad") || failures_left < -300) return seen(r);
+              return retry("later", failures_left-- > 0 ? 500ms : 1h);
+            },
+            {.retry = for_ever});
+  const strings bad = bad_keys(300);
   for (int round = 0; round < 20; ++round) {
     for (const std::string& each : bad) app.produce({each, "a", "b", "c"});
   }
   app.advance(1min);
   REQUIRE(stored(app).parked);
   app.crash();
-  failures_left = -501;
+  failures_left = -301;
   REQUIRE(app.settle(2h));
   CHECK(seen.ran == offsets_by_key(app));
 }

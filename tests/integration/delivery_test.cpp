@@ -168,7 +168,8 @@ TEST_CASE("full commit metadata is accepted by the broker, and a restart repeats
   for (const bool healthy : {false, true}) {
     consumer app{test.member()};
     app.route(test.name,
-              [&](const record& r) { return healthy || r.offset() % 2 == 1 ? (++handled, done) : retry("later", 1h); });
+              [&](const record& r) { return healthy || r.offset() % 2 == 1 ? (++handled, done) : retry("later", 2s); },
+              {.retry = {.attempts = 1'000}});
     app.start();
     REQUIRE(eventually([&] { return healthy ? test.lag() == 0 : handled >= 5'000; }));
   }

@@ -144,7 +144,11 @@ void mailbox::remember(slot which, past_attempts past) {
 
 const std::map<std::int64_t, mailbox::remembered>& mailbox::failed() {
   std::erase_if(failed_, [this](const auto& entry) {
-    return entry.second.which == slot::none && entry.first < dispatch_position() && !may_come_back(entry.first);
+    const auto may_have_it = [&](const parked_lanes::entry& own) {
+      return own.read_to <= entry.first && entry.first < own.end;
+    };
+    return entry.second.which == slot::none && entry.first < dispatch_position() &&
+           std::ranges::none_of(parked().all(), may_have_it);
   });
   return failed_;
 }
