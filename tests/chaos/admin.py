@@ -51,15 +51,6 @@ class Onlooker:
         except KafkaException:
             return True
 
-    async def has_parked_lanes(self, topic: str) -> bool:
-        """Whether any commit says so."""
-        wanted = [TopicPartition(topic, number) for number in range(PARTITIONS)]
-        try:
-            commits = await asyncio.to_thread(self._client.committed, wanted, _TIMEOUT_SECONDS)
-        except KafkaException:
-            return False
-        return any(" parked=" in (each.metadata or "") for each in commits)
-
     async def lag(self, topic: str, partitions: int = PARTITIONS) -> str | None:
         """Names the partitions that the group has not committed to their end."""
         ask = self._client.get_watermark_offsets

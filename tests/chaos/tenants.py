@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import subprocess
 from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
 from pathlib import Path
@@ -91,7 +92,9 @@ class Tenants(Sample):
 
     async def _unparked(self) -> str | None:
         await self.keep_busy(0.5)
-        return None if await self.onlooker.has_parked_lanes(self.read[0]) else "no commit has parked lanes"
+        command: list[str | Path] = [self.venue.programs / "troupe", "lag", self.group, "-b", self.venue.brokers]
+        report = await asyncio.to_thread(subprocess.run, command, capture_output=True, check=False)
+        return None if b"PARKED LANE" in report.stdout else "no commit has parked lanes"
 
     def _is_other(self, life: Life) -> bool:
         return (life.member + int(life.name.rpartition(".")[2])) % 2 == 0

@@ -5,6 +5,7 @@ import unittest
 
 from chaos.audit_samples import Books, Transfer, audit_counter, audit_ledger
 from chaos.evidence import Place, Stored
+from chaos.tenants import audit_tenants
 
 
 def broken(breaches):
@@ -124,3 +125,19 @@ class CounterTest(unittest.TestCase):
 
     def test_a_count_that_is_no_number(self):
         self.expect("a1 bx a2 a3", "counts that repeat or go back", "wrong totals")
+
+
+class TenantsTest(unittest.TestCase):
+    def expect(self, handled, *checks):
+        inputs = [Stored(Place(0, offset), key, b"", {}) for offset, key in ((0, b"a/0"), (1, b"b/1"), (3, b"a/3"))]
+        outputs = [stored("", offset) for offset in handled]
+        self.assertEqual(broken(audit_tenants(inputs, outputs, in_order=True)), set(checks))
+
+    def test_repeats_and_a_record_that_was_compacted_later_pass(self):
+        self.expect("103203")
+
+    def test_a_record_that_is_lost(self):
+        self.expect("01", "lost")
+
+    def test_a_record_that_overtakes_its_tenant(self):
+        self.expect("3013", "out of order")
