@@ -22,6 +22,7 @@ constexpr std::int64_t far_behind = 10'000;
 constexpr std::size_t most_light_lanes = most_parked_lanes / 2;
 // Fewer records take less of the metadata than their lane would.
 constexpr std::int64_t worth_a_place = 8;
+constexpr std::chrono::minutes between_unparkable_errors{10};
 // A review walks the waiting lanes. So that each change pays for no more steps than this, some are let pass.
 constexpr std::uint64_t steps_for_a_change = 16;
 
@@ -87,7 +88,6 @@ void lane_parker::review(turn& t) {
   const bool are_few = waiting.size() <= most_light_lanes;
 
   std::ranges::stable_sort(waiting, std::greater{}, [](const candidate& each) { return each.weight.records; });
-  std::size_t left = waiting.size();
   for (const candidate& each : waiting) {
     const bool is_heavy =
         each.weight.records >= worth_a_place || (each.weight.bytes > 0 && !(each.weight * 256).below(limit_));
@@ -95,9 +95,13 @@ void lane_parker::review(turn& t) {
     if (!is_in_way && !(each.lags && are_few)) continue;
     if (!park(each, is_in_way ? most_parked_lanes : most_light_lanes, t)) continue;
     weight -= each.weight;
-    --left;
   }
-  const bool is_short_of_places = left + records.parked().all().size() > most_parked_lanes || !records.room().fits_a_lane();
+  const auto is_unparked = [&](const candidate& each) {
+    return records.parked().find(records.records()[each.head].lane) == nullptr;
+  };
+  const auto left = static_cast<std::size_t>(std::ranges::count_if(waiting, is_unparked));
+  const bool is_short_of_places =
+      left + records.parked().all().size() > most_parked_lanes || !records.room().fits_a_lane();
   const bool fill_up = records.room().available() ? !weight.below(limit_ / 2) : weight.records >= many_followers / 4;
   note_unparkable(fill_up && is_short_of_places ? left : 0, t);
 }
@@ -116,12 +120,13 @@ bool lane_parker::park(const candidate& chosen, std::size_t places, turn& t) {
 }
 
 void lane_parker::note_unparkable(std::size_t lanes, turn& t) {
-  const std::size_t unparkable_before = std::exchange(unparkable_, lanes);
-  if (unparkable_ == 0 || unparkable_before > 0) return;
+  unparkable_ = lanes;
+  if (lanes == 0 || t.now < next_error_) return;
+  next_error_ = t.now + between_unparkable_errors;
   const std::string text = fmt::format(
       "{}: more lanes wait than the {} that a partition can park, so the others stop once the rest have filled its "
-      "memory or "
-      "its commit metadata; mend their cause, add partitions, or use retry_topics if order does not matter",
+      "memory or its commit metadata; mend the cause of their waits, raise lane_rate_limit if that is it, or add "
+      "partitions",
       to_string(*own_.source), most_parked_lanes);
   t.send(ports::monitor, log_line{log_level::error, text, "unparkable lanes", lines_of_one_kind});
 }

@@ -50,6 +50,7 @@ class lane_parker {
   load limit_;                     // As it was then.
   std::uint64_t review_cost_ = 0;
   std::size_t unparkable_ = 0;
+  time_point next_error_{};
 };
 
 }  // namespace troupe::core

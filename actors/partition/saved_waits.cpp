@@ -1,5 +1,7 @@
 #include "actors/partition/saved_waits.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -36,6 +38,12 @@ void saved_waits::start(turn& t) {
     own_.records.recall(
         each.offset,
         {.used = std::min(each.attempts, last), .due = steady_time_of(each.due, t), .reason = each.reason});
+  }
+  if (const parked_lanes& parked = own_.records.parked(); !parked.empty()) {
+    const std::string text =
+        fmt::format("{}: {} of its lanes are parked, the oldest from here on",
+                    to_string(*own_.source, parked.oldest_or(all_offsets.end)), parked.all().size());
+    t.send(ports::monitor, log_line{log_level::info, text, "inherited parked lanes", lines_of_one_kind});
   }
   held_until_ = steady_time_of(inherited_hold_, t);
   if (held_until_) t.send(own_.route.dispatcher, route_held{held_until_});

@@ -140,6 +140,9 @@ std::vector<parked_lane_snapshot> status_reporter::describe_parked(view seen, tu
     shown.head = head != slot::none ? describe(head, seen, t.now)
                                     : unfinished_record{.offset = lane.from, .waits_on = otherwise};
     shown.head.problem = with_.errors.of(shown.head.offset);
+    if (shown.head.problem.empty() && shown.head.has_failed) {
+      shown.head.problem = "it failed under an earlier owner, whose log has the error; wake it to see that again";
+    }
     shown.records = std::max<std::int64_t>(lane.records.count, 1);
     const auto past = failed.find(shown.head.offset);
     if (past != failed.end() && past->second.due > t.now) shown.due = due_time_of(*past->second.due, t);

@@ -7,77 +7,12 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 from confluent_kafka import Producer
-from playwright.sync_api import Locator, Page, expect, sync_playwright
+from page_visit import PATIENCE_MS, TOKEN, Visit
+from playwright.sync_api import expect, sync_playwright
 
 _FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-_VALUE = "card-4111111111111111"
-_TOKEN = os.environ.get("TROUPE_HTTP_TOKEN", "")
-_PATIENCE_MS = 60_000
-
-
-@dataclass
-class Visit:
-    """An operator's browser on the page, and the means to give the consumer work."""
-
-    page: Page
-    url: str
-    broker: str
-    producer: Producer
-    topic: str
-    pid: int
-    requests: list[str] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
-    """What the console has shown. A case removes those that it expects."""
-
-    def open(self) -> None:
-        self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("console", lambda line: self.errors.append(line.text) if line.type == "error" else None)
-        self.page.goto(self.url)
-        expect(self.page.get_by_text("Ready", exact=True)).to_be_visible()
-
-    def send(self, partition: int, key: str = "ada", times: int = 1, **headers: str) -> None:
-        for _ in range(times):
-            self.producer.produce(self.topic, _VALUE, key, partition, headers={**headers})
-        assert self.producer.flush(_PATIENCE_MS / 1000) == 0
-
-    def region(self, name: str) -> Locator:
-        return self.page.get_by_role("region", name=name, exact=True)
-
-    def rows(self) -> Locator:
-        return self.page.locator("#partitions tbody tr")
-
-    def row(self, partition: int) -> Locator:
-        return self.rows().filter(has_text=self.name(partition))
-
-    def name(self, partition: int) -> str:
-        return f"{self.topic}[{partition}]"
-
-    def confirm(self, verb: str, *, here_only: bool = False) -> None:
-        dialog = self.page.get_by_role("dialog")
-        dialog.get_by_label("Token").fill(_TOKEN)
-        if here_only:
-            dialog.get_by_label("For the whole group").uncheck()
-            expect(dialog).to_contain_text("for this process only")
-        dialog.get_by_role("button", name=verb).click()
-        expect(dialog).to_be_hidden()
-
-    def press(self, button: str) -> None:
-        self.page.get_by_role("button", name=button, exact=True).press("Enter")
-
-    def check_no_secrets(self) -> None:
-        status = self.page.request.get(f"{self.url}status").text()
-        stored = self.page.evaluate("JSON.stringify([localStorage, sessionStorage, document.cookie, location.href])")
-        seen = "\n".join([self.page.content(), status, stored, *self.requests])
-        assert not [secret for secret in (_VALUE, _TOKEN) if secret and secret in seen]
-
-    def check_conduct(self) -> None:
-        self.check_no_secrets()
-        assert not [each for each in self.requests if not each.startswith(self.url)], self.requests
-        assert not self.errors, self.errors
 
 
 def stuck_record(visit: Visit) -> None:
@@ -110,7 +45,7 @@ def stuck_record(visit: Visit) -> None:
     dialog.get_by_role("button", name="Dead-letter").click()
     expect(dialog.get_by_role("alert")).to_contain_text("That is not this consumer's token")
     expect(facts.first).to_have_text("payments[2]")
-    dialog.get_by_label("Token").fill(_TOKEN)
+    dialog.get_by_label("Token").fill(TOKEN)
     dialog.get_by_role("button", name="Dead-letter").click()
 
     expect(attention).to_contain_text("Nothing needs attention")
@@ -124,7 +59,7 @@ def stuck_record(visit: Visit) -> None:
 def controls(visit: Visit) -> None:
     page, keyboard, attention = visit.page, visit.page.keyboard, visit.region("Attention")
     visit.press("Pause payments[1]")
-    keyboard.type(f"{_TOKEN}\n")
+    keyboard.type(f"{TOKEN}\n")
     expect(attention).to_contain_text("1 partition paused payments[1]")
     expect(page.get_by_role("button", name="Resume payments[1]")).to_be_focused()
     visit.send(1, times=7)
@@ -321,15 +256,15 @@ def held_timers(visit: Visit) -> None:
 
     def control(verb: str) -> None:
         url = f"{visit.url}controls/{verb}?topic={visit.topic}"
-        assert visit.page.request.post(url, headers={"Authorization": f"Bearer {_TOKEN}"}).ok
+        assert visit.page.request.post(url, headers={"Authorization": f"Bearer {TOKEN}"}).ok
 
     control("pause")
     expect(visit.row(0).filter(has_text="paused")).to_be_visible()
     visit.producer.produce(visit.topic, '{"order": "o-1", "cents": 500}', "p-1")
-    assert visit.producer.flush(_PATIENCE_MS / 1000) == 0
+    assert visit.producer.flush(PATIENCE_MS / 1000) == 0
     visit.producer.produce(f"{visit.topic}-deliveries", '{"quantity": 5}', "tea")
     visit.producer.produce(f"{visit.topic}-orders", '{"product": "tea", "quantity": 2}', "o-1")
-    assert visit.producer.flush(_PATIENCE_MS / 1000) == 0
+    assert visit.producer.flush(PATIENCE_MS / 1000) == 0
     expect(attention).to_contain_text("Timers of order are held back")
     expect(orders).to_have_text(["1", "0", "1", "1", re.compile(r"\d"), re.compile(re.escape(visit.name(0)))])
 
@@ -390,10 +325,10 @@ _CASES: dict[str, Callable[[Visit], None]] = {
 
 def main(case: str, url: str, broker: str, topic: str, pid: str) -> None:
     chromium = shutil.which("chromium") or sys.exit("there is no chromium on the PATH; run cmake/provide monitoring")
-    expect.set_options(timeout=_PATIENCE_MS)
+    expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=_FLAGS) as browser:
         page = browser.new_page()
-        page.set_default_timeout(_PATIENCE_MS)
+        page.set_default_timeout(PATIENCE_MS)
         visit = Visit(page, url, broker, Producer({"bootstrap.servers": broker}), topic, int(pid))
         visit.open()
         _CASES[case](visit)

@@ -52,8 +52,9 @@ TEST_CASE("parked records stay parked, unless the move goes past them or back be
   const partition_move between = plan_move(now, {where::time});
   CHECK(written_by(between).parked == core::parking{{}, saved.parked->lanes, 70});
   CHECK(between.again == 20);
-  CHECK_THAT(between.note, ContainsSubstring("of 1 parked lanes, 1 stay parked"));
+  CHECK_THAT(between.note, ContainsSubstring("1 before, 1 after; the others go on from 70"));
   CHECK(plan_move(now, {.what = where::offset, .offset = 70}).commit == between.commit);
+  CHECK(written_by(plan_move(now, {.what = where::offset, .offset = 40})).parked_records() == 2);
   now.changelog = "in-changelog";
   CHECK_THAT(plan_move(now, {where::time}).refusal, ContainsSubstring("would count twice"));
 }

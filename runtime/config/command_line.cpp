@@ -58,6 +58,13 @@ void add_property(const std::string& assignment, reading& into) {
   }
 }
 
+// An empty setting is unset, so a shell variable that is missing would start a backfill at the very beginning.
+void add_start(const std::string& time, reading& into) {
+  if (time.find_first_not_of(' ') == std::string::npos)
+    into.problems.emplace_back("--from has no time; give one, or leave the flag out");
+  into.entries.push_back({"troupe.from", time, "--from"});
+}
+
 /// Names a flag, but gives only the place of a bare word: that may be the rest of an unquoted password.
 std::string unexpected(const std::string& extra, std::span<const char* const> arguments) {
   if (extra.starts_with('-') && extra != "--") return "unknown flag " + printable(extra.substr(0, extra.find('=')));
@@ -108,7 +115,7 @@ command_line read_command_line(std::span<const char* const> arguments, const std
     if (option == brokers) result.flags.entries.push_back({"bootstrap.servers", value(), "-b"});
     if (option == group) result.flags.entries.push_back({"group.id", value(), "-G"});
     if (option == http) result.flags.entries.push_back({"troupe.http.address", value(), "--http"});
-    if (option == from) result.flags.entries.push_back({"troupe.from", value(), "--from"});
+    if (option == from) add_start(value(), result.flags);
     if (option == until_end) result.flags.entries.push_back({"troupe.until.end", value(), "--until-end"});
     if (option == file) result.files.push_back(value());
     if (option == property) add_property(value(), result.flags);

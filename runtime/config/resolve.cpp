@@ -78,6 +78,10 @@ resolved resolve(const settings& given) {
   result.secrets = all.secrets();
   result.notes = joined(std::move(read.notes), all.notes());
   result.problems = joined(std::move(read.problems), all.problems());
+  if (result.tuning.from > now + std::chrono::minutes{1}) {
+    result.problems.emplace_back(
+        "troupe.from is in the future, so it would skip every record; check its date and its zone");
+  }
   return result;
 }
 

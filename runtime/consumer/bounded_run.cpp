@@ -87,8 +87,7 @@ bool bounded_run::look(kafka::bounds_reader& brokers) {
     is_at_end = is_at_end && commit != commits.end() && commit->second.next >= work.end;
     if (commit == commits.end()) continue;
     now.done += passed_within(work, commit->second);
-    for (const core::parked_lane& lane : commit->second.parked.value_or(core::parking{}).lanes)
-      now.parked += lane.records.count;
+    now.parked += commit->second.parked_records();
   }
   now.done = std::max<std::int64_t>(now.done - now.parked, 0);
   if (is_at_end) now.following = brokers.read_following(commits);
@@ -121,9 +120,9 @@ void bounded_run::finish() {
     sum.dead_letters += each.dead_letters;
     sum.retries += each.retries + each.retry_copies;
   }
-  const auto took = std::chrono::round<std::chrono::seconds>(std::chrono::steady_clock::now() - began_);
+  const auto took = std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - began_);
   log_->write(
-      {log_level::info, fmt::format("{} after {}: this member finished {} records, with {} dead letters and {} retries",
+      {log_level::info, fmt::format("{} after {}: records finished by this member: {}; dead letters: {}; retries: {}",
                                     monitor_->failure() ? "stopped before the end" : "reached the end",
                                     core::readable(took), sum.finished, sum.dead_letters, sum.retries)});
 }

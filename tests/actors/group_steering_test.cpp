@@ -140,7 +140,7 @@ TEST_CASE("a limit is divided among the members that are heard, and by partition
 TEST_CASE("with no word from the others, a pattern's limit is divided by the partitions of all its topics") {
   rig app;
   app.route(pattern{"in-.*"}, [](const record&) {}, {.group_rate_limit = {.per_second = 100}});
-  const snapshot own{.partitions = {{.source = {"in-a", 0}, .route = app.plan().routes.at(0).name}}};
+  snapshot own{.partitions = {{.source = {"in-a", 0}, .route = app.plan().routes.at(0).name}}};
   core::group_steering steering{std::make_shared<const core::consumer_plan>(app.plan()),
                                 {"me", "me"},
                                 {[] { return std::map<std::string, core::route_usage>{}; }, [&] { return own; }}};

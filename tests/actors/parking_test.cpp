@@ -147,6 +147,7 @@ TEST_CASE("an operator can wake a parked lane or dead-letter its head, also unde
   app.rebalance();
   app.advance(5s);
   REQUIRE(status_of(app).parked.at(0).head.can_dead_letter);
+  CHECK_THAT(status_of(app).parked.at(0).head.problem, ContainsSubstring("under an earlier owner"));
   seen.down.clear();
 
   app.steer({detail::route_command::kind::wake, "in", 0, {}, 20});

@@ -76,6 +76,15 @@ TEST_CASE("a lane at its rate limit keeps its pace and its order, and holds no o
   CHECK(seen.ran == offsets_by_key(app));
 }
 
+TEST_CASE("more lanes at their rate limit than can be parked are counted, and reported once") {
+  rig app;
+  app.route("in", [](const record&) {}, {.lane_rate_limit = {.per_second = 6.55}});
+  for (int round = 0; round < 600; ++round) app.produce(distinct_keys(100));
+  app.advance(10s);
+  CHECK(status_of(app).parked.size() + status_of(app).unparkable_lanes == 100);
+  CHECK(app.logged("more lanes wait") == 1);
+}
+
 TEST_CASE("a rate limit for each lane is refused where there are no lanes, or if it is no rate") {
   rig app;
   app.route("in", [](const record&) {},

@@ -71,9 +71,11 @@ def make_subjects(options: argparse.Namespace, cluster: Cluster, directory: Path
     makers = _SAMPLES | {_DEFAULT: AtLeastOnce}
     brokers = cluster.bootstrap(), cluster.bootstrap(RELAY)
     settings = PROTOCOLS[options.protocol]
-    rest = settings, options.seed, options.first_release and options.first_release.resolve()
+    first_release = options.first_release and options.first_release.resolve()
     return [
-        makers[name](Venue(name, options.programs, directory / name, *brokers, port, *rest))
+        makers[name](
+            Venue(name, options.programs, directory / name, *brokers, port, settings, options.seed, first_release)
+        )
         for port, name in enumerate(options.subject, options.port + 10 * NODES)
     ]
 

@@ -70,7 +70,7 @@ class Admin:
         self._client = AdminClient(client_settings(cluster.bootstrap()))
 
     async def prepare(self, group: str, sizes: Mapping[str, int], settings: Mapping[str, dict[str, str]]) -> None:
-        """Creates topics, some with `settings`, and sets the group's session for the protocol in which members cannot."""
+        """Creates topics with their `settings`, and sets the group's session where members cannot."""
         nodes = len(self._cluster.nodes)
 
         async def missing_brokers() -> str | None:

@@ -41,9 +41,9 @@ class Member:
     async def start(self) -> None:
         life = Life(self._number, f"m{self._number}.{len(self.lives) + 1}")
         command = [*self._command(life), "-X", f"client.id={life.name}"]
-        command += ["-X", f"troupe.scheduler.threads={1 + self._number % 3}"]
         # Troupe's settings in the environment are meant for the user's own consumers.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TROUPE_")}
+        environment["TROUPE_SCHEDULER_THREADS"] = str(1 + self._number % 3)  # The first release would refuse a flag.
         self._process = await spawn(command, self.journal(life), environment)
         self._ownership = Ownership(self.journal(life))
         self.lives.append(life)

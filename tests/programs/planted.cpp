@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
     std::this_thread::sleep_for(work);
     if (const auto text = payment.header("log")) ctx.log(troupe::log_level::info, *text);
     if (const auto error = payment.header("throw")) throw std::runtime_error{std::string{*error}};
-    if (const auto why = payment.header("later"); why && ctx.attempt() == 1) return troupe::retry(std::string{*why}, 1h);
+    if (const auto why = payment.header("later"); why && ctx.attempt() == 1)
+      return troupe::retry(std::string{*why}, 1h);
     if (!payment.header("hang")) return troupe::done;
     std::mutex mutex;
     std::unique_lock lock{mutex};

@@ -25,15 +25,9 @@ std::span<const core::parked_lane> parked_lanes(const core::progress& progress) 
   return progress.parked ? std::span{progress.parked->lanes} : std::span<const core::parked_lane>{};
 }
 
-std::int64_t parked_records(const core::progress& progress) {
-  std::int64_t count = 0;
-  for (const core::parked_lane& each : parked_lanes(progress)) count += each.records.count;
-  return count;
-}
-
 std::int64_t finished_ahead(const core::progress& progress) {
   const core::progress passed = progress.passed();
-  std::int64_t count = passed.next - progress.next - parked_records(progress);
+  std::int64_t count = passed.next - progress.next - progress.parked_records();
   for (const core::offset_range& range : passed.finished) count += range.end - range.begin;
   return std::max<std::int64_t>(count, 0);
 }
@@ -90,7 +84,7 @@ std::string notes_on(const standing& each, const survey& found) {
     const core::evidence& marks = each.progress->marks;
     if (const auto lanes = std::ssize(parked_lanes(*each.progress)); lanes > 0) {
       notes.push_back(
-          fmt::format("{} parked in {}", counted(parked_records(*each.progress), "record"), counted(lanes, "lane")));
+          fmt::format("{} parked in {}", counted(each.progress->parked_records(), "record"), counted(lanes, "lane")));
     }
     if (marks.open && found.members == 0) notes.emplace_back("its last owner did not end cleanly");
     if (marks.level != core::suspicion::none) notes.push_back(fmt::format("quarantine: {}", name_of(marks.level)));

@@ -25,6 +25,7 @@ class total {
  private:
   std::optional<std::int64_t> known_;
   std::int64_t partitions_ = 0;
+  std::int64_t parked_ = 0;
   std::int64_t doubtful_ = 0;
 };
 

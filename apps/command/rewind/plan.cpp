@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/offsets/progress.hpp"
 
@@ -19,22 +18,11 @@ core::progress saved_in(const kafka::committed_offset& commit) {
   return read;
 }
 
-// The commit does not say where a lane's records lie, so one that a move has cut is taken to be evenly spread.
-std::int64_t parked_in(const core::progress& state, const core::progress& whole) {
-  double count = 0;
-  for (const core::parked_lane& each : state.parked.value_or(core::parking{}).lanes) {
-    const core::parked_lane& uncut = *whole.parked.value().find(each.id);
-    count += static_cast<double>(uncut.records.count) * static_cast<double>(each.end - each.from) /
-             static_cast<double>(uncut.end - uncut.from);
-  }
-  return std::llround(count);
-}
-
 // Of the offsets that the log has.
-std::int64_t finished_in(const core::progress& state, const core::progress& whole, const position& log) {
+std::int64_t finished_in(const core::progress& state, const position& log) {
   const auto within = [&](std::int64_t offset) { return std::clamp(offset, log.start, log.end); };
   const core::progress passed = state.passed();
-  std::int64_t count = within(passed.next) - log.start - parked_in(state, whole);
+  std::int64_t count = within(passed.next) - log.start - state.parked_records();
   for (const core::offset_range& each : passed.finished) count += within(each.end) - within(each.begin);
   return count;
 }
@@ -91,8 +79,8 @@ partition_move plan_move(const position& now, const destination& wanted) {
   }
   core::progress after = kept;
   if (!never_skips) after.add({target});
-  move.again = finished_in(before, before, now) - finished_in(kept, before, now);
-  move.skipped = finished_in(after, before, now) - finished_in(kept, before, now);
+  move.again = std::max<std::int64_t>(finished_in(before, now) - finished_in(kept, now), 0);
+  move.skipped = finished_in(after, now) - finished_in(kept, now);
 
   if (after.next < target && !now.commit) {  // Only the members know their auto.offset.reset.
     move.refusal = "it has no commit, so its records before that time may never have run; add --skip to start there";
@@ -100,8 +88,8 @@ partition_move plan_move(const position& now, const destination& wanted) {
   }
   if (before.parked) {
     const std::size_t left = after.parked.value().lanes.size();
-    move.note =
-        fmt::format("of {} parked lanes, {} stay parked; the counts are estimates", before.parked->lanes.size(), left);
+    move.note = fmt::format("parked lanes: {} before, {} after; the others go on from {}; the counts are estimates",
+                            before.parked->lanes.size(), left, after.passed().next);
     if (left == 0) after = without_parking(std::move(after));
   } else if (after.next < target) {
     move.note = "it has yet to get there; --skip would pass over the records between";

@@ -254,7 +254,7 @@ std::vector<std::string> record_errors(const std::vector<field>& partitions) {
 }  // namespace
 
 std::string as_text(field document) {
-  std::vector<std::string> sections{health(document),   tree(document),   routes(document),    group_orders(document),
+  std::vector<std::string> sections{health(document),   tree(document),   routes(document),     group_orders(document),
                                     entities(document), tables(document), partitions(document), parked_lanes(document)};
   const std::vector<field> assigned = document["partitions"].elements();
   const auto blocked = std::ranges::count(assigned, "blocked", [](field each) { return each["state"].text(); });

@@ -46,6 +46,8 @@ struct parked_lane {
   bool from_is_record = false;  ///< Otherwise only nothing before it is unfinished.
 
   [[nodiscard]] bool spans(std::int64_t offset) const { return from <= offset && offset < end; }
+  /// Keeps only what is `within`. Its count is then a guess, and its checksum fits no longer.
+  void narrow(offset_range within);
   friend bool operator==(const parked_lane&, const parked_lane&) = default;
 };
 

@@ -33,11 +33,6 @@ std::span<const parked_lane> lanes_of(const progress& state) {
   return state.parked ? std::span{state.parked->lanes} : std::span<const parked_lane>{};
 }
 
-void begin_no_earlier(parked_lane& lane, std::int64_t offset) {
-  lane.from_is_record = lane.from_is_record && lane.from >= offset;
-  lane.from = std::max(lane.from, offset);
-}
-
 // What either has parked, unless `own` is sure to have finished it.
 std::vector<parked_lane> lanes_of_both(const progress& own, const progress& other) {
   std::map<std::uint64_t, parked_lane> by_id;
@@ -47,7 +42,7 @@ std::vector<parked_lane> lanes_of_both(const progress& own, const progress& othe
       known->second.end = std::max(known->second.end, each.end);
       continue;
     }
-    begin_no_earlier(each, passed_offsets{own}.next);
+    each.narrow({passed_offsets{own}.next, each.end});
     if (each.from < each.end) by_id[each.id] = each;
   }
   std::vector<parked_lane> all;
@@ -88,6 +83,12 @@ progress progress::passed() const {
       .next = own.next, .finished = {own.ranges.begin(), own.ranges.end()}, .log = log, .leader_epoch = leader_epoch};
 }
 
+std::int64_t progress::parked_records() const {
+  std::int64_t sum = 0;
+  for (const parked_lane& each : lanes_of(*this)) sum += std::min(each.records.count, each.end - each.from);
+  return sum;
+}
+
 std::int64_t progress::end() const {
   const passed_offsets own{*this};
   return own.ranges.empty() ? own.next : own.ranges.back().end;
@@ -126,7 +127,7 @@ void progress::add(const progress& other) {
   next = std::max(next, other.next);
   std::erase_if(waits, [this](const record_wait& each) { return each.offset < next; });
   if (!parked) return;
-  for (parked_lane& each : lanes) begin_no_earlier(each, next);
+  for (parked_lane& each : lanes) each.narrow({next, each.end});
   parked->lanes = std::move(lanes);
   parked->end_lanes_at(end());
 }

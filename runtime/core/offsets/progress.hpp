@@ -43,6 +43,8 @@ struct progress {
 
   /// The same, with parked records taken as finished. A fetch goes on from there.
   [[nodiscard]] progress passed() const;
+  /// How many records its lanes have.
+  [[nodiscard]] std::int64_t parked_records() const;
   /// No offset from here on is finished or parked.
   [[nodiscard]] std::int64_t end() const;
   /// Counts what `other` has finished as finished too. Where both have parked lanes, some of that may be left out.

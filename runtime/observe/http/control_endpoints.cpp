@@ -115,13 +115,13 @@ std::optional<std::string> objection_to(const route_command& order, const snapsh
   const auto found = std::ranges::find(all.partitions, source, &partition_snapshot::source);
   if (found == all.partitions.end()) return "this member does not have that partition; `troupe lag` names its owner";
   if (!found->oldest && found->parked.empty()) return "the partition holds no unfinished record";
-  if (order.what == kind::wake) return std::nullopt;
   const unfinished_record* shown = find_record(*found, order.offset);
   if (shown == nullptr) {
     return fmt::format(
-        "only a stuck record, a parked lane's head or the oldest unfinished one can go, which is at offset {}",
+        "only a stuck record, a parked lane's head or the oldest unfinished one can be named, which is at offset {}",
         found->oldest ? found->oldest->offset : found->parked.front().head.offset);
   }
+  if (order.what == kind::wake) return std::nullopt;
   const unfinished_record& meant = *shown;
   if (meant.can_dead_letter) return std::nullopt;
   constexpr std::array reasons{wait_cause::outputs, wait_cause::draining, wait_cause::parked, wait_cause::catch_up,
@@ -205,7 +205,8 @@ http_response control_endpoints::answer(std::string_view verb, const http_reques
   if (std::optional<http_response> refusal = refusal_of(request)) return std::move(*refusal);
   const std::optional<kind> what = kind_of(verb);
   if (!what && verb != "create-topic") {
-    return http_response::line(404, "the controls are pause, resume, rate-limit, wake, dead-letter, blame and create-topic");
+    return http_response::line(404,
+                               "the controls are pause, resume, rate-limit, wake, dead-letter, blame and create-topic");
   }
   try {
     parameters given{request};

@@ -145,7 +145,7 @@ bool partition_statuses::is_paused(const partition_snapshot& own) const {
 
 wait_cause partition_statuses::cause_of(const partition_snapshot& own, core::time_point now) const {
   const bool holds_nothing = own.waits_on == wait_cause::none || (own.waits_on == wait_cause::parked && !own.oldest);
-  if (holds_nothing && lag_of(own, now) > 0) return wait_cause::fetch;
+  if (holds_nothing && !until_end_ && lag_of(own, now) > 0) return wait_cause::fetch;
   if (own.waits_on != wait_cause::handler) return own.waits_on;
   return is_paused(own) ? wait_cause::paused : routes_.at(own.route).obstacle;
 }

@@ -17,6 +17,9 @@ namespace troupe::observe {
 /// Joins each partition's own view with its route's and its log's end, and sums its counts into its route's.
 class partition_statuses {
  public:
+  /// With `until_end`, records that have not arrived may never be fetched.
+  explicit partition_statuses(bool until_end) : until_end_{until_end} {}
+
   void note(core::partition_published item, core::time_point now);
   void note(core::route_published item, core::time_point now);
   void note(core::sink_published item);
@@ -67,6 +70,7 @@ class partition_statuses {
   std::map<core::partition_address, view> actors_;
   std::map<topic_partition, core::partition_address> owners_;  // An earlier assignment's actor may not have left yet.
   std::map<topic_partition, log> logs_;
+  bool until_end_;
   bool brokers_silent_ = false;
 };
 

@@ -35,7 +35,8 @@ entity_snapshot with_counts(entity_snapshot sum, const std::vector<partition_sna
 
 status_store::status_store(std::string group, const core::tuning& limits, core::time_point now)
     : member_{.group = std::move(group), .rebalance_time = core::empty_histogram()},
-      health_{limits.liveness_timeout, limits.shutdown_timeout, now, now} {}
+      health_{limits.liveness_timeout, limits.shutdown_timeout, now, now},
+      partitions_{limits.until_end} {}
 
 void status_store::update(core::status_update item, moment now) {
   const std::lock_guard lock{mutex_};

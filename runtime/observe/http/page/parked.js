@@ -18,13 +18,19 @@ export function* parkedNotices({ partitions }) {
   const near = all.filter(isNearRetention).sort((a, b) => b.retention_used - a.retention_used);
   if (near.length > 0) {
     const left = near[0].retention_left_ms === null ? "" : `, perhaps in ${duration(near[0].retention_left_ms)}`;
-    yield ["bad", `Retention is near for ${plural(near.length, "parked lane")}`, `Kafka will delete ${nameOf(near[0])} first${left}.`];
+    yield [
+      "bad",
+      `Retention is near for ${plural(near.length, "parked lane")}`,
+      `Kafka will delete ${nameOf(near[0])} first${left}.`,
+    ];
   }
   for (const each of partitions.filter(({ unparkable_lanes }) => unparkable_lanes > 0)) {
     const detail = `${plural(each.unparkable_lanes, "waiting lane")} cannot be parked, and hold the others back.`;
     yield ["bad", `Too many lanes wait in ${partitionName(each)}`, detail];
   }
-  if (all.length > 0) yield ["warn", `${plural(all.length, "lane")} parked`, "Their records wait in order, and the others go on."];
+  if (all.length > 0) {
+    yield ["warn", `${plural(all.length, "lane")} parked`, "Their records wait in order, and the others go on."];
+  }
 }
 
 function updateLane(row, lane, now) {
