@@ -136,7 +136,7 @@ endif()
 troupe_suite(simulation GLOBS actors/*.cpp LAYERS testing)
 set(integration_tests integration/*.cpp kafka/*.cpp)
 if(TROUPE_SANITIZE) # Those that make threads and clients meet, start and end. The rest check volumes or formats.
-  set(integration_tests delivery entity failure health log membership monitoring parking resilience topic transaction)
+  set(integration_tests delivery entity failure health log membership monitoring parking resilience steering topic transaction)
   list(TRANSFORM integration_tests REPLACE ".+" "integration/\\0_test.cpp")
 endif()
 troupe_suite(integration GLOBS ${integration_tests} LAYERS ${all_layers} USES test_support

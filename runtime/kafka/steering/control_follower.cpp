@@ -57,6 +57,7 @@ control_follower::control_follower(control_address address, const core::plan_ptr
 
 control_follower::~control_follower() {
   stop();
+  joining_.count_down();
   thread_.join();
 }
 
@@ -78,6 +79,8 @@ void control_follower::run() {
     const bool is_refused = steering_.access() == control_access::unavailable;
     wait(is_refused ? std::chrono::milliseconds{between_refused_requests} : between_control_looks, nullptr);
   }
+  // A process may end while the poller still waits for the brokers, and a thread that had ended would then be a leak.
+  joining_.wait();
 }
 
 bool control_follower::find(control_topic& topic) {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <latch>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -62,6 +63,7 @@ class control_follower {
   std::mutex telling_;
   std::atomic<bool> leaving_{false};
   workers::message_queue<bool> bell_;
+  std::latch joining_{1};
   std::thread thread_;
 };
 
