@@ -15,5 +15,12 @@ void* troupe_calloc(std::size_t count, std::size_t size) {
   return block != nullptr ? std::memset(block, 0, size) : nullptr;
 }
 
-void troupe_free(void* block) { troupe::detail::give_block(block); }
+void troupe_free(void* block) {
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see librdkafka's reference counts. It excuses the freeing of a block, but not its next use.
+  std::free(block);  // NOLINT(*-no-malloc, *-owning-memory)
+#else
+  troupe::detail::give_block(block);
+#endif
+}
 }
