@@ -66,6 +66,7 @@ record_history& auditor::expect(assignment_history& under, const input& record) 
   for (const assignment_history* earlier = under.before_rewind; earlier != nullptr; earlier = earlier->before_rewind) {
     const auto known = earlier->records.find(record.offset);
     if (known == earlier->records.end()) continue;
+    if (earlier->parkable.contains(record.lane)) allow_parking(under, record.lane);
     newest->calls = known->second.calls;
     newest->free_calls = known->second.free_calls;
     newest->rejected = known->second.rejected;
