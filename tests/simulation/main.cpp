@@ -100,7 +100,10 @@ int main(int argc, char** argv) {
   }
   if (!asked.expected.empty()) return 1;
 
-  if (!print_tally(asked.entities ? seen_of_entities : by_name(seen)) && asked.count >= seeds_that_see_everything) {
+  auto situations = asked.entities ? seen_of_entities : by_name(seen);
+  // Only a history that may repeat records has that.
+  if (asked.exact) situations.erase(sight_names.at(static_cast<std::size_t>(sight::parked_lanes_forgotten)));
+  if (!print_tally(situations) && asked.count >= seeds_that_see_everything) {
     fmt::print(stderr, "a situation above was never reached, so its checks are idle; mend the simulation's faults\n");
     return 1;
   }
