@@ -5,19 +5,14 @@
 #include <stdexcept>
 #include <utility>
 
-#include "command/common/text.hpp"
+#include "command/common/cluster.hpp"
 #include "config/text.hpp"
 
 namespace troupe::dlq {
 namespace {
 
 std::map<std::string, int> find_topics(kafka::cluster_client& cluster, const std::string& needed) {
-  std::map<std::string, int> topics;
-  try {
-    topics = cluster.describe().topics;
-  } catch (const kafka::cluster_error& error) {
-    throw std::runtime_error{fmt::format("{}; {}", error.what(), command::connection_hint)};
-  }
+  std::map<std::string, int> topics = command::reach_cluster(cluster).topics;
   if (topics.contains(needed)) return topics;
   std::vector<std::string> names;
   for (const auto& [name, partitions] : topics) names.push_back(name);

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "command/common/text.hpp"
+#include "command/common/cluster.hpp"
 #include "config/text.hpp"
 #include "core/plan/group_topics.hpp"
 
@@ -125,12 +125,7 @@ void surveyor::measure_logs(survey& found) {
 
 // A request about a group would only time out, whereas this names a refused connection or login.
 std::map<std::string, int> surveyor::reach() {
-  kafka::cluster_description cluster;
-  try {
-    cluster = cluster_.describe();
-  } catch (const kafka::cluster_error& error) {
-    throw kafka::cluster_error{fmt::format("{}; {}", error.what(), command::connection_hint)};
-  }
+  kafka::cluster_description cluster = command::reach_cluster(cluster_);
   if (cluster.embedded) {
     throw kafka::cluster_error{
         "'troupe broker' cannot describe groups; ask the consumer with 'troupe status', or use 'troupe check --topic'"};

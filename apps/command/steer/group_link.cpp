@@ -7,7 +7,7 @@
 #include <array>
 #include <thread>
 
-#include "command/common/text.hpp"
+#include "command/common/cluster.hpp"
 #include "config/text.hpp"
 #include "core/actor/actor.hpp"
 
@@ -65,12 +65,7 @@ group_link::group_link(const group_request& asked, const config::resolved& setti
       address_{core::control_topic_name(names_.alias()), settings.consumer, settings.producer},
       cluster_{settings.consumer, asked.timeout},
       groups_{settings.consumer, asked.timeout} {
-  kafka::cluster_description found;
-  try {
-    found = cluster_.describe();
-  } catch (const kafka::cluster_error& error) {
-    throw kafka::cluster_error{fmt::format("{}; {}", error.what(), command::connection_hint)};
-  }
+  kafka::cluster_description found = command::reach_cluster(cluster_);
   if (found.embedded) {
     throw kafka::cluster_error{
         "'troupe broker' cannot describe groups; use the controls of the consumer's status page"};
